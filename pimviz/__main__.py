@@ -1,0 +1,3 @@
+from pimviz.cli import main
+
+main()

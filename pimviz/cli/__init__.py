@@ -1,0 +1,25 @@
+"""The command line. A module holds a command or a few; each imports the library only when it runs."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+import sys
+import warnings
+
+from pimviz.cli.common import BAD_INPUT, app
+from pimviz.errors import PimvizError
+
+for _module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"{__name__}.{_module.name}")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and exit with 0 (fine), 1 (findings, a stuck run or a difference) or 2 (bad input or usage)."""
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)  # type: ignore[assignment]
+        try:
+            app(arguments, prog_name="pimviz")
+        except PimvizError as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(BAD_INPUT)

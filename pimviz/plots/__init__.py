@@ -1,0 +1,32 @@
+"""Each picture of the explorer as a plain plotly figure."""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "overview": ["instruction_mix"],
+    "strided": ["strided_view"],
+    "memory": ["live_bytes", "memory_map", "peaks"],
+    "addresses": ["program_memory"],
+    "timelines": ["stall_breakdown", "timeline"],
+    "network": ["traffic_grid", "traffic_matrix"],
+    "values": ["divergence"],
+    "schedules": ["gantt", "task_graph"],
+    "comparison": ["compare_runs", "op_changes"],
+    "patterns": ["intrinsic_match"],
+    "generators": ["generator_lines"],
+    "sweeps": ["pareto", "sensitivity", "sweep_parameters"],
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
+
+__all__ = sorted(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'pimviz.plots' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"pimviz.plots.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
