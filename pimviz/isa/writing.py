@@ -1,0 +1,5 @@
+"""Writing a program in each of its formats."""
+
+
+def save(program, path, format):
+    raise NotImplementedError
