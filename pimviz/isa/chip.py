@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import hashlib
 import json
@@ -175,7 +176,12 @@ def default_chip(program: Program | None = None) -> Chip:
     # The compiler's own crossbars, where the program names them, so that each `mvmul` has the lengths that were meant.
     for name in ("xbar_size", "cell_precision"):
         if program is not None and name in program.config:
-            values[matrix + name] = _value(matrix + name, program.config[name], program.path)
+            with contextlib.suppress(ValueError):  # pimsim-nn ignores these keys, so a bad one is no error.
+                values[matrix + name] = checked(matrix + name, program.config[name])
+    # A program that pimviz lowered says how much memory it was given.
+    needed = None if program is None else program.config.get("local_memory_bytes")
+    if type(needed) is int and values[local + "memory_size"] < needed <= 1 << 31:
+        values[local + "memory_size"] = 1 << (needed - 1).bit_length()
     said = "No chip file was given, so times and energies are those of pimviz's default chip, in latency mode."
     return Chip(values, network, (said,), assumed=True)
 

@@ -1,0 +1,93 @@
+"""The real addresses of a program: the bytes that each instruction reads and writes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from pimviz.files import StrPath
+from pimviz.isa.chip import Chip, as_chip
+from pimviz.isa.opcodes import OP_NAMES
+from pimviz.isa.reading import as_program
+from pimviz.isa.resolver.operands import HAS_OPERAND, IS_GLOBAL, OPERANDS, D
+from pimviz.isa.resolver.walk import ESTIMATED, EXACT, resolve_core
+
+if TYPE_CHECKING:
+    from pimviz.isa.program import Program
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Addresses:
+    """An entry for each instruction that touches memory, in the order of the program's rows.
+
+    `address`, `bytes` and `quality` have three columns: the operand that is written, and the two that are read.
+    A strided read covers `bytes` from its lowest address, with `stride` bytes from one element to the next.
+    Slot `s` of the program has entries `starts[s]:starts[s + 1]`.
+    """
+
+    program: Program
+    rows: np.ndarray
+    starts: np.ndarray
+    ops: np.ndarray
+    address: np.ndarray
+    bytes: np.ndarray
+    quality: np.ndarray
+    stride: np.ndarray
+
+    def is_global(self) -> np.ndarray:
+        """For each operand, whether it lies in global memory."""
+        return IS_GLOBAL[self.ops]
+
+    def frame(self) -> pd.DataFrame:
+        """A row for each operand whose address is known: `core, pc, op, role, space, address, bytes, stride, exact`."""
+        entry, operand = np.nonzero(self.quality >= ESTIMATED)
+        rows, ops = self.rows[entry], self.ops[entry]
+        slots = np.searchsorted(self.program.starts, rows, side="right") - 1
+        return pd.DataFrame(
+            {
+                "core": self.program.core_ids[slots],
+                "pc": (rows - self.program.starts[slots]).astype(np.int32),
+                "op": _named(ops, OP_NAMES),
+                "role": _named(operand == D, ("read", "write")),
+                "space": _named(IS_GLOBAL[ops, operand], ("local", "global")),
+                "address": self.address[entry, operand],
+                "bytes": self.bytes[entry, operand],
+                "stride": np.where(operand == D, 0, self.stride[entry]),
+                "exact": self.quality[entry, operand] == EXACT,
+            }
+        )
+
+
+def addresses(program: Program | StrPath, chip: Chip | StrPath | None = None) -> Addresses:
+    """Follow each core's registers once, from first instruction to last. The chip gives the lengths of `mvmul`."""
+    program = as_program(program)
+    chip = as_chip(chip, program)
+    touches = HAS_OPERAND.any(axis=1)
+    ops = np.ascontiguousarray(program.code["op"])
+    rows = np.flatnonzero(touches[ops])
+    starts = np.searchsorted(rows, program.starts)
+    address, length = (np.zeros((len(rows), 3), np.int64) for _ in range(2))
+    quality, stride = np.zeros((len(rows), 3), np.uint8), np.zeros(len(rows), np.int64)
+    for slot, core in enumerate(program.core_ids):
+        part = slice(starts[slot], starts[slot + 1])
+        code, shapes = program.code[program.rows(core)], _group_shapes(program, chip, core)
+        resolve_core(code, OPERANDS, touches, shapes, address[part], length[part], quality[part], stride[part])
+    return Addresses(program, rows, starts, ops[rows], address, length, quality, stride)
+
+
+def _group_shapes(program: Program, chip: Chip, core: int) -> np.ndarray:
+    crossbars = program.groups(core)
+    rows, columns = chip["core_config.matrix_config.xbar_size"]
+    shapes = np.zeros((len(crossbars), 4), np.int64)
+    shapes[:, :3] = rows, 0, columns * chip["core_config.matrix_config.cell_precision"]
+    shapes[:, 3] = crossbars
+    if known := program.config.get("array_group_shapes", {}).get(f"core{core}"):
+        shapes[:, :2] = known
+    return shapes
+
+
+def _named(codes: np.ndarray, names: tuple[str, ...]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes.astype(np.int8), pd.Index(names))
