@@ -1,0 +1,105 @@
+"""The shape of a row of the op table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+
+class Kind(Enum):
+    """What sort of thing an op is. The analyses go by this and by the row's other fields, never by the op's name."""
+
+    # Steps: ops that touch memory.
+    COMPUTE = "compute"
+    COPY = "copy"
+    SEND = "send"
+    RECEIVE = "receive"
+    INDEXED = "indexed"  # a load or a store at indices
+    STRUCTURED = "structured"  # linalg's ins and outs
+    # Ops that only give values.
+    ALLOCATE = "allocate"
+    GLOBAL = "global"
+    VIEW = "view"
+    INTEGER = "integer"
+    SILENT = "silent"
+    # Ops that hold, or leave, a region.
+    MODULE = "module"
+    FUNCTION = "function"
+    CALL = "call"
+    CORE = "core"
+    TASK = "task"
+    LOOP = "loop"
+    BRANCH = "branch"
+    SCOPE = "scope"
+    YIELD = "yield"
+
+
+ROLES = ("read", "write", "update", "none")
+"""What an op does with an operand. To update is to read and then write."""
+
+PARAMETERS = ("size", "dest_offset", "source_offset", "peer", "core", "weight_index", "axis", "permutation")
+"""What a row can take from an operand (by naming it in `operands`) or from an attribute (in `attributes`)."""
+
+WEIGHTS = ("weight", "weights")
+"""Operands that live on crossbars, and so are not accesses."""
+
+MANY = "..."
+
+
+@dataclass(frozen=True)
+class OpRow:
+    """What one op means.
+
+    `operands` names the operands in the order written; one name may end in "..." and stand for any number. The
+    operand named `dest` is written, and the op's result is an alias of it. `compute` takes the operands that are
+    read, in the order of `sources`, then the weight if there is one, then `axis` or `permutation` by keyword.
+    """
+
+    name: str
+    kind: Kind
+    meaning: str
+    """The built-in op whose meaning this row has, or else the row's own name."""
+    operands: tuple[str, ...] = ()
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """The exceptions to `role`'s rule."""
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    """Parameter → the attribute that holds it."""
+    sources: tuple[str, ...] = ()
+    compute: Callable[..., Any] | None = None
+    instruction: str | None = None
+    """The chip's instruction, or what lowering builds from several: `mvmul_transposed`, `concat`, `transpose`."""
+    unit: str | None = None
+    """`crossbar`, `vector`, `load`, `store`, `copy`, `send` or `receive`; `None` for an op that is not the chip's."""
+    host: tuple[str, ...] = ()
+    """The operands that belong in host memory."""
+
+    @property
+    def on_chip(self) -> bool:
+        """Whether the chip runs this op, and so sees only a start address and a length for each operand."""
+        return self.unit is not None
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The operands' names, without the dots."""
+        return tuple(name.removesuffix(MANY) for name in self.operands)
+
+    @cached_property
+    def takes_weight(self) -> bool:
+        return "weight" in self.names or "weight_index" in self.names or "weight_index" in self.attributes
+
+    def role(self, operand: str) -> str:
+        """One of `ROLES`: `dest` is written, parameters and weights are neither, and the rest are read."""
+        if operand in self.roles:
+            return self.roles[operand]
+        return "write" if operand == "dest" else "none" if operand in PARAMETERS or operand in WEIGHTS else "read"
+
+    def names_for(self, count: int) -> tuple[str, ...] | None:
+        """The name of each of `count` operands, or `None` if the op cannot have that many."""
+        many = next((at for at, name in enumerate(self.operands) if name.endswith(MANY)), None)
+        spare = count - len(self.names) + 1
+        if many is None or spare < 0:
+            return self.names if count == len(self.names) else None
+        return self.names[:many] + (self.names[many],) * spare + self.names[many + 1 :]
