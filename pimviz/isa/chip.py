@@ -17,6 +17,7 @@ import numpy as np
 from pimviz.errors import PimvizError, PimvizWarning, quote
 from pimviz.files import StrPath, read_json
 from pimviz.isa.chip_keys import DEFAULTS, SECTIONS, checked, nearest_key
+from pimviz.isa.detect import is_folder, only_file
 from pimviz.isa.network import Network
 from pimviz.isa.program import Program
 from pimviz.units import format_bytes, plural
@@ -129,6 +130,8 @@ class Chip:
 
 def read_chip(path: StrPath) -> Chip:
     """The chip in a pimsim-nn chip file. A key that is not known gets a `PimvizWarning` with the nearest real one."""
+    if is_folder(path):
+        path = only_file(Path(path), "chip")
     return Chip.from_dict(read_json(path, MAX_CHIP_BYTES), path)
 
 

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
+from pimviz.errors import PimvizError
 from pimviz.files import StrPath, open_bytes
+from pimviz.isa.binary import MAGIC
 
 _HEAD_BYTES = 1 << 16
 _KEY = re.compile(rb'"(?:(chip_config|sim_config)"\s*:|(?:core_cnt|array_group_map)"\s*:|core\d+"\s*:\s*\[)')
 
 
 def file_kind(path: StrPath) -> str | None:
-    """ "program", "chip" or `None`, going by the file's first bytes."""
+    """One of "program", "chip" and `None`, going by the file's first bytes."""
     with open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES)
-    if head.startswith(b"PIMB"):
+    if head.startswith(MAGIC):
         return "program"  # `read_program` then says that a lone binary core needs its folder.
     if not head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{") or not (key := _KEY.search(head)):
         return None
@@ -23,8 +26,32 @@ def file_kind(path: StrPath) -> str | None:
 
 
 def program_folder(path: StrPath) -> Path | None:
-    """The folder with a program's `config.json` and core files: `path` itself, or its `pim/`."""
+    """The folder with a program's core files: `path` itself, or its `pim/`."""
     for folder in (Path(path) / "pim", Path(path)):
-        if (folder / "config.json").is_file() and any(folder.glob("core_*")):
+        if is_folder(folder) and any(re.fullmatch(r"core_\d+\.(json|pim)", p.name) for p in folder_entries(folder)):
             return folder
     return None
+
+
+def only_file(folder: Path, kind: str) -> Path:
+    """The folder's one file of this `file_kind`."""
+    named = [path for path in folder_entries(folder) if path.suffix in (".json", ".gz") and path.is_file()]
+    found = [path for path in named if file_kind(path) == kind]
+    if not found:
+        raise PimvizError(f"this folder holds no {kind} file", folder)
+    if len(found) > 1:
+        raise PimvizError(f"holds {len(found):,} {kind} files; name one, such as {found[0].name}", folder)
+    return found[0]
+
+
+def is_folder(path: StrPath) -> bool:
+    """Unlike `Path.is_dir`, this never raises: opening the path then gives the cause."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
+def folder_entries(folder: Path) -> list[Path]:
+    """What the folder holds, in order of name."""
+    try:
+        return sorted(folder.iterdir())
+    except OSError as error:
+        raise PimvizError(f"cannot be read: {(error.strerror or str(error)).lower()}", folder) from error

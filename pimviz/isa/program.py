@@ -40,6 +40,15 @@ class Program:
 
     @classmethod
     def from_cores(
+        cls, cores: Mapping[int, np.ndarray], groups: Mapping[int, Sequence[int]] | None = None, **more: Any
+    ) -> Self:
+        """A checked program, from each core's `INSTRUCTION` records and the crossbar counts of its groups."""
+        program = cls.unchecked(cores, groups, **more)
+        validation.validate(program)
+        return program
+
+    @classmethod
+    def unchecked(
         cls,
         cores: Mapping[int, np.ndarray],
         groups: Mapping[int, Sequence[int]] | None = None,
@@ -49,11 +58,11 @@ class Program:
         assumptions: Iterable[str] = (),
         **more: Any,
     ) -> Self:
-        """A checked program, from each core's `INSTRUCTION` records and the crossbar counts of its groups."""
+        """As `from_cores`, for a reader that calls `validate` itself."""
         ids = sorted(cores)
         crossbars = [(groups or {}).get(core, ()) for core in ids]
-        program = cls(
-            code=_joined([cores[core] for core in ids]),
+        return cls(
+            code=join_code([cores[core] for core in ids]),
             core_ids=np.array(ids, np.int32),
             starts=np.cumsum([0, *(len(cores[core]) for core in ids)], dtype=np.int64),
             group_crossbars=np.array([count for counts in crossbars for count in counts], np.int32),
@@ -63,8 +72,6 @@ class Program:
             lines=None if lines is None or not ids else np.concatenate([lines[core] for core in ids]).astype(np.int32),
             **more,
         )
-        validation.validate(program)
-        return program
 
     @cached_property
     def instructions(self) -> pd.DataFrame:
@@ -158,7 +165,8 @@ class Program:
         return "\n".join([head, *(f"  assumed: {assumption}" for assumption in self.assumptions)])
 
 
-def _joined(parts: list[np.ndarray]) -> np.ndarray:
+def join_code(parts: list[np.ndarray]) -> np.ndarray:
+    """The records, end to end."""
     # As plain bytes, since numpy copies records field by field, which is ten times slower.
     pieces = [np.ascontiguousarray(part, INSTRUCTION).view(np.uint8) for part in parts]
     return np.concatenate([np.empty(0, np.uint8), *pieces]).view(INSTRUCTION)

@@ -18,6 +18,7 @@ import numpy as np
 from pimviz.errors import PimvizError, PimvizWarning, quote
 from pimviz.files import StrPath, replacing
 from pimviz.isa import binary
+from pimviz.isa.detect import is_folder
 from pimviz.isa.opcodes import FIELD_RANGES, FIELDS_OF, INSTRUCTION, OP_NAMES, Op
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ _BATCH = 1 << 16
 def save(program: Program, path: StrPath, format: str | None) -> None:
     """Write the program. Whatever was at `path` stays whole unless all goes well."""
     if format is None:
-        format = "binary_folder" if os.path.isdir(path) else _FORMAT_OF_SUFFIX.get(Path(path).suffix.lower())  # noqa: PTH112
+        format = "binary_folder" if is_folder(path) else _FORMAT_OF_SUFFIX.get(Path(path).suffix.lower())
         if format is None:
             cause = "the name does not tell the format: end it in .json or .gz, or in no suffix for a folder"
             raise PimvizError(f"{cause}, or give `format`", path)
