@@ -1,0 +1,83 @@
+"""`simulate`: running the engine in slices, within limits."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pimviz.errors import PimvizError
+from pimviz.files import StrPath
+from pimviz.isa import Chip, Program, as_chip, as_program
+from pimviz.isa.opcodes import Op
+from pimviz.progress import progress
+from pimviz.sim.engine import state
+from pimviz.sim.engine.loop import advance
+from pimviz.sim.engine.state import Machine
+from pimviz.sim.machine import new_machine, with_more_messages
+from pimviz.sim.results import build_trace
+from pimviz.sim.trace import Trace
+
+MAX_EVENTS = 15_000_000
+"""The most events that a run may keep."""
+MAX_SIMULATED = 2_000_000_000
+"""The most instructions that a run in throughput mode may execute."""
+
+_SLICE_WORK = 1 << 21  # About a twentieth of a second, after which Python sees Ctrl-C.
+_ENOUGH_TO_PROJECT = 10_000_000
+# The steps of an instruction that enters the reorder buffer: two stalls, the front end, four of its own (for a `send`:
+# the offer, the port's pause, the read, the data), and the commit.
+_MOST_STEPS = 8
+
+
+def simulate(program: Program | StrPath, chip: Chip | StrPath | None = None, *, events: bool = True) -> Trace:
+    """Run the program on the chip, with pimsim-nn's model of time and energy.
+
+    With no chip, a default one in latency mode is used. A program that hangs returns at once: see `Trace.stuck`.
+    `events=False` keeps only the totals, the cores and the energy, in memory that does not grow with the run.
+    """
+    program = as_program(program)
+    chip = as_chip(chip, program)
+    chip.check_fit(program)
+    if not events:
+        return build_trace(program, chip, *_run(new_machine(program, chip), program))
+
+    counts = np.diff(program.starts)
+    if chip["sim_config.sim_mode"] == 0:
+        # How often each core loops is known only afterwards, and a run that records nothing is cheap.
+        trial, _ = _run(new_machine(program, chip), program, MAX_EVENTS)
+        counts = np.maximum(counts, trial.cores.fetched)
+    if counts.sum() > MAX_EVENTS:
+        raise _too_many_events(program)
+    machine = new_machine(program, chip, counts, _most_steps(program, counts))
+    return build_trace(program, chip, *_run(machine, program))
+
+
+def _most_steps(program: Program, counts: np.ndarray) -> int:
+    op = program.code["op"]
+    enters = (op > Op.SETBW) | (op == Op.NOP)
+    return _MOST_STEPS * sum(
+        int(np.count_nonzero(enters[first:last]) * -(-count // (last - first)))
+        for first, last, count in zip(program.starts[:-1], program.starts[1:], counts, strict=True)
+        if count
+    )
+
+
+def _too_many_events(program: Program) -> PimvizError:
+    advice = "leave them out with events=False, or in throughput mode shorten `sim_time`"
+    return PimvizError(f"the run has more than the limit of {MAX_EVENTS:,} events; {advice}", program.path)
+
+
+def _run(machine: Machine, program: Program, most_events: float = np.inf) -> tuple[Machine, int]:
+    """The machine at the end of its run, and how that ended."""
+    run, settings = machine.run, machine.chip
+    with progress("Simulating", 100, "%") as report:
+        while (status := advance(machine, _SLICE_WORK)) in (state.RUNNING, state.OUT_OF_MESSAGES):
+            if status == state.OUT_OF_MESSAGES:
+                machine = with_more_messages(machine)
+            done = run.now / settings.end_time if settings.loops else run.fetched / len(program)
+            if run.fetched > most_events:
+                raise _too_many_events(program)
+            if settings.loops and run.fetched > max(len(program) + _ENOUGH_TO_PROJECT, done * MAX_SIMULATED):
+                cause = f"the run would execute more than the limit of {MAX_SIMULATED:,} instructions"
+                raise PimvizError(f"{cause}; shorten `sim_time`", program.path)
+            report(round(100 * done))
+    return machine, status
