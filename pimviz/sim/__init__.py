@@ -1,6 +1,24 @@
 """Running a program: its time and energy, the trace of the run, and the analyses that explain it."""
 
+from pimviz.sim.explain.chains import critical_path, wait_chain
+from pimviz.sim.explain.states import STATES, core_states, stalls
+from pimviz.sim.explain.totals import energy, line_costs, traffic
 from pimviz.sim.simulation import simulate
 from pimviz.sim.trace import GLOBAL_MEMORY, NONE, UNKNOWN, Trace, trace_from_events
 
-__all__ = ["GLOBAL_MEMORY", "NONE", "UNKNOWN", "Trace", "simulate", "trace_from_events"]
+__all__ = [
+    "GLOBAL_MEMORY",
+    "NONE",
+    "STATES",
+    "UNKNOWN",
+    "Trace",
+    "core_states",
+    "critical_path",
+    "energy",
+    "line_costs",
+    "simulate",
+    "stalls",
+    "trace_from_events",
+    "traffic",
+    "wait_chain",
+]

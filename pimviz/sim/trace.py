@@ -118,6 +118,13 @@ class Trace:
             raise PimvizError("this run kept no events; simulate it again with events=True", self.name or None)
         return self.events
 
+    def _sourced(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The frame, marked with the files of this run, so that `explore` can open them."""
+        for name, origin in (("source", self.program), ("chip", self.chip)):
+            if origin is not None and origin.path is not None:
+                frame.attrs[name] = str(origin.path)
+        return frame
+
     def __repr__(self) -> str:
         facts = [plural(len(self.cores), "core"), plural(len(self.events), "event")]
         if len(self.stuck):
