@@ -108,7 +108,7 @@ class Chip:
             cause = f"needs {plural(program.core_count, 'core')}, but {name} has a `core_cnt` of {self['core_cnt']}"
             raise PimvizError(cause, program.path)
         most = self["core_config.matrix_config.xbar_array_count"]
-        for core, crossbars in zip(program.core_ids, _crossbars(program), strict=True):
+        for core, crossbars in program.crossbars().items():
             if crossbars > most:
                 cause = (
                     f"its groups need {plural(crossbars, 'crossbar')}, but {name} has an `xbar_array_count` of {most}"
@@ -152,7 +152,7 @@ def default_chip(program: Program | None = None) -> Chip:
         "core_config.vector_width": 32,
         "core_config.vector_latency_cycle": 4,
         "core_config.vector_alu_dynamic_energy": 3.0,
-        matrix + "xbar_array_count": max([64, *([] if program is None else _crossbars(program))]),
+        matrix + "xbar_array_count": max([64, *([] if program is None else program.crossbars().values())]),
         matrix + "cell_precision": 8,
         matrix + "period": 1.0,
         matrix + "xbar_latency": 10.0,
@@ -198,10 +198,6 @@ def full_key(key: str) -> str:
     if name not in DEFAULTS:
         raise PimvizError(f"a chip has no key {quote(key)}; did you mean {nearest_key(name)!r}?")
     return name
-
-
-def _crossbars(program: Program) -> list[int]:
-    return [int(program.groups(core).sum(dtype=np.int64)) for core in program.core_ids]
 
 
 def _value(key: str, value: Any, path: Path | None) -> Any:

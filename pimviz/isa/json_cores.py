@@ -38,7 +38,7 @@ class CoreReader:
     def __init__(self) -> None:
         self.instructions = 0
         self._bytes = 0
-        self._odd = 0
+        self._runs = 0
         self._free = np.zeros(0, INSTRUCTION)
         self._noted = np.zeros(len(_NOTES), np.int64)
         self._examples: dict[int, str] = {}
@@ -66,44 +66,46 @@ class CoreReader:
         """The array of instructions at the cursor, each op and field in range."""
         stream.place = f"core {core}"
         pieces: list[np.ndarray] = []
+        first = self.instructions
+        filled = 0
         if stream.peek() != b"[":
             value, offset = stream.value()
             if value is not None:  # JsonCpp, which PIMCOMP-NN uses, writes null for an array that it never added to.
                 raise stream.error(f"must be an array of instructions, not {quote(value)}", offset)
         else:
             stream.take("[")
-            first = self.instructions
             mark = stream.take("]") if stream.peek() == b"]" else ","
             while mark == ",":
-                pieces.append(self._read_run(stream, core, self.instructions - first))
+                if filled == len(self._free):
+                    pieces += [self._free] if filled else []
+                    self._free, filled = np.zeros(_BLOCK, INSTRUCTION), 0
+                stream.place = place(core, self.instructions - first)
+                filled += self._read_run(stream, self._free[filled:])
                 stream.place = f"core {core}, after instruction {self.instructions - first - 1}"
                 mark = stream.take(",]")
         stream.place = None
-        return pieces[0] if len(pieces) == 1 else join_code(pieces)
+        last, self._free = self._free[:filled], self._free[filled:]
+        return join_code([*pieces, last]) if pieces else last
 
-    def _read_run(self, stream: JsonStream, core: int, pc: int) -> np.ndarray:
-        """One instruction in Python, and as many after it as the scanner will take."""
-        if not len(self._free):
-            self._free = np.zeros(_BLOCK, INSTRUCTION)
-        stream.place = place(core, pc)
+    def _read_run(self, stream: JsonStream, code: np.ndarray) -> int:
+        """Read one instruction in Python, and as many after it as the scanner will take. Gives how many in all."""
         value, offset = stream.value()
         try:
-            notes = _fill(self._free[0], value)
+            notes = _fill(code[0], value)
         except ValueError as error:
             raise stream.error(str(error), offset) from None
         for kind, example in notes.items():
             self._noted[kind] += 1
             self._examples.setdefault(kind, f"{stream.place}: {example}")
-        count = 1 + (self._scan(stream, self._free[1:]) if self.instructions >= _PYTHON_FIRST else 0)
-        run, self._free = self._free[:count], self._free[count:]
+        count = 1 + (self._scan(stream, code[1:]) if self.instructions >= _PYTHON_FIRST else 0)
         self.instructions += count
-        self._odd += 1
+        self._runs += 1
         if self.instructions > MAX_INSTRUCTIONS:
             raise PimvizError(f"the program has more than the limit of {MAX_INSTRUCTIONS:,} instructions", stream.path)
-        if self._odd > MAX_ODD_INSTRUCTIONS:
+        if self._runs > MAX_ODD_INSTRUCTIONS:
             cause = f"more than the limit of {MAX_ODD_INSTRUCTIONS:,} instructions have escapes in a key or in the op"
             raise stream.error(f"{cause}, NaN, or deep nesting; write them plainly", offset)
-        return run
+        return count
 
     def _scan(self, stream: JsonStream, code: np.ndarray) -> int:
         from pimviz.isa.scanner.instructions import scan  # Importing numba takes half a second.

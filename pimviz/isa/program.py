@@ -128,6 +128,10 @@ class Program:
         slot = self.slot(core)
         return self.group_crossbars[self.group_starts[slot] : self.group_starts[slot + 1]]
 
+    def crossbars(self) -> dict[int, int]:
+        """How many crossbars each core's groups take in all."""
+        return {core: int(self.groups(core).sum(dtype=np.int64)) for core in self.core_ids.tolist()}
+
     def locate(self, row: int) -> tuple[int, int]:
         """The row's core and pc."""
         slot = int(np.searchsorted(self.starts, row, side="right")) - 1
