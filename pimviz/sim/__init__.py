@@ -3,6 +3,7 @@
 from pimviz.sim.explain.chains import critical_path, wait_chain
 from pimviz.sim.explain.states import STATES, core_states, stalls
 from pimviz.sim.explain.totals import energy, line_costs, traffic
+from pimviz.sim.peer.reading import PeerReport, is_peer_report, read_peer_report
 from pimviz.sim.simulation import simulate
 from pimviz.sim.trace import GLOBAL_MEMORY, NONE, UNKNOWN, Trace, trace_from_events
 
@@ -11,11 +12,14 @@ __all__ = [
     "NONE",
     "STATES",
     "UNKNOWN",
+    "PeerReport",
     "Trace",
     "core_states",
     "critical_path",
     "energy",
+    "is_peer_report",
     "line_costs",
+    "read_peer_report",
     "simulate",
     "stalls",
     "trace_from_events",

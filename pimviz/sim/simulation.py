@@ -40,15 +40,15 @@ def simulate(program: Program | StrPath, chip: Chip | StrPath | None = None, *, 
     if not events:
         return build_trace(program, chip, *_run(new_machine(program, chip), program))
 
-    counts = np.diff(program.starts)
+    counts, shown = np.diff(program.starts), (0, 100)
     if chip["sim_config.sim_mode"] == 0:
         # How often each core loops is known only afterwards, and a run that records nothing is cheap.
-        trial, _ = _run(new_machine(program, chip), program, MAX_EVENTS)
-        counts = np.maximum(counts, trial.cores.fetched)
+        trial, _ = _run(new_machine(program, chip), program, (0, 40), MAX_EVENTS)
+        counts, shown = np.maximum(counts, trial.cores.fetched), (40, 100)
     if counts.sum() > MAX_EVENTS:
         raise _too_many_events(program)
     machine = new_machine(program, chip, counts, _most_steps(program, counts))
-    return build_trace(program, chip, *_run(machine, program))
+    return build_trace(program, chip, *_run(machine, program, shown))
 
 
 def _most_steps(program: Program, counts: np.ndarray) -> int:
@@ -66,8 +66,10 @@ def _too_many_events(program: Program) -> PimvizError:
     return PimvizError(f"the run has more than the limit of {MAX_EVENTS:,} events; {advice}", program.path)
 
 
-def _run(machine: Machine, program: Program, most_events: float = np.inf) -> tuple[Machine, int]:
-    """The machine at the end of its run, and how that ended."""
+def _run(
+    machine: Machine, program: Program, shown: tuple[int, int] = (0, 100), most_events: float = np.inf
+) -> tuple[Machine, int]:
+    """The machine at the end of its run, and how that ended. Its progress is `shown` between two percentages."""
     run, settings = machine.run, machine.chip
     with progress("Simulating", 100, "%") as report:
         while (status := advance(machine, _SLICE_WORK)) in (state.RUNNING, state.OUT_OF_MESSAGES):
@@ -79,5 +81,5 @@ def _run(machine: Machine, program: Program, most_events: float = np.inf) -> tup
             if settings.loops and run.fetched > max(len(program) + _ENOUGH_TO_PROJECT, done * MAX_SIMULATED):
                 cause = f"the run would execute more than the limit of {MAX_SIMULATED:,} instructions"
                 raise PimvizError(f"{cause}; shorten `sim_time`", program.path)
-            report(round(100 * done))
+            report(round(shown[0] + done * (shown[1] - shown[0])))
     return machine, status

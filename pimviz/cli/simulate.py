@@ -1,0 +1,130 @@
+"""`pimviz simulate`, which takes pimsim-nn's arguments and prints what it prints."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from pimviz.cli.common import FOUND, JsonFlag, app
+from pimviz.errors import PimvizError
+from pimviz.progress import watching
+
+if TYPE_CHECKING:
+    from pimviz.isa import Chip, Program
+    from pimviz.sim import Trace
+
+_MOST_EXPLAINED = 40
+
+
+class _InstructionMode(StrEnum):
+    AUTO = "auto"
+    SINGLE = "single"
+    DIRECTORY = "directory"
+
+
+class _Switch(StrEnum):
+    TRUE = "true"
+    FALSE = "false"
+    ONE = "1"
+    ZERO = "0"
+
+
+class _WithBareGui(TyperCommand):
+    """`--gui` may come with or without a value, which typer has no way to declare."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, ["--gui=true" if argument == "--gui" else argument for argument in args])
+
+
+@app.command("simulate", cls=_WithBareGui)
+def simulate_command(
+    program: Annotated[str, typer.Argument(help="A program file, plain or gzip, or a folder.")],
+    chip: Annotated[str | None, typer.Argument(help="A chip file. Without one, a default chip is used.")] = None,
+    # An older pimsim-nn had to be told whether the program is one file. The path says as much.
+    is_one_file: Annotated[_Switch | None, typer.Argument(hidden=True, metavar="")] = None,
+    instruction_mode: Annotated[
+        _InstructionMode, typer.Option(help="Insist that the program is one file, or a folder.")
+    ] = _InstructionMode.AUTO,
+    gui: Annotated[
+        _Switch, typer.Option(help="Print progress for every percent. --gui alone is true.")
+    ] = _Switch.FALSE,
+    as_json: JsonFlag = False,
+    trace_file: Annotated[
+        Path | None, typer.Option("--trace", help="Save the trace: .parquet, .csv, or .json for Perfetto.")
+    ] = None,
+) -> None:
+    """Print a program's latency and energy, as pimsim-nn does. Exits with 1 if it hangs."""
+    from pimviz.sim import simulate
+    from pimviz.sim.peer import printing
+
+    def say(*lines: str) -> None:
+        if lines and not as_json:
+            print(*lines, sep="\n", flush=True)
+
+    say(*printing.LOADING)
+    code, hardware = _read(program, chip, instruction_mode)
+    say(*printing.STARTING)
+    began = time.perf_counter()
+    prints_progress = hardware["sim_config.sim_mode"] == 0 and not as_json
+    with _printed_progress(gui in (_Switch.TRUE, _Switch.ONE)) if prints_progress else nullcontext():
+        trace = simulate(code, hardware, events=trace_file is not None)
+    seconds = time.perf_counter() - began
+    if trace_file is not None:
+        trace.save(trace_file)
+
+    say(*printing.milestones(trace))
+    if as_json:
+        print(json.dumps(_summary(trace, [*code.assumptions, *hardware.assumptions])))
+    if len(trace.stuck):
+        explained = [f"  {message}" for message in trace.stuck["message"][:_MOST_EXPLAINED]]
+        more = [f"  and {len(trace.stuck) - len(explained)} more; --json has all"] * (len(trace.stuck) > len(explained))
+        print(printing.stuck_error(trace, hardware), *explained, *more, sep="\n", file=sys.stderr)
+        raise typer.Exit(FOUND)
+    say(*printing.report(trace, hardware, program, chip or "(the default chip)", seconds))
+
+
+def _read(program: str, chip: str | None, mode: _InstructionMode) -> tuple[Program, Chip]:
+    from pimviz.isa import as_chip, read_program
+
+    code = read_program(program)
+    is_folder = Path(program).is_dir()
+    if mode == (_InstructionMode.SINGLE if is_folder else _InstructionMode.DIRECTORY):
+        raise PimvizError(f"is a {'folder' if is_folder else 'file'}, but --instruction-mode is {mode}", program)
+    hardware = as_chip(chip, code)
+    for assumption in (*code.assumptions, *hardware.assumptions):
+        print(f"assumed: {assumption}", file=sys.stderr)
+    return code, hardware
+
+
+@contextmanager
+def _printed_progress(gui: bool) -> Iterator[None]:
+    from pimviz.sim.peer.printing import progress_line
+
+    printed = 0
+
+    def reach(_label: str, share: float) -> None:
+        nonlocal printed
+        while printed < round(100 * share):
+            printed += 1
+            if line := progress_line(printed, gui):
+                print(line, flush=True)
+
+    with watching(reach):
+        yield
+    reach("", 1.0)
+
+
+def _summary(trace: Trace, assumptions: list[str]) -> dict[str, Any]:
+    totals = {name: getattr(trace, name) for name in ("mode", "latency_ns", "energy_pj", "power_mw", "outputs")}
+    tables = {"cores": trace.cores[["core", "finish_ns", "rounds"]], "stuck": trace.stuck, "energy": trace._energy}
+    records = {name: json.loads(table.to_json(orient="records", double_precision=12)) for name, table in tables.items()}
+    return totals | records | {"assumptions": assumptions}
