@@ -54,13 +54,13 @@ class Op:
 
     Properties count as `attributes`. Custom syntax of well-known ops is given the operands and attributes of the
     generic form. For any other op in custom syntax, `groups` has the bracket that each operand stands in (`"["`,
-    `"ins("`, or `""` for none), and `syntax` has the text that became neither attributes nor types.
+    `"ins("`, or `""` for none), and `syntax` has the text that became neither attributes nor `written_types`.
     `problem` says why an op could not be read in full; its operands and attributes are then a best guess.
     """
 
     __slots__ = (
         "attributes", "block", "end_line", "generic", "groups", "index", "line", "name", "operands", "problem",
-        "regions", "results", "successors", "syntax",
+        "regions", "results", "successors", "syntax", "written_types",
     )  # fmt: skip
     name: str
     line: int
@@ -75,6 +75,7 @@ class Op:
     generic: bool
     groups: tuple[str, ...]
     syntax: str
+    written_types: tuple[Type, ...]
     problem: str | None
 
     @property

@@ -1,4 +1,4 @@
-"""Types. Each has one `text`, as MLIR would print it with aliases written out, and types with the same text are equal."""
+"""Types. Each has a `text`, as MLIR would print it with aliases written out. Types of the same text are equal."""
 
 from __future__ import annotations
 
@@ -22,15 +22,20 @@ class Type:
         self.text = text
 
     @property
+    def key(self) -> str:
+        """The text without spaces, which a dialect's type keeps as they were written."""
+        return self.text.replace(" ", "")
+
+    @property
     def bytes(self) -> int | None:
         """What one value of this type takes in memory, or `None` where that is not known."""
         return None
 
     def __eq__(self, other: object) -> bool:
-        return self is other or (isinstance(other, Type) and self.text == other.text)
+        return self is other or (isinstance(other, Type) and self.key == other.key)
 
     def __hash__(self) -> int:
-        return hash(self.text)
+        return hash(self.key)
 
     def __repr__(self) -> str:
         return self.text

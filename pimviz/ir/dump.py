@@ -1,0 +1,183 @@
+"""A file of MLIR text, as objects and as frames."""
+
+from __future__ import annotations
+
+import bisect
+from collections import Counter
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pimviz.errors import PimvizError
+from pimviz.ir.model import Op, Problem, Section, Value
+from pimviz.ir.source import Source
+from pimviz.units import plural
+
+
+def _core_id(op: Op) -> int | None:
+    number = op.attributes.get("coreId")
+    return int(number) if isinstance(number, int) else None
+
+
+CORE_OPS: dict[str, Callable[[Op], int | None]] = {"pim.core": _core_id}
+"""The ops whose body runs on a core, and how to read that core's id. The table of ops' meanings adds to it."""
+
+_SHOWN_PROBLEMS = 3
+
+
+class Dump:
+    """The ops of a file of MLIR text, or of one of its sections. Lines count from 1 over the whole file.
+
+    `ops`, `values`, `uses` and `sections` are frames. `problems` lists what was not understood, and `skipped_lines`
+    the lines of a log that are other output.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        parts: list[Section],
+        skipped_lines: list[int],
+        problems: list[Problem],
+        first_value: int = 0,
+    ) -> None:
+        self.path: Path | None = source.path
+        self.parts = parts
+        self.skipped_lines = sorted(skipped_lines + [line for part in parts for line in part.skipped_lines])
+        self.problems = sorted(problems + [each for part in parts for each in part.problems], key=lambda p: p.line)
+        self.cache: dict[Any, Any] = {}
+        self._source, self._first_value = source, first_value
+        self._single: dict[int, Dump] = {}
+
+    @property
+    def line_count(self) -> int:
+        return len(self._source.lines)
+
+    def line(self, number: int) -> str:
+        """The text of a line, without the data of constants, and shortened if it is huge. "" outside the file."""
+        return self._source.shown(number) if 0 < number <= self.line_count else ""
+
+    def walk(self) -> list[Op]:
+        """All ops, in text order."""
+        return self._all_ops
+
+    @cached_property
+    def _all_ops(self) -> list[Op]:
+        return self.parts[0].ops if len(self.parts) == 1 else [op for part in self.parts for op in part.ops]
+
+    def all_values(self) -> list[Value]:
+        """All values that are defined, in text order."""
+        return self.parts[0].values if len(self.parts) == 1 else [each for part in self.parts for each in part.values]
+
+    def top_ops(self) -> list[Op]:
+        return [op for part in self.parts for op in part.block.ops]
+
+    def section(self, index: int) -> Dump:
+        """One section as a dump of its own, with the same lines and row labels. -1 is the last."""
+        if not -len(self.parts) <= index < len(self.parts):
+            raise PimvizError(f"there is no section {index}; there are {len(self.parts)}, counted from 0", self.path)
+        if len(self.parts) == 1:
+            return self
+        index %= len(self.parts)
+        if index not in self._single:
+            values_before = sum(len(part.values) for part in self.parts[:index])
+            self._single[index] = Dump(self._source, [self.parts[index]], [], [], values_before)
+        return self._single[index]
+
+    def section_of(self, place: Op | int) -> Section:
+        """The section that holds an op or a line, or else the nearest before it."""
+        line = place.line if isinstance(place, Op) else place
+        return self.parts[max(0, bisect.bisect_right(self.parts, line, key=lambda part: part.first_line) - 1)]
+
+    def op_at(self, line: int) -> Op | None:
+        """The first op that begins at the line, or else the innermost whose text holds it."""
+        ops = self.walk()
+        at = bisect.bisect_left(ops, line, key=lambda op: op.line)
+        if at < len(ops) and ops[at].line == line:
+            return ops[at]
+        return next((op for op in (ops[at - 1], *ops[at - 1].ancestors()) if op.end_line >= line), None) if at else None
+
+    def core_ids(self) -> dict[Op, int]:
+        """Each op that is a core, with its id. A core without an id is numbered by its position in its section."""
+        ids = {}
+        for part in self.parts:
+            for position, op in enumerate([op for op in part.ops if op.name in CORE_OPS]):
+                number = CORE_OPS[op.name](op)
+                ids[op] = position if number is None or abs(number) >> 62 else number
+        return ids
+
+    def _section_column(self, rows: Callable[[Section], list[Any]]) -> np.ndarray:
+        return np.repeat([part.index for part in self.parts], [len(rows(part)) for part in self.parts])
+
+    @cached_property
+    def ops(self) -> pd.DataFrame:
+        """A row per op. `parent` is the label of the op around it, and `core` the id of the core that it is or is in."""
+        ops, first = self.walk(), self.walk()[0].index
+        parents = [op.block.parent for op in ops]
+        cores = pd.array(np.full(len(ops), None), dtype="Int64")
+        for core, number in self.core_ids().items():
+            cores[core.index - first : core.index - first + sum(1 for _ in core.walk())] = number
+        columns = {
+            "section": self._section_column(lambda part: part.ops),
+            "line": [op.line for op in ops],
+            "name": pd.Categorical([op.name for op in ops]),
+            "parent": pd.array([parent and parent.index for parent in parents], dtype="Int64"),
+            "core": cores,
+            "end_line": [op.end_line for op in ops],
+            "understood": [op.problem is None for op in ops],
+        }
+        return pd.DataFrame(columns, index=pd.RangeIndex(first, first + len(ops)))
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        """A row per value. `type` is missing where the text does not tell. `op` is the label of the op that defines it."""
+        values = self.all_values()
+        columns = {
+            "section": self._section_column(lambda part: part.values),
+            "line": np.array([value.line for value in values], np.int64),
+            "name": pd.Series([value.name for value in values], dtype=str).array,
+            "type": pd.Categorical([value.type and value.type.text for value in values]),
+            "op": np.array([value.owner.index for value in values], np.int64),  # type: ignore[union-attr]
+        }
+        return pd.DataFrame(columns, index=pd.RangeIndex(self._first_value, self._first_value + len(values)))
+
+    @cached_property
+    def uses(self) -> pd.DataFrame:
+        """A row per operand: the labels of its `op` and its `value`. An operand that nothing defines has no row."""
+        labels = {value: label for label, value in enumerate(self.all_values(), self._first_value)}
+        flat = [
+            number
+            for op in self.walk()
+            for position, value in enumerate(op.operands)
+            if value in labels
+            for number in (op.index, position, labels[value])
+        ]
+        return pd.DataFrame(np.array(flat, np.int64).reshape(-1, 3), columns=["op", "position", "value"])
+
+    @cached_property
+    def sections(self) -> pd.DataFrame:
+        """A row per section: its pass, its lines, and how many ops, problems and skipped lines it has."""
+        rows = [
+            (p.index, p.name, p.title, p.first_line, p.last_line, len(p.ops), len(p.problems), len(p.skipped_lines))
+            for p in self.parts
+        ]
+        columns = ["section", "name", "title", "line", "last_line", "ops", "problems", "skipped_lines"]
+        return pd.DataFrame(rows, columns=columns, index=[part.index for part in self.parts])
+
+    def __repr__(self) -> str:
+        ops = self.walk()
+        counts = [plural(len(ops), "op"), plural(sum(len(part.values) for part in self.parts), "value")]
+        if len(self.parts) > 1:
+            counts.insert(0, plural(len(self.parts), "section"))
+        if self.skipped_lines:
+            counts.append(f"{plural(len(self.skipped_lines), 'line')} skipped")
+        commonest = Counter(op.name for op in ops).most_common(5)
+        lines = [f"Dump of {self.path.name if self.path else 'text'}: {', '.join(counts)}"]
+        lines.append("  " + ", ".join(f"{name[:60]} ×{count:,}" for name, count in commonest))
+        lines += [f"  line {problem.line}: {problem.message}" for problem in self.problems[:_SHOWN_PROBLEMS]]
+        if len(self.problems) > _SHOWN_PROBLEMS:
+            lines.append(f"  and {len(self.problems) - _SHOWN_PROBLEMS:,} more in .problems")
+        return "\n".join(lines)

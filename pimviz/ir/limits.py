@@ -1,0 +1,22 @@
+"""What the reader refuses. Each limit is far above what compilers print."""
+
+MAX_LINES = 4_000_000
+MAX_TEXT_CHARS = 400_000_000
+"""All of the text but for constants' data, which `files.MAX_BYTES` bounds."""
+MAX_LINE_CHARS = 16_000_000
+"""One line, again without constants' data."""
+MAX_VALUES = 4_000_000
+MAX_DEPTH = 100
+"""Regions in regions, and brackets in brackets."""
+MAX_AFFINE_OPERATORS = 150
+"""In one result of an affine map."""
+MAX_ALIAS_CHARS = 64_000_000
+"""All text that aliases add to a file when they are written out."""
+
+
+class LimitError(Exception):
+    """Input past a limit. The reader adds the place, and refuses the file."""
+
+
+class DamageError(Exception):
+    """Text that is not what the syntax calls for. It costs the op that it is in."""

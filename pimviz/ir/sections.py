@@ -1,0 +1,193 @@
+"""Parting a file into sections, and reading the top level of each: ops, aliases, resources and other output."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from pimviz.errors import PimvizError, quote
+from pimviz.ir.cursor import END, Cursor
+from pimviz.ir.forms import UNFINISHED
+from pimviz.ir.limits import DamageError, LimitError
+from pimviz.ir.linking import Linker
+from pimviz.ir.literals import Literals
+from pimviz.ir.model import Block, Problem, Section
+from pimviz.ir.source import Source
+from pimviz.ir.statements import Forms, Statement, StatementReader
+from pimviz.ir.tokens import render, tree
+
+_SPLIT = re.compile(r"\s*// -----(?:\s*$|\s|//)")
+_TITLE = re.compile(r"(?:// -----// |(?:// |^)\*\*\* )IR Dump ((?:After|Before) ?(.*))")
+_TITLE_END = re.compile(r"(?://-----|\*\*\*).*")
+_CARET = re.compile(r"\s*\^~*\s*$")
+_BRACKETS = {"(": 1, "[": 1, "{": 1, "<": 1, ")": -1, "]": -1, "}": -1, ">": -1}
+
+
+class _Span(NamedTuple):
+    """Rows `start` up to `stop`, under a header."""
+
+    title: str
+    name: str
+    start: int
+    stop: int
+
+
+def _spans(lines: list[str]) -> Iterator[_Span]:
+    title, name, start = "", "", 0
+    for row in [row for row, line in enumerate(lines) if "-----" in line or "IR Dump" in line]:
+        header = _TITLE.search(lines[row])
+        if header and lines[row][: header.start()].lstrip().startswith("//"):
+            continue  # Quoted in a comment, as a test's expectation is.
+        if header or _SPLIT.match(lines[row]):
+            yield _Span(title, name, start, row)
+            title, start = _TITLE_END.sub("", header[1]).strip() if header else "", row + 1
+            name = _TITLE_END.sub("", header[2]).partition(" (")[0].strip() if header else ""
+    yield _Span(title, name, start, len(lines))
+
+
+class _TopLevel:
+    """One attempt at a section."""
+
+    def __init__(self, span: _Span, forms: Forms, in_log: bool, by_indent: bool, report: Callable[[float], None]):
+        self._span, self._literals = span, forms.literals
+        self.cursor = Cursor(forms.literals.source.lines, span.start, span.stop)
+        self.reader = StatementReader(self.cursor, forms, by_indent, report)
+        self.reader.in_log = in_log
+        self.statements: list[Statement] = []
+        self.skipped: list[int] = []
+        self.cut: tuple[int, str] | None = None
+        self.stray_brace = False
+
+    def read(self) -> _TopLevel:
+        cursor = self.cursor
+        while (token := cursor.peek()) != END:
+            row = cursor.row()
+            if token[0] in "#!" and len(token) > 1 and cursor.peek(1) == "=":
+                self._alias()
+            elif token == "{-#":
+                self._resources()
+            elif cursor.starts_op() and self._may_be_op(row):
+                statement = self.reader.op("builtin", 0)
+                if self._is_op(statement):
+                    self.statements.append(statement)
+                else:
+                    self.skipped += range(row + 1, statement[3] + 1)
+                    self.reader.unclosed = None
+            else:
+                self.stray_brace |= token == "}" and bool(self.statements)
+                self.skipped.append(row + 1)
+                cursor.skip_line()
+        if self.reader.unclosed is not None:
+            self.cut = self.reader.unclosed[2], self.reader.unclosed[0].name
+        return self
+
+    def _may_be_op(self, row: int) -> bool:
+        """Rules out the line that a diagnostic quotes, and in a log the insides of an op that a message prints."""
+        cursor = self.cursor
+        if row + 1 < cursor.stop and _CARET.match(cursor.lines[row + 1]):
+            return False
+        return not (
+            self.reader.in_log and self.statements and cursor.indent(row) > cursor.indent(self.statements[0][2] - 1)
+        )
+
+    def _is_op(self, statement: Statement) -> bool:
+        """Other output may begin as an op does: `model.mlir:3:1: warning`, or a pipeline, `builtin.module(cse)`."""
+        form, names, _, _, regions, _ = statement
+        if regions:
+            return not (form.problem and self.reader.in_log and not any(block.statements for block in regions[0]))
+        declares = "sym_name" in form.attributes or "@" in form.syntax[:24]
+        if self.reader.in_log and not (self._span.title and not self.statements):
+            return declares and form.problem is None and bool(self._span.title)
+        if form.problem is not None:
+            return bool(form.counts or (names and not self.reader.in_log))
+        return bool(declares or names or form.generic or form.attributes or form.written_types)
+
+    def _alias(self) -> None:
+        cursor = self.cursor
+        row, name = cursor.row(), cursor.take()
+        tokens, depth = [cursor.take()], 0
+        while (token := cursor.peek()) != END:
+            if cursor.starts_line():
+                next_alias = token[0] in "#!" and cursor.peek(1) == "="
+                next_op = cursor.indent(cursor.row()) <= cursor.indent(row) and cursor.starts_op()
+                if next_alias or (next_op and cursor.peek(1) not in ("=", ",")):
+                    break
+            if depth <= 0 and tokens[-1] not in (*UNFINISHED, "-") and token not in (":", "->", "::", "<", "("):
+                break
+            depth += _BRACKETS.get(token, 0)
+            tokens.append(cursor.take())
+        try:
+            self._literals.aliases[name] = "loc(unknown)" if tokens[1:2] == ["loc"] else render(tree(tokens[1:]))
+        except DamageError as damage:
+            self.reader.problems.append(Problem(row + 1, f"the alias {quote(name)} is not understood: {damage}"))
+            if token == END:
+                self.cut = row + 1, f"the alias {quote(name)}"
+
+    def _resources(self) -> None:
+        cursor, literals = self.cursor, self._literals
+        row = cursor.row()
+        while (token := cursor.take()) != "#-}":
+            if token == END:
+                self.cut = row + 1, "the resources"
+                return
+            if cursor.peek() == ":" and cursor.peek(1)[:1] == '"':
+                literals.resources[token.strip('"')] = literals.source.data(cursor.peek(1))
+
+
+def _read_span(span: _Span, forms: Forms, in_log: bool, report: Callable[[float], None]) -> _TopLevel:
+    """Reads by brackets. If those do not pair up, indentation may show where one is missing or too many."""
+    forms.start_section()
+    attempt = _TopLevel(span, forms, in_log, False, report)
+    try:
+        attempt.read()
+        if attempt.cut or attempt.stray_brace:
+            first, attempt = attempt, _TopLevel(span, forms, in_log, True, report)
+            if attempt.read().cut and not first.cut:
+                return first
+    except LimitError as error:
+        line = (
+            attempt.cursor.rows[min(attempt.cursor.at, len(attempt.cursor.rows)) - 1] + 1
+            if attempt.cursor.rows
+            else None
+        )
+        raise PimvizError(str(error), forms.literals.source.path, line) from None
+    return attempt
+
+
+def read_sections(source: Source, report: Callable[[float], None]) -> tuple[list[Section], list[int], list[Problem]]:
+    """The sections that hold ops, the lines skipped outside them, and the problems outside them."""
+    spans = list(_spans(source.lines))
+    in_log = any(span.title for span in spans)
+    forms = Forms(Literals(source))
+    sections: list[Section] = []
+    skipped: list[int] = []
+    problems: list[Problem] = []
+    ops = values = 0
+    for span in spans:
+        found = _read_span(span, forms, in_log, report)
+        notes = found.reader.problems
+        if found.cut is not None:
+            line, what = found.cut
+            if span is spans[-1] and not (in_log and sections):
+                cause = f"the file is cut off: it ends inside {what}, which begins at line {line}"
+                raise PimvizError(cause, source.path, len(source.lines))
+            notes.append(Problem(span.stop, f"the dump is cut off: it ends inside {what}, which begins at line {line}"))
+        if not in_log:
+            notes += [Problem(line, f"{quote(source.shown(line).strip())} is not an op") for line in found.skipped]
+        if not found.statements:
+            skipped += found.skipped
+            problems += notes
+            continue
+        block = Block(None, span.start + 1)
+        first_line = span.start if span.title else span.start + 1
+        section = Section(len(sections), span.title, span.name, first_line, span.stop, block)
+        section.problems, section.skipped_lines = notes, found.skipped
+        try:
+            Linker(section, ops, values).link(found.statements)
+        except LimitError as error:
+            raise PimvizError(str(error), source.path, section.ops[-1].line) from None
+        section.problems.sort(key=lambda problem: problem.line)
+        ops, values = ops + len(section.ops), values + len(section.values)
+        sections.append(section)
+    return sections, skipped, problems
