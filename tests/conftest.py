@@ -20,3 +20,10 @@ def cli(capsys):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def no_screen_fails(caplog):
+    """A query that raises is logged and shown in place. In a test, that is a failure."""
+    yield
+    assert [record.exc_text for record in caplog.get_records("call") if record.name == "pimviz"] == []

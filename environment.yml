@@ -1,0 +1,21 @@
+# From this folder: conda env create -f environment.yml
+name: pimviz
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - anywidget>=0.9.13
+  - ipywidgets>=8.1.5
+  - jinja2>=3.1.4
+  - jupyterlab>=4.2.5
+  - numba>=0.61
+  - numpy>=2.0
+  - pandas>=2.2.3
+  - plotly>=6.0
+  - pyarrow>=17
+  - tqdm>=4.66
+  - typer>=0.16
+  - pip
+  - pip:
+      - .

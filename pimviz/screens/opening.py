@@ -1,0 +1,117 @@
+"""From whatever `explore` and `write_report` are given, to a session that opens on the right screen."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pimviz.contents import Contents
+from pimviz.errors import PimvizError, quote
+from pimviz.generators import Generator
+from pimviz.ir import Dump
+from pimviz.isa import Chip, Program, read_chip
+from pimviz.scheduling import Schedule, TaskGraph
+from pimviz.screens.core import TABS
+from pimviz.screens.session import Session
+from pimviz.sim import Trace
+from pimviz.workspace import Workspace, load, stages_of
+
+_WHOLE_NUMBERS = ("core", "line", "step", "pc")
+_TEXTS = ("stage", "value", "run", "typed")
+
+
+def open_session(source: Any, *, chip: Any = None, reference: object = None, again: bool = False) -> Session:
+    """With `again`, a result that came from files is replaced by what those files hold now."""
+    if chip is not None and not isinstance(chip, Chip):
+        chip = read_chip(chip)
+    session = _session_of(source, chip)
+    old = session.workspace
+    if again and old.path is not None and not isinstance(source, str | os.PathLike):
+        session.workspace = load(old.path, old._given.get("chip"))
+    session.subject, session.reference = source, reference
+    return session
+
+
+def _session_of(source: Any, chip: Chip | None) -> Session:
+    def on(tab: str, workspace: Workspace, **rest: Any) -> Session:
+        return Session(workspace, selection={"tab": tab}, **rest)
+
+    if isinstance(source, str) and source.startswith("memref<"):
+        return Session(Workspace(name="typed view"), selection={"tab": "strided", "typed": source})
+    if isinstance(source, Schedule):
+        return on("schedule", _workspace_of(source.graph, chip))
+    if hasattr(source, "candidate"):
+        return on("patterns", _workspace_of(source.candidate, chip))
+    if hasattr(source, "equal"):
+        return on("compare", _workspace_of(source.b, chip), baseline=source.a)
+    if isinstance(source, pd.DataFrame) and "pattern" in source.attrs:
+        return on("patterns", _workspace_of(source, chip))
+    return Session(_workspace_of(source, chip))
+
+
+def _workspace_of(source: Any, chip: Chip | None) -> Workspace:
+    path = getattr(source, "path", None)
+    match source:
+        case None:
+            return Workspace()
+        case str() | os.PathLike():
+            return load(source, chip)
+        case Workspace():
+            return source if chip is None else Workspace(path, source._contents, **source._given | {"chip": chip})
+        case Dump():
+            return Workspace(path, Contents(dumps=(path,) if path else ()), dumps=stages_of(source), chip=chip)
+        case Program():
+            return Workspace(path, Contents(program=path), program=source, chip=chip)
+        case Trace():
+            path = source.program and source.program.path
+            parts = {"trace": source, "program": source.program, "chip": source.chip, "name": source.name}
+            return Workspace(path, Contents(program=path, chip=source.chip and source.chip.path), **parts)
+        case Chip():
+            return Workspace(path, Contents(chip=path), chip=source)
+        case TaskGraph() if source.dump is not None:
+            return Workspace(path, Contents(dumps=(path,) if path else ()), dumps=stages_of(source.dump), graph=source)
+        case TaskGraph():
+            return Workspace(path, Contents(graph=path), graph=source)
+        case Generator():
+            return Workspace(path, Contents(generator=path), generator=source)
+        case pd.DataFrame() if source.attrs.get("source"):
+            return load(Path(source.attrs["source"]), chip or source.attrs.get("chip"))
+    raise PimvizError(f"a {type(source).__name__} cannot be shown: give a path, a Workspace or a result of pimviz")
+
+
+def checked_selection(selection: Mapping[str, Any]) -> dict[str, Any]:
+    """The selection as plain JSON, without the parts that are `None`. A tab may be given by its title."""
+    parts = {key: _plain(value) for key, value in selection.items() if value is not None}
+    for key, value in parts.items():
+        if key in _WHOLE_NUMBERS:
+            if not isinstance(value, Real) or not float(value).is_integer():
+                raise PimvizError(f"the selection's {key} must be a whole number, not {quote(value)}")
+            parts[key] = int(float(value))
+        if key in _TEXTS and not isinstance(value, str):
+            raise PimvizError(f"the selection's {key} must be text, not {quote(value)}")
+    if "window" in parts and not _is_window(parts["window"]):
+        raise PimvizError(f"the selection's window must be (from_ns, to_ns), not {quote(parts['window'])}")
+    if "tab" in parts:
+        tab = next((name for name, title in TABS.items() if str(parts["tab"]).lower() in (name, title.lower())), None)
+        if tab is None:
+            raise PimvizError(f"there is no tab {quote(parts['tab'])}; there are {', '.join(TABS)}")
+        parts["tab"] = tab
+    return parts
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def _is_window(window: Any) -> bool:
+    is_pair = isinstance(window, list) and len(window) == 2
+    return is_pair and all(isinstance(end, Real) and math.isfinite(end) for end in window) and window[0] < window[1]

@@ -1,0 +1,140 @@
+"""The widget: it answers the page's queries, and holds the selection."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+from typing import Any
+
+import anywidget
+import numpy as np
+import traitlets
+
+from pimviz.bundled import example
+from pimviz.errors import PimvizError
+from pimviz.progress import watching
+from pimviz.report import render
+from pimviz.screens import assets, frame, wire
+from pimviz.screens.answers import answer
+from pimviz.screens.catalog import SCREENS
+from pimviz.screens.core import QUERIES
+from pimviz.screens.opening import checked_selection, open_session
+from pimviz.screens.session import Session
+from pimviz.workspace import Workspace
+
+_COMPRESSION = 1
+_PROGRESS_SECONDS = 0.25
+_TO_TYPE = "memref<1x16x32xf32> [0, 4, 8] [1, 6, 12] [1, 1, 1]"
+
+
+class Explorer(anywidget.AnyWidget):
+    """Linked screens on one source. `selection` can be read, set and observed; `select` changes a part of it."""
+
+    _esm = f"export default {assets.script('frame/widget.js', [screen.script for screen in SCREENS])};"
+    _css = assets.style()
+
+    selection = traitlets.Dict().tag(sync=True)
+    height = traitlets.Int(760, min=300).tag(sync=True)
+
+    def __init__(self, source: object, options: dict[str, object], **traits: Any) -> None:
+        super().__init__(**traits)
+        self._session = Session(Workspace())
+        self._reported_at = 0.0
+        self._open(source, options)
+        self.selection = self._session.selection | self.selection
+        self.on_msg(self._receive)
+
+    @traitlets.validate("selection")
+    def _check_selection(self, proposal: Any) -> dict[str, Any]:
+        return checked_selection(proposal.value)
+
+    @property
+    def workspace(self) -> Workspace:
+        """What is on show."""
+        return self._session.workspace
+
+    def select(self, **parts: Any) -> None:
+        """Change part of the selection, as in `select(core=3, tab="memory")`. `None` clears a part."""
+        self.selection = self.selection | parts
+
+    def reload(self) -> None:
+        """Read the files again, and keep the selection."""
+        self._open(self._source, self._options, again=True)
+        self.send({"opened": True, "kept": True})
+
+    def close(self) -> None:
+        """Remove the explorer from the notebook, and free what it has read and computed."""
+        if hasattr(self, "_session"):
+            self._session.close()
+            self._session, self._source, self._options = Session(Workspace()), None, {}
+        super().close()
+
+    def _open(self, source: object, options: dict[str, object], again: bool = False) -> None:
+        """Show `source`, or in its place the reason that it cannot be read."""
+        self._source, self._options, self._problem = source, options, None
+        self._session.close()
+        try:
+            self._session = open_session(source, again=again, **options)
+            self._session.default_stage  # noqa: B018  (reads the dumps, which may fail)
+        except PimvizError as error:
+            self._session, self._problem = Session(Workspace()), str(error)
+
+    def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        self._reported_at = time.monotonic()
+        with watching(self._report_progress):
+            try:
+                result = answer(lambda: self._query(message["name"], message["args"]))
+            except KeyboardInterrupt:
+                result = {"error": "Interrupted."}
+        self.send({"id": message["id"]}, [wire.pack(result, _COMPRESSION)])
+
+    def _query(self, name: str, arguments: dict[str, Any]) -> object:
+        if name == "frame":
+            path = os.fspath(self._source) if isinstance(self._source, str | os.PathLike) else ""
+            return frame.describe(self._session) | {"problem": self._problem, "path": path, "selection": {}}
+        if name == "open":
+            return self._open_from_page(**arguments)
+        if name == "report":
+            return np.frombuffer(render(self._session, arguments["selection"]).encode(), np.uint8)
+        return QUERIES[name](self._session, **{key: value for key, value in arguments.items() if value is not None})
+
+    def _open_from_page(self, path: str = "", name: str = "", reload: bool = False, typed: bool = False) -> None:
+        if reload or (self._problem and path == self._source):
+            return self.reload()
+        if typed:
+            self._open(_TO_TYPE, {})
+        elif name or path.strip():
+            self._open(example(name) if name else os.fspath(Path(path.strip().strip("'\"")).expanduser()), {})
+        else:
+            raise PimvizError("Type a path first")
+        self.send({"opened": True, "selection": self._session.selection})
+        return None
+
+    def _report_progress(self, label: str, fraction: float) -> None:
+        if time.monotonic() - self._reported_at > _PROGRESS_SECONDS:
+            self._reported_at = time.monotonic()
+            self.send({"progress": [label, fraction]})
+
+    def __repr__(self) -> str:
+        return f"pimviz explorer: {self._problem or self.workspace!s}\nRun this cell to open it."
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        data, metadata = super()._repr_mimebundle_(**options)
+        return data | {"text/plain": repr(self)}, metadata
+
+
+def explore(
+    source: object = None,
+    *,
+    chip: object = None,
+    reference: object = None,
+    selection: dict[str, Any] | None = None,
+    height: int = 760,
+) -> Explorer:
+    """The explorer, on a path, a `Workspace` or any result of pimviz. With no source it offers a path box.
+
+    `chip` is the chip to simulate on, and `reference` a right output (an array or a `.npy` file) for the Values
+    screen. Input that cannot be read is reported in the widget, not raised.
+    """
+    return Explorer(source, {"chip": chip, "reference": reference}, selection=selection or {}, height=height)
