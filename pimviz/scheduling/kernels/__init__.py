@@ -1,0 +1,1 @@
+"""The schedulers' compiled loops. They take a checked `Network`, and trust it."""
