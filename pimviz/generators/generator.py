@@ -26,6 +26,8 @@ MAX_BYTES = 2 << 20
 MAX_SETTINGS = 1024
 """Past this many combinations of values, `variants` changes one parameter at a time."""
 
+_MAX_TESTS = 2_000_000  # Over all settings, so that a generator of very many branches gets fewer of them.
+
 
 @contextmanager
 def _in_file(path: files.StrPath) -> Iterator[None]:
@@ -124,17 +126,8 @@ class Generator:
         Among those, a setting that cannot be worked out (a division by zero, say) prints nothing and has an `error`.
         """
         tried, complete = self._settings() if settings is None else ([dict(one) for one in settings], True)
-        pieces = self._layout.pieces
-        gate_numbers = {gate: number for number, gate in enumerate([None, *self._layout.gates])}
-        is_open = np.zeros((len(gate_numbers), len(tried)), bool)
-        errors: list[str | None] = [None] * len(tried)
-        for column, setting in enumerate(tried):
-            try:
-                is_open[:, column] = [stop is None for stop in self._stops(setting).values()]
-            except PimvizError as error:
-                if settings is not None:
-                    raise
-                errors[column] = f"line {error.line}: {error.cause}"
+        pieces, gate_numbers = self._layout.pieces, self._gate_numbers()
+        is_open, errors = self._openings(tried, strict=settings is not None)
         printed = is_open[[gate_numbers[piece.gate] for piece in pieces]]
         lines = pd.DataFrame(printed, index=pd.Index([piece.line for piece in pieces], name="line"))
         lines = lines.groupby("line").any()
@@ -147,7 +140,24 @@ class Generator:
         return Variants(table, lines, calls.sort_index(), unreached, complete)
 
     def _settings(self) -> tuple[list[dict[str, Number]], bool]:
-        return settings_to_try(self.parameters.values(), MAX_SETTINGS)
+        size = len(self._layout.gates) + len(self._layout.pieces) // 20 + 1
+        return settings_to_try(self.parameters.values(), max(2, min(MAX_SETTINGS, _MAX_TESTS // size)))
+
+    def _gate_numbers(self) -> dict[Gate | None, int]:
+        return {gate: number for number, gate in enumerate([None, *self._layout.gates])}
+
+    def _openings(self, settings: list[dict[str, Number]], strict: bool) -> tuple[np.ndarray, list[str | None]]:
+        """Whether each setting (a column) gets through each gate (a row), and each setting's error unless `strict`."""
+        is_open = np.zeros((len(self._layout.gates) + 1, len(settings)), bool)
+        errors: list[str | None] = [None] * len(settings)
+        for column, setting in enumerate(settings):
+            try:
+                is_open[:, column] = [stop is None for stop in self._stops(setting).values()]
+            except PimvizError as error:
+                if strict:
+                    raise
+                errors[column] = f"line {error.line}: {error.cause}"
+        return is_open, errors
 
     def _stops(self, params: Mapping[str, object]) -> dict[Gate | None, Gate | None]:
         """For each gate, the first test on the way through it that fails. Tests that are not reached are not made."""

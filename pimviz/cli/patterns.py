@@ -1,0 +1,126 @@
+"""`pimviz find`, `pimviz signature` and `pimviz match`."""
+
+from __future__ import annotations
+
+import dataclasses
+import enum
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import pimviz
+from pimviz import files
+from pimviz.cli.common import FOUND, JsonFlag, app, print_table
+from pimviz.errors import PimvizError
+
+_SCRIPT_DUMP = "pim1_buff.mlir"
+_SCRIPT_FOUND_NO_FILE = 1
+
+
+class Presence(enum.StrEnum):
+    found = "found"
+    absent = "absent"
+
+
+@app.command()
+def find(
+    source: Annotated[Path, typer.Argument(help="A dump, a pass log or a workspace.")],
+    pattern: Annotated[list[str] | None, typer.Argument(help="The pattern, or each of its lines.")] = None,
+    file: Annotated[Path | None, typer.Option("--file", "-f", help="Read the pattern from this file.")] = None,
+    fail_if: Annotated[Presence | None, typer.Option(help="Exit with 1 if the pattern is found, or is absent.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List where a pattern of ops occurs, and in which pass it first appears.
+
+    A line of a pattern is [%name =] op[(operands)] [{attribute = value}] [-> type], as in
+    '%v = memref.subview; pim.vv*(..., %v, ...)'.
+    """
+    from pimviz.matching.search import first_appearance, hits_by_stage
+
+    if bool(pattern) == bool(file):
+        raise PimvizError("give a pattern, or --file with the name of a file that holds one")
+    text = files.read_text(file) if file else "\n".join(pattern or ())
+    dumps = pimviz.load(source) if source.is_dir() else pimviz.read_ir(source)
+    try:
+        hits = pimviz.find(dumps, text)
+    except PimvizError as error:
+        error.file = error.file or (str(file) if file else None)
+        raise
+    print_table(hits, as_json, "no occurrence")
+    if not as_json and len(counts := hits_by_stage(dumps, hits)) > 1:
+        print(f"\n{first_appearance(counts)}.")
+    if fail_if is (Presence.found if len(hits) else Presence.absent):
+        raise typer.Exit(FOUND)
+
+
+@app.command()
+def signature(
+    paths: Annotated[list[Path], typer.Argument(help="Workspaces, dialects folders or dumps.")],
+    patterns: Annotated[Path | None, typer.Option(help="A TOML file with a signature of your own.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Say whether each dump still has the shape of a YOLO detection tail, or of another signature.
+
+    As Raptor's script does, it exits with 0 either way, and with 1 where it finds no file.
+    """
+    results = []
+    for path in paths:
+        places = (path, path / _SCRIPT_DUMP, path / "dialects" / _SCRIPT_DUMP)
+        if not (file := next((place for place in places if place.is_file()), None)):
+            print(f"error: {path}: found no {_SCRIPT_DUMP} there", file=sys.stderr)
+            raise typer.Exit(_SCRIPT_FOUND_NO_FILE)
+        result = pimviz.signature(file, patterns)
+        checks = json.loads(result.checks.to_json(orient="records"))
+        results.append({"file": str(file), "holds": result.holds, "checks": checks})
+        if not as_json:
+            print(f"== {file} ==\n{result.text}\n")
+    if as_json:
+        print(json.dumps(results))
+
+
+@app.command()
+def match(
+    paths: Annotated[list[str], typer.Argument(metavar="[DESCRIPTION] CANDIDATE", show_default=False)],
+    as_json: JsonFlag = False,
+) -> None:
+    """Say whether a loop nest can become one instruction, and if not, why not. Exits with 1 if none can.
+
+    DESCRIPTION is a file, or the name of a bundled one such as mvmul or vvadd:i8. Without it, every nest is tried
+    against every instruction of the chip.
+    """
+    if len(paths) > 2:
+        raise PimvizError("match takes a description and a candidate, or a candidate alone")
+    if len(paths) == 1:
+        nests = pimviz.match_instructions(paths[0], misses=True)
+        shown = nests if as_json else nests.astype(object).fillna("")
+        print_table(shown, as_json, "no loops")
+        raise typer.Exit(0 if nests.instruction.notna().any() else FOUND)
+    result = pimviz.match_intrinsic(*paths)
+    if as_json:
+        parts = {name: [dataclasses.asdict(one) for one in getattr(result, name)] for name in ("matches", "attempts")}
+        print(json.dumps({**parts, "mismatch": result.mismatch and dataclasses.asdict(result.mismatch)}))
+    elif mismatch := result.mismatch:
+        print(f"no match{f' at line {mismatch.root}' if mismatch.root else ''} ({mismatch.kind}): {mismatch.message}")
+        sides = (result.description, mismatch.description_line), (result.candidate, mismatch.candidate_line)
+        for path, (dump, line) in zip(paths, sides, strict=True):
+            if line:
+                print(f"  {dump.path or path}:{line}: {dump.line(line).strip()}")
+        if mismatch.fix:
+            print(f"fix: {mismatch.fix}")
+    else:
+        for found in result.matches:
+            print(f"match at line {found.root}")
+            for ours, theirs in found.variables.items():
+                print(f"  {ours} → {theirs}")
+            for ours, binding in found.buffers.items():
+                strides = ", ".join("?" if stride is None else str(stride) for stride in found.strides[ours])
+                print(
+                    f"  {ours} → {binding}, strides [{strides}]"
+                    + ", not contiguous" * (found.contiguous[ours] is False)
+                )
+        for attempt in result.attempts:
+            print(f"no match at line {attempt.root}: {attempt}")
+    raise typer.Exit(FOUND if result.mismatch else 0)
