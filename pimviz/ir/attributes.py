@@ -81,7 +81,7 @@ def attribute_text(value: Any, types: bool = True) -> str:
         return str(value) if isinstance(value, Opaque) else json.dumps(value, ensure_ascii=False)
     if type(value) in (tuple, Array):
         items = ", ".join([attribute_text(item, types) for item in value])
-        if isinstance(value, Array) and types:
+        if isinstance(value, Array) and types and value.type:
             return f"array<{value.type}: {items}>" if items else f"array<{value.type}>"
         return f"[{items}]"
     if isinstance(value, dict):

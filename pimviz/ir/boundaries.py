@@ -53,7 +53,8 @@ def ends_at_line(cursor: Cursor, tokens: list[str], opened: list[str], indent: i
     if deeper:
         return False
     if ":" in tokens or last == REGION:
-        return not (is_word(token) and cursor.peek(1) in ("(", "{", "=") and not cursor.starts_line(1))
+        is_clause = cursor.peek(1) in (("(", "{", "=") if is_word(token) else ("{",))
+        return not is_clause or cursor.starts_line(1)
     return is_word(token) and len(tokens) == 1
 
 
@@ -66,7 +67,7 @@ def ends_within_line(cursor: Cursor, tokens: list[str]) -> bool:
         length = cursor.label_length()
         return length is not None and cursor.starts_op(length)
     if token[0] == "%":
-        return cursor.starts_op()
+        return cursor.after_results() is not None and cursor.starts_op()
     finished = last in (REGION, ")", "%", "]", "}") or is_type(last) or last in ("true", "false")
     return finished and cursor.starts_op() and (token[0] != '"' or last != "%")
 
@@ -88,3 +89,12 @@ def opens_region(cursor: Cursor, tokens: list[str], opened: list[str], generic: 
         alone = cursor.starts_line(1) and cursor.starts_op(1)
         return alone or _TERMINATOR.fullmatch(first) is not None
     return cursor.starts_op(1) or (cursor.starts_line(1) and not opened)
+
+
+def lacks_brace(cursor: Cursor, indent: int) -> bool:
+    """Whether lines come next that lie deeper than `indent`, and then a closing brace at that indent."""
+    for row in range(cursor.row(), cursor.stop):
+        text = cursor.lines[row].lstrip()
+        if text and cursor.indent(row) <= indent and not text.startswith(("^", "//")):
+            return text[0] == "}" and cursor.indent(row) == indent and row > cursor.row()
+    return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import re
 
 from pimviz.ir.tokens import VALUE, tokenize
@@ -56,6 +57,18 @@ class Cursor:
         at = self.at + ahead
         return at == 0 or not self.peek(ahead) or self.rows[at - 1] != self.rows[at]
 
+    def between_lines(self) -> bool:
+        """As `starts_line`, without reading on."""
+        return self.at in (0, len(self.tokens)) or self.rows[self.at - 1] != self.rows[self.at]
+
+    def next_row(self) -> int:
+        """As `row`, without reading on: it may be blank."""
+        return self.rows[self.at] if self.at < len(self.tokens) else self.unread
+
+    def rest_of_line(self) -> int:
+        """The number of tokens that are left in this line."""
+        return bisect.bisect_right(self.rows, self.row()) - self.at
+
     def skip_line(self) -> None:
         self.seek(self.row() + 1)
 
@@ -90,6 +103,9 @@ class Cursor:
             return self.names_op(ahead) or self.peek(ahead) in BARE_NAMES
         return self.names_op(name) or self.peek(name) in BARE_NAMES
 
+    def starts_alias(self) -> bool:
+        return self.peek()[:1] in ("#", "!") and self.peek(1) == "="
+
     def label_length(self) -> int | None:
         """The number of tokens in `^name(arguments):`, if that comes next."""
         ahead, depth = 1, 0
@@ -99,3 +115,14 @@ class Cursor:
             if self.peek(ahead)[:1] == "^":
                 return None
         return ahead + 1 if self.peek(ahead) == ":" else None
+
+    def location_length(self) -> int | None:
+        """The number of tokens in `loc(…)`, if that comes next."""
+        ahead, depth = 2, int(self.peek(1) == "(")
+        while depth:
+            token = self.peek(ahead)
+            if token[:1] in (END, "%") or token in ("loc", "{", "}"):
+                return None
+            depth += (token == "(") - (token == ")")
+            ahead += 1
+        return ahead if ahead > 2 else None

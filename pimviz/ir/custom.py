@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from pimviz.errors import quote
-from pimviz.ir.attributes import Array
+from pimviz.ir.attributes import Array, Integer
 from pimviz.ir.form import Argument, Header, TypeOf
 from pimviz.ir.limits import DamageError
 from pimviz.ir.literals import is_type
@@ -181,7 +181,7 @@ def _take_attributes(op: Header) -> list[Any]:
                 value = value[0] if _is_number(value[0]) else []
             if value and not values_in(value) and (start > at + 1 or _is_number(value) or is_group(value[0], "[")):
                 try:
-                    attributes[item] = op.literals.attribute(value)
+                    attributes[item] = _untyped(op.literals.attribute(value))
                     at = end
                     continue
                 except DamageError:
@@ -195,6 +195,13 @@ def _take_attributes(op: Header) -> list[Any]:
     return rest
 
 
+def _untyped(value: Any) -> Any:
+    """Here the op's definition gives integers their type, so unlike those in a dictionary they need not be `i64`."""
+    if type(value) is tuple and all(type(entry) is Integer for entry in value):
+        return Array(map(int, value))
+    return int(value) if type(value) is Integer else value
+
+
 def _is_number(items: list[Any]) -> bool:
     return bool(items) and type(items[-1]) is str and items[-1][0].isdigit() and items[:-1] in ([], ["-"])
 
@@ -204,8 +211,8 @@ def _linalg(op: Header) -> None:
     sizes = [form.groups.count("ins("), form.groups.count("outs(")]
     form.attributes["operandSegmentSizes"] = Array(sizes, I32)
     for name in _LINALG_ARRAYS:
-        if type(form.attributes.get(name)) is tuple:
-            form.attributes[name] = Array([getattr(n, "real", n) for n in form.attributes[name]], I64)
+        if type(form.attributes.get(name)) is Array:
+            form.attributes[name] = Array(form.attributes[name], I64)
 
 
 def _without_types(items: list[Any]) -> list[Any]:

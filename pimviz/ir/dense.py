@@ -29,20 +29,21 @@ class Dense:
     ) -> None:
         self.literal, self.type, self.resource, self._resources = literal, type, resource, resources
 
-    def _text(self) -> str | None:
+    def text(self) -> str | None:
+        """The data as it is written, here or among the resources."""
         return self.literal if self.resource is None else (self._resources or {}).get(self.resource)
 
     @property
     def has_data(self) -> bool:
         """False for a resource that was elided, or that the file lacks."""
-        return self._text() is not None
+        return self.text() is not None
 
     def array(self) -> np.ndarray:
         """The elements, in the type's shape. It is read-only, and decoded anew on each call.
 
         A splat takes no memory. Raises `PimvizError` if there is no data, or if it does not fit the type.
         """
-        text = self._text()
+        text = self.text()
         if text is None:
             raise PimvizError(f"the data of the resource {quote(self.resource)} is not in the file")
         if not isinstance(self.type, ShapedType) or self.type.size is None:
@@ -74,7 +75,7 @@ class Dense:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Dense) or self.type != other.type:
             return False
-        if self._text() == other._text():
+        if self.text() == other.text():
             return self.has_data or self.resource == other.resource
         try:
             a, b = self.array(), other.array()

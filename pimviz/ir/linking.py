@@ -126,7 +126,7 @@ class Linker:
         defined, seen = set(), set()
         for argument in form.arguments:
             name = names[argument.value]
-            has_own = argument.region >= len(regions) or regions[argument.region][0].arguments
+            has_own = argument.region >= len(regions) or _has_arguments(regions[argument.region])
             if not (argument.sure or has_own or name in seen or "#" in name or self._find(name)):
                 defined.add(argument.value)
                 seen.add(name)
@@ -167,7 +167,7 @@ class Linker:
         outer_branches, self._branches = self._branches, []
         defined = [(names[a.value], self._type(a.type, names), lines[a.value] if lines else op.line) for a in header]
         for label, line, arguments, statements in raw:
-            if label is None and not statements and not defined:
+            if label is None and not statements and (not defined or len(raw) > 1):
                 continue
             block = Block(op, line, label)
             blocks.append(block)
@@ -193,6 +193,11 @@ class Linker:
             for label in labels:
                 if label not in labelled:
                     self._section.problems.append(Problem(op.line, f"there is no block {quote(label)}"))
+
+
+def _has_arguments(blocks: list[RawBlock]) -> bool:
+    """Whether a region's first block lists arguments of its own."""
+    return not blocks[0].statements and len(blocks) > 1 and bool(blocks[1].arguments)
 
 
 def _use(op: Op, position: int, value: Value) -> None:

@@ -109,7 +109,7 @@ class Literals:
 
     def type(self, items: Sequence[Any]) -> Type:
         """The type that is all of `items`."""
-        if len(items) == 1 and is_type(items[0]) and isinstance(found := self.token(items[0]), Type):
+        if len(items) == 1 and type(items[0]) is str and isinstance(found := self.token(items[0]), Type):
             return found
         if len(items) == 3 and items[1] == "->" and is_group(items[0], "("):
             return FunctionType(self.types(items[0]), self.types(items[2] if is_group(items[2], "(") else items[2:]))

@@ -12,9 +12,10 @@ from pimviz.ir.forms import UNFINISHED
 from pimviz.ir.limits import DamageError, LimitError
 from pimviz.ir.linking import Linker
 from pimviz.ir.literals import Literals
+from pimviz.ir.memo import Memo
 from pimviz.ir.model import Block, Problem, Section
 from pimviz.ir.source import Source
-from pimviz.ir.statements import Forms, Statement, StatementReader
+from pimviz.ir.statements import Statement, StatementReader
 from pimviz.ir.tokens import render, tree
 
 _SPLIT = re.compile(r"\s*// -----(?:\s*$|\s|//)")
@@ -49,11 +50,11 @@ def _spans(lines: list[str]) -> Iterator[_Span]:
 class _TopLevel:
     """One attempt at a section."""
 
-    def __init__(self, span: _Span, forms: Forms, in_log: bool, by_indent: bool, report: Callable[[float], None]):
-        self._span, self._literals = span, forms.literals
-        self.cursor = Cursor(forms.literals.source.lines, span.start, span.stop)
-        self.reader = StatementReader(self.cursor, forms, by_indent, report)
-        self.reader.in_log = in_log
+    def __init__(self, span: _Span, memo: Memo, in_log: bool, by_indent: bool, report: Callable[[float], None]):
+        self._span, self._literals = span, memo.literals
+        self.cursor = Cursor(memo.literals.source.lines, span.start, span.stop)
+        self.reader = StatementReader(self.cursor, memo, in_log, by_indent, report)
+        self._in_log = in_log
         self.statements: list[Statement] = []
         self.skipped: list[int] = []
         self.cut: tuple[int, str] | None = None
@@ -63,12 +64,12 @@ class _TopLevel:
         cursor = self.cursor
         while (token := cursor.peek()) != END:
             row = cursor.row()
-            if token[0] in "#!" and len(token) > 1 and cursor.peek(1) == "=":
+            if cursor.starts_alias():
                 self._alias()
             elif token == "{-#":
                 self._resources()
             elif cursor.starts_op() and self._may_be_op(row):
-                statement = self.reader.op("builtin", 0)
+                statement = self.reader.op()
                 if self._is_op(statement):
                     self.statements.append(statement)
                 else:
@@ -87,20 +88,18 @@ class _TopLevel:
         cursor = self.cursor
         if row + 1 < cursor.stop and _CARET.match(cursor.lines[row + 1]):
             return False
-        return not (
-            self.reader.in_log and self.statements and cursor.indent(row) > cursor.indent(self.statements[0][2] - 1)
-        )
+        return not (self._in_log and self.statements and cursor.indent(row) > cursor.indent(self.statements[0][2] - 1))
 
     def _is_op(self, statement: Statement) -> bool:
         """Other output may begin as an op does: `model.mlir:3:1: warning`, or a pipeline, `builtin.module(cse)`."""
         form, names, _, _, regions, _ = statement
         if regions:
-            return not (form.problem and self.reader.in_log and not any(block.statements for block in regions[0]))
+            return not (form.problem and self._in_log and not any(block.statements for block in regions[0]))
         declares = "sym_name" in form.attributes or "@" in form.syntax[:24]
-        if self.reader.in_log and not (self._span.title and not self.statements):
+        if self._in_log and not (self._span.title and not self.statements):
             return declares and form.problem is None and bool(self._span.title)
         if form.problem is not None:
-            return bool(form.counts or (names and not self.reader.in_log))
+            return bool(form.counts or (names and not self._in_log))
         return bool(declares or names or form.generic or form.attributes or form.written_types)
 
     def _alias(self) -> None:
@@ -109,9 +108,8 @@ class _TopLevel:
         tokens, depth = [cursor.take()], 0
         while (token := cursor.peek()) != END:
             if cursor.starts_line():
-                next_alias = token[0] in "#!" and cursor.peek(1) == "="
                 next_op = cursor.indent(cursor.row()) <= cursor.indent(row) and cursor.starts_op()
-                if next_alias or (next_op and cursor.peek(1) not in ("=", ",")):
+                if cursor.starts_alias() or (next_op and cursor.peek(1) not in ("=", ",")):
                     break
             if depth <= 0 and tokens[-1] not in (*UNFINISHED, "-") and token not in (":", "->", "::", "<", "("):
                 break
@@ -135,14 +133,14 @@ class _TopLevel:
                 literals.resources[token.strip('"')] = literals.source.data(cursor.peek(1))
 
 
-def _read_span(span: _Span, forms: Forms, in_log: bool, report: Callable[[float], None]) -> _TopLevel:
+def _read_span(span: _Span, memo: Memo, in_log: bool, report: Callable[[float], None]) -> _TopLevel:
     """Reads by brackets. If those do not pair up, indentation may show where one is missing or too many."""
-    forms.start_section()
-    attempt = _TopLevel(span, forms, in_log, False, report)
+    memo.start_section()
+    attempt = _TopLevel(span, memo, in_log, False, report)
     try:
         attempt.read()
         if attempt.cut or attempt.stray_brace:
-            first, attempt = attempt, _TopLevel(span, forms, in_log, True, report)
+            first, attempt = attempt, _TopLevel(span, memo, in_log, True, report)
             if attempt.read().cut and not first.cut:
                 return first
     except LimitError as error:
@@ -151,7 +149,7 @@ def _read_span(span: _Span, forms: Forms, in_log: bool, report: Callable[[float]
             if attempt.cursor.rows
             else None
         )
-        raise PimvizError(str(error), forms.literals.source.path, line) from None
+        raise PimvizError(str(error), memo.literals.source.path, line) from None
     return attempt
 
 
@@ -159,13 +157,13 @@ def read_sections(source: Source, report: Callable[[float], None]) -> tuple[list
     """The sections that hold ops, the lines skipped outside them, and the problems outside them."""
     spans = list(_spans(source.lines))
     in_log = any(span.title for span in spans)
-    forms = Forms(Literals(source))
+    memo = Memo(Literals(source))
     sections: list[Section] = []
     skipped: list[int] = []
     problems: list[Problem] = []
     ops = values = 0
     for span in spans:
-        found = _read_span(span, forms, in_log, report)
+        found = _read_span(span, memo, in_log, report)
         notes = found.reader.problems
         if found.cut is not None:
             line, what = found.cut
@@ -173,8 +171,9 @@ def read_sections(source: Source, report: Callable[[float], None]) -> tuple[list
                 cause = f"the file is cut off: it ends inside {what}, which begins at line {line}"
                 raise PimvizError(cause, source.path, len(source.lines))
             notes.append(Problem(span.stop, f"the dump is cut off: it ends inside {what}, which begins at line {line}"))
-        if not in_log:
-            notes += [Problem(line, f"{quote(source.shown(line).strip())} is not an op") for line in found.skipped]
+        if found.statements and not in_log:
+            among_ops = [line for line in found.skipped if line > found.statements[0][2]]
+            notes += [Problem(line, f"{quote(source.shown(line).strip())} is not an op") for line in among_ops]
         if not found.statements:
             skipped += found.skipped
             problems += notes

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-import re
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,14 +11,12 @@ from pimviz.errors import quote
 from pimviz.ir import boundaries
 from pimviz.ir.cursor import BARE_NAMES, END, Cursor
 from pimviz.ir.form import Form
-from pimviz.ir.forms import read_form
 from pimviz.ir.limits import MAX_DEPTH, DamageError, LimitError
-from pimviz.ir.literals import Literals
+from pimviz.ir.memo import Label, Memo, Opening, split_at_names
 from pimviz.ir.model import Problem
-from pimviz.ir.tokens import REGION, VALUE, render, split, tree
+from pimviz.ir.tokens import REGION, render, split, tree
 from pimviz.ir.types import Type
 
-_AT_VALUES = re.compile(f"({VALUE})")
 _OPENER = {")": "(", "]": "[", "}": "{", ">": "<"}
 _STRUCTURE = frozenset(["(", "[", "{", "<", "loc", *_OPENER])
 _FUNC_NAMES = frozenset(["return", "call", "call_indirect", "constant"])
@@ -26,47 +24,34 @@ _PROGRESS_ROWS = 20_000
 
 
 class RawBlock(NamedTuple):
+    """`arguments` are a name, a type and a line each."""
+
     label: str | None
     line: int
     arguments: list[tuple[str, Type | None, int]]
     statements: list[Statement]
 
 
-Statement = tuple[Form, list[str], int, int, "list[list[RawBlock]] | None", list[int] | None]
+Statement = tuple[Form, list[str], int, int, list[list[RawBlock]] | None, list[int] | None]
 """An op: its form, names, first and last line, regions, and each name's line if they are not all on the first."""
 
 
-class Forms:
-    """Forms by their tokens, and by the text of a line without its names. A dump spells few ops in many places."""
+@dataclasses.dataclass(slots=True)
+class _Draft:
+    """An op that is being read. In `tokens` each value is `%`; `names` and `lines` tell which, and where."""
 
-    def __init__(self, literals: Literals) -> None:
-        self.literals = literals
-        self.by_line: dict[str, Form] = {}
-        self._by_tokens: dict[str, Form] = {}
-        self._local: list[str] = []
-
-    def start_section(self) -> None:
-        self.literals.start_section()
-        for key in self._local:
-            self.by_line.pop(key, None)
-            self._by_tokens.pop(key, None)
-        self._local.clear()
-
-    def _keep(self, table: dict[str, Form], key: str, form: Form) -> Form:
-        table[key] = form
-        if Literals.is_local(key):
-            self._local.append(key)
-        return form
-
-    def of(self, tokens: list[str], dialect: str) -> Form:
-        key = dialect + "\n" + "\n".join(tokens)
-        return self._by_tokens.get(key) or self._keep(self._by_tokens, key, read_form(tokens, dialect, self.literals))
-
-    def learn_line(self, line: str, names: list[str], form: Form) -> None:
-        """Note that this line is one whole op, unless a string or a comment in it holds what looks like a name."""
-        parts = _AT_VALUES.split(line)
-        if parts[1::2] == names:
-            self._keep(self.by_line, "\n".join(parts[::2]), form)
+    name: str
+    dialect: str
+    depth: int
+    first_row: int
+    row: int
+    tokens: list[str]
+    names: list[str]
+    lines: list[int]
+    opened: list[str]
+    regions: list[list[RawBlock]]
+    starts_line: bool = True
+    problem: str | None = None
 
 
 class StatementReader:
@@ -75,180 +60,194 @@ class StatementReader:
     `unclosed` is the innermost op that was still open where the text ended.
     """
 
-    def __init__(self, cursor: Cursor, forms: Forms, by_indent: bool, report: Callable[[float], None]) -> None:
-        self.cursor, self.forms, self.by_indent, self._report = cursor, forms, by_indent, report
+    def __init__(
+        self, cursor: Cursor, memo: Memo, in_log: bool, by_indent: bool, report: Callable[[float], None]
+    ) -> None:
         self.problems: list[Problem] = []
         self.unclosed: Statement | None = None
-        self.in_log = False
-        self._reported = self._opened_row = 0
+        self._cursor, self._memo, self._report = cursor, memo, report
+        self._in_log, self._by_indent = in_log, by_indent
+        self._reported = self._region_row = 0
 
-    def op(self, dialect: str, depth: int) -> Statement:
-        """Reads the op that comes next."""
-        cursor = self.cursor
-        row, whole_line = cursor.row(), cursor.starts_line()
-        start, at_name = cursor.at, cursor.at + (cursor.after_results() or 0)
-        tokens = cursor.tokens[start : at_name + 1]
-        rows = [cursor.rows[start + n] for n, token in enumerate(tokens) if token[0] == "%"]
-        cursor.at = at_name + 1
-        name = tokens[-1]
-        if name[0] == '"' or "." in name:
-            dialect_of_name = ""
-        elif name == "unrealized_conversion_cast":
-            dialect_of_name = "builtin"
-        else:
-            dialect_of_name = "func" if name in _FUNC_NAMES and dialect == "builtin" else dialect
-        regions: list[list[RawBlock]] = []
-        last_row, problem = self._rest(tokens, rows, regions, row, _inner_dialect(name, dialect), depth)
-        names = [token for token in tokens if token[0] == "%" and len(token) > 1]
-        if "%" in tokens:
-            tokens = ["$" if token == "%" else token for token in tokens]
-        form = self.forms.of(["%" if token[0] == "%" else token for token in tokens], dialect_of_name)
+    def op(self, dialect: str = "builtin", depth: int = 0) -> Statement:
+        """Reads the op that comes next. A name without a dot is of the `dialect`."""
+        cursor = self._cursor
+        row, starts_line = cursor.row(), cursor.starts_line()
+        start, end = cursor.at, cursor.at + (cursor.after_results() or 0) + 1
+        written = cursor.tokens[start:end]
+        names = [token for token in written if token[0] == "%"]
+        tokens = ["%" if token[0] == "%" else token for token in written]
+        cursor.at = end
+        lines = [row + 1] * len(names)
+        draft = _Draft(
+            written[-1], dialect, depth, row, cursor.rows[end - 1], tokens, names, lines, [], [], starts_line
+        )
+        return self._finish(draft)
+
+    def _finish(self, draft: _Draft) -> Statement:
+        cursor = self._cursor
+        self._read_rest(draft)
+        bare_dialect = _dialect_of(draft.name, draft.dialect)
+        form = self._memo.form(draft.tokens, bare_dialect)
+        problem = draft.problem or (f"{quote(draft.opened[-1])} is not closed" if draft.opened else None)
         if problem is not None:
             form = dataclasses.replace(form, problem=problem)
-        ends_line = cursor.at == len(cursor.tokens) or cursor.starts_line()
-        if last_row == row and whole_line and ends_line and not (regions or dialect_of_name or form.problem):
-            self.forms.learn_line(cursor.lines[row], names, form)
-        lines = [each + 1 for each in rows] if rows and rows[-1] != row else None
-        statement = (form, names, row + 1, last_row + 1, regions or None, lines)
+        elif not (draft.regions or bare_dialect or form.problem) and self._is_one_line(draft):
+            self._memo.learn(cursor.lines[draft.row], draft.names, form)
+        lines = draft.lines if draft.lines and draft.lines[-1] != draft.first_row + 1 else None
+        statement = (form, draft.names, draft.first_row + 1, draft.row + 1, draft.regions or None, lines)
         if problem is not None and self.unclosed is None and cursor.peek() == END:
             self.unclosed = statement
         return statement
 
-    def _rest(
-        self, tokens: list[str], rows: list[int], regions: list[list[RawBlock]], row: int, dialect: str, depth: int
-    ) -> tuple[int, str | None]:
-        """Adds what follows the op's name to `tokens`, `rows` and `regions`. Gives its last row, and any problem."""
-        cursor, generic = self.cursor, tokens[-1][0] == '"'
-        opened: list[str] = []
-        first_row, indent, problem = row, cursor.indent(row), None
-        row = cursor.rows[cursor.at - 1]
+    def _is_one_line(self, draft: _Draft) -> bool:
+        """Whether what has been read of the op is one whole line."""
+        return draft.starts_line and draft.row == draft.first_row and self._cursor.between_lines()
+
+    def _read_rest(self, draft: _Draft) -> None:
+        cursor, tokens, opened = self._cursor, draft.tokens, draft.opened
         while True:
             if cursor.at == len(cursor.tokens):
-                quickly = not (opened or self.by_indent) and cursor.plainly_new(cursor.unread)
-                if (quickly and tokens[-1] not in (",", "=")) or cursor.peek() == END:
-                    break
+                plain = not (opened or self._by_indent) and tokens[-1] not in (",", "=")
+                if (plain and cursor.plainly_new(cursor.unread)) or cursor.peek() == END:
+                    return
             token = cursor.tokens[cursor.at]
-            if cursor.rows[cursor.at] != row:
-                if self._ends_at_line(tokens, opened, indent, dialect, depth):
-                    if not (self.by_indent and self._lacks_brace(indent)):
-                        break
-                    problem = "the brace that opens its region is missing"
-                    row = self._add_region(tokens, regions, row, indent, dialect, depth)[0]
+            if cursor.rows[cursor.at] != draft.row:
+                if not self._ends_at_line(draft):
+                    draft.row = cursor.rows[cursor.at]
+                elif self._by_indent and boundaries.lacks_brace(cursor, cursor.indent(draft.first_row)):
+                    draft.problem = "the brace that opens its region is missing"
+                    self._read_region(draft)
                     continue
-                row = cursor.rows[cursor.at]
-            elif (
-                not opened
-                and token not in _STRUCTURE
-                and _may_begin(token)
-                and boundaries.ends_within_line(cursor, tokens)
-            ):
-                break
-            if token == "{" and boundaries.opens_region(cursor, tokens, opened, generic):
-                cursor.at += 1
-                row, closed = self._add_region(tokens, regions, row, indent, dialect, depth)
-                problem = problem if closed else "its region is not closed"
-                continue
+                else:
+                    return
+            elif not opened and (token[0] in '%^"' or "." in token or token in BARE_NAMES):
+                if boundaries.ends_within_line(cursor, tokens):
+                    return
             if token in _STRUCTURE:
-                if token == "loc" and tokens[-1] != "=" and cursor.peek(1) == "(" and (end := self._skip_location()):
-                    row = end - 1
-                    continue
-                if token == "}" and "{" not in opened and depth and not (self.by_indent and self._is_stray(first_row)):
-                    break
-                _track(token, opened, tokens[-1])
-            elif token[0] == "%" and len(token) > 1:
-                rows.append(row)
+                if not self._read_structure(token, draft):
+                    return
+                continue
+            if token[0] == "%":
+                if token != "%":
+                    draft.names.append(token)
+                    draft.lines.append(draft.row + 1)
+                token = "$" if token == "%" else "%"  # A lone `%` is damage, as `$` is.
             tokens.append(token)
             cursor.at += 1
-        return row, problem or (f"{quote(opened[-1])} is not closed" if opened else None)
 
-    def _ends_at_line(self, tokens: list[str], opened: list[str], indent: int, dialect: str, depth: int) -> bool:
-        cursor = self.cursor
-        if depth == 0 and cursor.indent(cursor.row()) <= indent:
-            starts_alias = cursor.peek()[0] in "#!" and cursor.peek(1) == "="
-            if starts_alias or cursor.peek() == "{-#" or (self.in_log and not opened):
+    def _read_structure(self, token: str, draft: _Draft) -> bool:
+        """Reads a bracket, a region or a location. False if it is the brace that ends the region around the op."""
+        cursor, tokens, opened = self._cursor, draft.tokens, draft.opened
+        if token == "{" and boundaries.opens_region(cursor, tokens, opened, draft.name[0] == '"'):
+            cursor.at += 1
+            if not draft.regions and self._is_one_line(draft):
+                opening = Opening(draft.name, tuple(tokens), tuple(opened))
+                self._memo.learn(cursor.lines[draft.row], draft.names, opening)
+            self._read_region(draft)
+            return True
+        if token == "loc":
+            if tokens[-1] != "=" and (length := cursor.location_length()):
+                draft.row = cursor.row(length - 1)
+                cursor.at += length
                 return True
-        return boundaries.ends_at_line(cursor, tokens, opened, indent, dialect)
-
-    def _lacks_brace(self, indent: int) -> bool:
-        """Whether deeper lines come next, and then a closing brace at this indent."""
-        cursor = self.cursor
-        if cursor.peek()[0] != "^" and cursor.indent(cursor.row()) <= indent:
+        elif token not in _OPENER:
+            if len(opened) == MAX_DEPTH:
+                raise LimitError(f"brackets nest deeper than the limit of {MAX_DEPTH}")
+            if token != "<" or tokens[-1] != "%":
+                opened.append(token)
+        elif _OPENER[token] in (opened[-1:] if token == ">" else opened):
+            while opened.pop() != _OPENER[token]:  # Closing all that is inside it keeps damage from spreading.
+                pass
+        elif token == "}" and draft.depth and not (self._by_indent and draft.first_row > self._region_row):
             return False
-        for row in range(cursor.row(), cursor.stop):
-            text = cursor.lines[row].lstrip()
-            if text and cursor.indent(row) <= indent and not text.startswith(("^", "//")):
-                return text[0] == "}" and cursor.indent(row) == indent and row > cursor.row()
-        return False
+        tokens.append(token)
+        cursor.at += 1
+        return True
 
-    def _is_stray(self, first_row: int) -> bool:
-        """Whether the `}` that comes next, within a line, cannot close a region, since none opens in that line."""
-        return not self.cursor.starts_line() and first_row > self._opened_row
+    def _ends_at_line(self, draft: _Draft) -> bool:
+        cursor = self._cursor
+        indent = cursor.indent(draft.first_row)
+        if draft.depth == 0 and cursor.indent(cursor.row()) <= indent:
+            if cursor.starts_alias() or cursor.peek() == "{-#" or (self._in_log and not draft.opened):
+                return True
+        return boundaries.ends_at_line(cursor, draft.tokens, draft.opened, indent, draft.dialect)
 
-    def _skip_location(self) -> int:
-        """Passes `loc(…)` and gives the number of its last line, or 0 if it is not closed."""
-        cursor, ahead, depth = self.cursor, 2, 1
-        while depth:
-            token = cursor.peek(ahead)
-            if token == END or token[0] == "%" or token == "loc" or (cursor.starts_line(ahead) and token == "}"):
-                return 0
-            depth += (token == "(") - (token == ")")
-            ahead += 1
-        cursor.at += ahead
-        return cursor.rows[cursor.at - 1] + 1
-
-    def _add_region(
-        self, tokens: list[str], regions: list[list[RawBlock]], row: int, indent: int, dialect: str, depth: int
-    ) -> tuple[int, bool]:
-        """Reads a region, up to its `}`. Gives its last row, and whether that brace was there."""
-        if depth >= MAX_DEPTH:
+    def _read_region(self, draft: _Draft) -> None:
+        """Reads a region of the op, up to and with its `}`."""
+        if draft.depth >= MAX_DEPTH:
             raise LimitError(f"regions nest deeper than the limit of {MAX_DEPTH}")
-        cursor = self.cursor
-        blocks = [RawBlock(None, row + 1, [], [])]
-        tokens.append(REGION)
-        regions.append(blocks)
+        cursor, dialect = self._cursor, _inner_dialect(draft.name, draft.dialect)
+        blocks = [RawBlock(None, draft.row + 1, [], [])]
+        draft.tokens.append(REGION)
+        draft.regions.append(blocks)
         while True:
-            if cursor.at == len(cursor.tokens) or cursor.starts_line():
-                self._familiar_lines(blocks[-1].statements, indent)
-            token, self._opened_row = cursor.peek(), row
-            if token == END or (self.by_indent and self._has_left(indent, blocks)):
-                statements = blocks[-1].statements
-                return (statements[-1][3] - 1 if statements else row), False
-            if token == "}" and not (self.by_indent and cursor.starts_line() and cursor.indent(cursor.row()) > indent):
+            if not self._by_indent and cursor.between_lines():
+                self._read_familiar_lines(blocks, dialect, draft.depth + 1)
+            token, self._region_row = cursor.peek(), draft.row
+            if token == END or (self._by_indent and self._has_left(draft, blocks)):
+                draft.problem = "its region is not closed"
+                draft.row = blocks[-1].statements[-1][3] - 1 if blocks[-1].statements else draft.row
+                return
+            if token == "}" and not (self._by_indent and self._is_inside(draft)):
+                draft.row = cursor.rows[cursor.at]
                 cursor.at += 1
-                return cursor.rows[cursor.at - 1], True
+                return
             if token[0] == "^":
-                if blocks[-1].label is None and not blocks[-1].statements:
-                    blocks.pop()
-                blocks.append(self._label())
+                blocks.append(self._read_label())
             elif cursor.starts_op() or boundaries.is_bare_op(cursor, dialect):
-                blocks[-1].statements.append(self.op(dialect, depth + 1))
+                blocks[-1].statements.append(self.op(dialect, draft.depth + 1))
             else:
                 self._skip_damage(blocks[-1].statements)
 
-    def _has_left(self, indent: int, blocks: list[RawBlock]) -> bool:
+    def _is_inside(self, draft: _Draft) -> bool:
+        """Whether a line comes next that is indented more than the op."""
+        cursor = self._cursor
+        return cursor.starts_line() and cursor.indent(cursor.row()) > cursor.indent(draft.first_row)
+
+    def _has_left(self, draft: _Draft, blocks: list[RawBlock]) -> bool:
         """Whether the indentation of what comes next shows that the region should have been closed."""
-        cursor = self.cursor
-        if not cursor.starts_line():
-            return False
-        first = next((block.statements[0] for block in blocks if block.statements), None)
-        if not self.in_log and (first is None or cursor.indent(first[2] - 1) <= indent):
+        cursor, indent = self._cursor, self._cursor.indent(draft.first_row)
+        first = next((block.statements[0] for block in blocks[:2] if block.statements), None)
+        is_indented = self._in_log or (first is not None and cursor.indent(first[2] - 1) > indent)
+        if not (is_indented and cursor.starts_line()):
             return False
         here = cursor.indent(cursor.row())
         return here < indent if cursor.peek() == "}" else here <= indent and cursor.starts_op()
 
-    def _familiar_lines(self, statements: list[Statement], indent: int) -> None:
-        """Takes lines that, but for their names, were each a whole op before. The cursor is at the start of a line."""
-        cursor, lookup, at_values = self.cursor, self.forms.by_line.get, _AT_VALUES.split
-        lines, stop = cursor.lines, cursor.stop
-        start = row = cursor.unread if cursor.at == len(cursor.tokens) else cursor.row()
+    def _read_familiar_lines(self, blocks: list[RawBlock], dialect: str, depth: int) -> None:
+        """Reads on for as long as each line is, but for its names, one that has been read before."""
+        cursor, familiar = self._cursor, self._memo.lines.get
+        lines, stop, statements = cursor.lines, cursor.stop, blocks[-1].statements
+        start = row = cursor.next_row()
+        may_go_on = False
         while row < stop:
-            parts = at_values(lines[row])
-            form = lookup("\n".join(parts[::2]))
-            if form is None or (self.by_indent and cursor.indent(row) <= indent):
+            parts = split_at_names(lines[row])
+            meaning = familiar("\n".join(parts[::2]))
+            if type(meaning) is Form:
+                row += 1
+                statements.append((meaning, parts[1::2], row, row, None, None))
+                may_go_on = True
+                continue
+            names = parts[1::2]
+            if type(meaning) is Label:
+                row += 1
+                statements = []
+                arguments = [(name, type_, row) for name, type_ in zip(names, meaning.types, strict=True)]
+                blocks.append(RawBlock(meaning.label, row, arguments, statements))
+            elif type(meaning) is Opening and cursor.plainly_new(row + 1):
+                tokens, opened, places = list(meaning.tokens), list(meaning.opened), [row + 1] * len(names)
+                draft = _Draft(meaning.name, dialect, depth, row, row, tokens, names, places, opened, [])
+                cursor.seek(row + 1)
+                self._read_region(draft)
+                statements.append(self._finish(draft))
+                if not cursor.between_lines():
+                    return
+                start = row = cursor.next_row()
+            else:
                 break
-            row += 1
-            statements.append((form, parts[1::2], row, row, None, None))
-        if row > start and (self.by_indent or not cursor.plainly_new(row)):  # The last of them may go on.
+            may_go_on = False
+        if may_go_on and not cursor.plainly_new(row):
             statements.pop()
             row -= 1
         if row > start or cursor.at == len(cursor.tokens):
@@ -257,63 +256,55 @@ class StatementReader:
             self._reported = row
             self._report(row)
 
-    def _label(self) -> RawBlock:
-        cursor = self.cursor
-        block = RawBlock(cursor.peek(), cursor.row() + 1, [], [])
-        length = cursor.label_length()
-        end = cursor.at + (length or cursor.rows[cursor.at :].count(block.line - 1))
-        named = [
-            (cursor.tokens[at], cursor.rows[at] + 1) for at in range(cursor.at, end) if cursor.tokens[at][0] == "%"
-        ]
-        tokens = cursor.tokens[cursor.at + 2 : end - 2]
+    def _read_label(self) -> RawBlock:
+        cursor = self._cursor
+        label, row, starts_line, length = cursor.peek(), cursor.row(), cursor.starts_line(), cursor.label_length()
+        start, end = cursor.at, cursor.at + (length or cursor.rest_of_line())
+        places = [at for at in range(start, end) if cursor.tokens[at][0] == "%"]
+        names, types = [cursor.tokens[at] for at in places], [None] * len(places)
         cursor.at = end
         try:
             if length is None:
                 raise DamageError("expected ^name(arguments):")
-            parts = split(tree(tokens))
-            if len(parts) != len(named) or any(part[1:2] != [":"] for part in parts):
-                raise DamageError(f"expected %name: type, not {quote(render(tree(tokens)))}")
-            literals = self.forms.literals
-            types: list[Type | None] = [literals.type(p[2:-2] if p[-2] == "loc" else p[2:]) for p in parts]
+            types = self._argument_types(cursor.tokens[start + 2 : end - 2], len(names))
+            if starts_line and cursor.rows[end - 1] == row and cursor.between_lines():
+                self._memo.learn(cursor.lines[row], names, Label(label, list(types)))
         except DamageError as damage:
-            self.problems.append(Problem(block.line, f"the block {quote(block.label)} is not understood: {damage}"))
-            types = [None] * len(named)
-        block.arguments.extend((name, type_, line) for (name, line), type_ in zip(named, types, strict=True))
-        return block
+            self.problems.append(Problem(row + 1, f"the block {quote(label)} is not understood: {damage}"))
+        lines = [cursor.rows[at] + 1 for at in places]
+        return RawBlock(label, row + 1, list(zip(names, types, lines, strict=True)), [])
+
+    def _argument_types(self, tokens: list[str], count: int) -> list:
+        parts = split(tree(tokens))
+        if len(parts) != count or any(part[1:2] != [":"] for part in parts):
+            raise DamageError(f"expected %name: type, not {quote(render(tree(tokens)))}")
+        return [self._memo.literals.type(part[2:-2] if part[-2] == "loc" else part[2:]) for part in parts]
 
     def _skip_damage(self, statements: list[Statement]) -> None:
         """Passes a line that is no op. If it names results, a nameless op defines them, so that their uses link."""
-        cursor = self.cursor
+        cursor = self._cursor
         row, at_name = cursor.row(), cursor.after_results()
         if at_name is None:
-            shown = self.forms.literals.source.shown(row + 1).strip()
+            shown = self._memo.literals.source.shown(row + 1).strip()
             self.problems.append(Problem(row + 1, f"{quote(shown)} is not an op"))
         else:
             tokens = cursor.tokens[cursor.at : cursor.at + at_name]
-            form = self.forms.of([*("%" if token[0] == "%" else token for token in tokens), "unknown.op"], "")
+            form = self._memo.form([*("%" if token[0] == "%" else token for token in tokens), "unknown.op"], "")
             form = dataclasses.replace(form, name="?", problem="it has no name")
             statements.append((form, [token for token in tokens if token[0] == "%"], row + 1, row + 1, None, None))
         cursor.skip_line()
 
 
-def _may_begin(token: str) -> bool:
-    return token[0] in '%^"' or "." in token or token in BARE_NAMES
+def _dialect_of(name: str, outer: str) -> str:
+    """The dialect of a name without a dot, in a region whose dialect is `outer`. "" for any other name."""
+    if name[0] == '"' or "." in name:
+        return ""
+    if name == "unrealized_conversion_cast":
+        return "builtin"
+    return "func" if name in _FUNC_NAMES and outer == "builtin" else outer
 
 
-def _track(token: str, opened: list[str], before: str) -> None:
-    """Follow a bracket. One that closes closes all inside it too, so that damage does not spread."""
-    if token in _OPENER:
-        if token == ">" and opened[-1:] != ["<"]:
-            return
-        if _OPENER[token] in opened:
-            while opened.pop() != _OPENER[token]:
-                pass
-    elif token != "loc" and not (token == "<" and before[0] == "%"):
-        if len(opened) == MAX_DEPTH:
-            raise LimitError(f"brackets nest deeper than the limit of {MAX_DEPTH}")
-        opened.append(token)
-
-
+@functools.lru_cache(maxsize=256)
 def _inner_dialect(name: str, outer: str) -> str:
     """The dialect of names without a dot, in the regions of the op of this name."""
     name = name.strip('"')

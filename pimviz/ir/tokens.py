@@ -122,13 +122,16 @@ def values_in(items: Iterable[Any]) -> list[int]:
 
 def split(items: Sequence[Any]) -> list[list[Any]]:
     """The items, parted at commas. No items give no parts."""
-    parts: list[list[Any]] = [[]]
+    if "," not in items:
+        return [list(items)] if items else []
+    part: list[Any] = []
+    parts = [part]
     for item in items:
         if item == ",":
-            parts.append([])
+            parts.append(part := [])
         else:
-            parts[-1].append(item)
-    return parts if items else []
+            part.append(item)
+    return parts
 
 
 def render(items: Iterable[Any]) -> str:

@@ -294,8 +294,10 @@ def function(op: Header) -> None:
             extras.append(word)
     attributes["sym_name"] = str(_symbol(op))
     parts = split(op.take_group("("))
-    if parts[-1:] == [["..."]]:
-        extras += parts.pop()
+    for part in parts:
+        if part[-1:] == ["..."]:
+            extras.append(part.pop())
+    parts = [part for part in parts if part]
     inputs, results = _parameters(op, parts, "arg_attrs"), None
     if op.accept("->"):
         item = op.take("a type")

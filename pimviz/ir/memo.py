@@ -1,0 +1,64 @@
+"""What the reader remembers. A dump spells few things in many places, so each spelling is parsed once."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from pimviz.ir.form import Form
+from pimviz.ir.forms import read_form
+from pimviz.ir.literals import Literals
+from pimviz.ir.tokens import VALUE
+from pimviz.ir.types import Type
+
+split_at_names = re.compile(f"({VALUE})").split
+"""A line's names at the odd places, and the text around them at the even ones."""
+
+
+class Opening(NamedTuple):
+    """A line that begins an op and opens its region: the tokens before the brace, and the brackets that are open."""
+
+    name: str
+    tokens: tuple[str, ...]
+    opened: tuple[str, ...]
+
+
+class Label(NamedTuple):
+    """A line that begins a block."""
+
+    label: str
+    types: list[Type | None]
+
+
+class Memo:
+    """`lines` has the `Form`, `Opening` or `Label` that a line was, by the text around its names."""
+
+    def __init__(self, literals: Literals) -> None:
+        self.literals = literals
+        self.lines: dict[str, Any] = {}
+        self._forms: dict[str, Form] = {}
+        self._local: list[str] = []
+
+    def start_section(self) -> None:
+        """Forget whatever may depend on the last section's aliases and resources."""
+        self.literals.start_section()
+        for key in self._local:
+            self.lines.pop(key, None)
+            self._forms.pop(key, None)
+        self._local.clear()
+
+    def _keep(self, table: dict[str, Any], key: str, meaning: Any) -> Any:
+        table[key] = meaning
+        if Literals.is_local(key):
+            self._local.append(key)
+        return meaning
+
+    def form(self, tokens: list[str], dialect: str) -> Form:
+        key = dialect + "\n" + "\n".join(tokens)
+        return self._forms.get(key) or self._keep(self._forms, key, read_form(tokens, dialect, self.literals))
+
+    def learn(self, line: str, names: list[str], meaning: Form | Opening | Label) -> None:
+        """Note what the line is, unless a string or a comment in it holds something that looks like a name."""
+        parts = split_at_names(line)
+        if parts[1::2] == names:
+            self._keep(self.lines, "\n".join(parts[::2]), meaning)
