@@ -109,6 +109,12 @@ class Dump:
                 ids[op] = position if number is None or abs(number) >> 62 else number
         return ids
 
+    def _frame(self, data: Any, **options: Any) -> pd.DataFrame:
+        frame = pd.DataFrame(data, **options)
+        if self.path is not None:
+            frame.attrs["source"] = str(self.path)
+        return frame
+
     def _section_column(self, rows: Callable[[Section], list[Any]]) -> np.ndarray:
         return np.repeat([part.index for part in self.parts], [len(rows(part)) for part in self.parts])
 
@@ -129,7 +135,7 @@ class Dump:
             "end_line": [op.end_line for op in ops],
             "understood": [op.problem is None for op in ops],
         }
-        return pd.DataFrame(columns, index=pd.RangeIndex(first, first + len(ops)))
+        return self._frame(columns, index=pd.RangeIndex(first, first + len(ops)))
 
     @cached_property
     def values(self) -> pd.DataFrame:
@@ -142,7 +148,7 @@ class Dump:
             "type": pd.Categorical([value.type and value.type.text for value in values]),
             "op": np.array([value.owner.index for value in values], np.int64),  # type: ignore[union-attr]
         }
-        return pd.DataFrame(columns, index=pd.RangeIndex(self._first_value, self._first_value + len(values)))
+        return self._frame(columns, index=pd.RangeIndex(self._first_value, self._first_value + len(values)))
 
     @cached_property
     def uses(self) -> pd.DataFrame:
@@ -155,7 +161,7 @@ class Dump:
             if value in labels
             for number in (op.index, position, labels[value])
         ]
-        return pd.DataFrame(np.array(flat, np.int64).reshape(-1, 3), columns=["op", "position", "value"])
+        return self._frame(np.array(flat, np.int64).reshape(-1, 3), columns=["op", "position", "value"])
 
     @cached_property
     def sections(self) -> pd.DataFrame:
@@ -165,7 +171,7 @@ class Dump:
             for p in self.parts
         ]
         columns = ["section", "name", "title", "line", "last_line", "ops", "problems", "skipped_lines"]
-        return pd.DataFrame(rows, columns=columns, index=[part.index for part in self.parts])
+        return self._frame(rows, columns=columns, index=[part.index for part in self.parts])
 
     def __repr__(self) -> str:
         ops = self.walk()

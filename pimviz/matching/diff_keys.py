@@ -1,0 +1,84 @@
+"""What ops are told apart by, when two dumps are aligned. No key depends on a name of a value or a block."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from functools import cached_property
+from typing import Any
+
+from pimviz.ir import Dense, Op, Value, attribute_key
+
+
+def _spelling(value: Any) -> Hashable:
+    """As `attribute_key`, but constants go by their text: thousands may share a type, and decoding them is slow."""
+    if isinstance(value, Dense):
+        return value.type, value.text() or value.resource
+    if isinstance(value, dict):
+        return frozenset([(name, _spelling(item)) for name, item in value.items()])
+    return tuple(map(_spelling, value)) if type(value) is tuple else attribute_key(value)
+
+
+class Labels(dict[Op, int]):
+    """Numbers for ops of either dump. Ops with the same number differ in their operands and regions at most."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Hashable, int] = {}
+        self._by_form: dict[int, int] = {}
+
+    def __missing__(self, op: Op) -> int:
+        form = self._by_form.get(id(op.attributes))  # Ops that are spelled alike share that dictionary.
+        if form is None:
+            spelled = (op.name, op.syntax, _spelling(op.attributes))
+            form = self._by_form[id(op.attributes)] = self._numbers.setdefault(spelled, len(self._numbers))
+        key = (form, op.groups, *[value.type and value.type.text for value in op.results])
+        label = self[op] = self._numbers.setdefault(key, len(self._numbers))
+        return label
+
+
+class Fingerprints:
+    """Hashes of an op's surroundings, which tell apart ops that have one label. `ops` are in text order."""
+
+    def __init__(self, ops: list[Op], labels: Labels) -> None:
+        self._ops, self._labels = ops, labels
+
+    @cached_property
+    def sources(self) -> dict[Op, int]:
+        """Of the op, what is inside it, and all that it is computed from."""
+        labels, hashes = self._labels, {}
+        of_value: dict[Value, int] = {}
+        for op in self._ops:
+            own = hashes[op] = hash((labels[op], *[of_value.get(value, 0) for value in op.operands]))
+            for value in op.results:
+                of_value[value] = own + value.index
+            for region in op.regions:
+                for block in region.blocks:
+                    of_value.update((value, hash((op.name, value.index))) for value in block.arguments)
+        return self._with_insides(hashes)
+
+    @cached_property
+    def users(self) -> dict[Op, int]:
+        """Of the op, and all that is computed from it."""
+        labels, hashes = self._labels, {}
+        flowing: dict[Op | None, int] = {}
+        for op in reversed(self._ops):
+            own = hashes[op] = hash((labels[op], flowing.get(op, 0)))
+            for position, value in enumerate(op.operands):
+                flowing[value.op] = hash((flowing.get(value.op, 0), own, position))
+        return hashes
+
+    @cached_property
+    def contents(self) -> dict[Op, int]:
+        """Of the op and what is inside it."""
+        return self._with_insides({op: self._labels[op] for op in self._ops})
+
+    def _with_insides(self, hashes: dict[Op, int]) -> dict[Op, int]:
+        for op in reversed(self._ops):
+            if op.regions:
+                hashes[op] = hash((hashes[op], *[hashes.get(child, 0) for child in op.children()]))
+        return hashes
+
+    def neighbours(self, op: Op) -> int:
+        """Of the op, and the labels of the ops that it uses and is used by."""
+        labels = self._labels
+        before = [value.op and labels[value.op] for value in op.operands]
+        return hash((labels[op], *before, *[labels[user] for value in op.results for user in value.uses]))

@@ -1,0 +1,102 @@
+"""What each pass of a log changed.
+
+A pass that runs on one function prints only that function, so the section before need not be about the same op.
+Each section is compared with the latest state of what it shows, pieced together from the earlier ones.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+
+from pimviz.ir import Dump, Op, without_collection
+from pimviz.matching.diff import DumpDiff
+from pimviz.matching.diff_trees import Comparison
+
+_MAX_CANDIDATES = 16
+
+
+def _identity(op: Op) -> tuple[str, str]:
+    symbol = op.attributes.get("sym_name") or next((word for word in op.syntax.split() if word[0] == "@"), "")
+    return op.name, str(symbol).strip("@,")
+
+
+class _History:
+    """For each op at the top of a section, the op in an earlier section that it is the next state of."""
+
+    def __init__(self, dump: Dump) -> None:
+        self.earlier: dict[Op, Op] = {}
+        self._later: dict[Op, tuple[int, Op]] = {}
+        latest: dict[tuple[str, str], dict[Op, None]] = {}
+        for part in dump.parts:
+            for top in part.block.ops:
+                candidates = list(latest.get(_identity(top), ()))[-_MAX_CANDIDATES:]
+                if candidates:
+                    old = self.earlier[top] = self._most_alike(top, candidates, part.index)
+                    for op in self.walk(old, part.index):
+                        if op.regions:
+                            latest[_identity(op)].pop(op, None)
+                    self._later[old] = part.index, top
+            for op in part.ops:
+                if op.regions:
+                    latest.setdefault(_identity(op), {})[op] = None
+
+    def _most_alike(self, op: Op, candidates: list[Op], section: int) -> Op:
+        if len(candidates) == 1:
+            return candidates[0]
+        names = Counter(inner.name for inner in op.walk())
+
+        def likeness(candidate: Op) -> float:
+            others = Counter(inner.name for inner in self.walk(candidate, section))
+            return (names & others).total() / (names | others).total()
+
+        return max(candidates, key=likeness)
+
+    def current(self, op: Op, section: int) -> Op:
+        """The state of the op just before that section."""
+        while op in self._later and self._later[op][0] < section:
+            op = self._later[op][1]
+        return op
+
+    def walk(self, op: Op, section: int) -> Iterator[Op]:
+        stack = [op]
+        while stack:
+            yield (op := self.current(stack.pop(), section))
+            stack += op.children()
+
+    def lines(self, op: Op, section: int) -> list[int]:
+        """The numbers of the lines that spell the op's state just before that section."""
+        lines: list[int] = []
+        line = op.line
+        for child in op.children():
+            if child.regions:
+                lines += range(line, child.line)
+                lines += self.lines(self.current(child, section), section)
+                line = child.end_line + 1
+        return [*lines, *range(line, op.end_line + 1)]
+
+
+def pass_diff(log: Dump, section: int) -> DumpDiff | None:
+    """What changed in that section of a log. `None` for the first, and for the first dump of a function."""
+    if ("pass_diff", section) not in log.cache:
+        with without_collection():
+            log.cache["pass_diff", section] = _compare(log, section) if section else None
+    return log.cache["pass_diff", section]
+
+
+def _compare(log: Dump, section: int) -> DumpDiff | None:
+    if "history" not in log.cache:
+        log.cache["history"] = _History(log)
+    history, tops = log.cache["history"], log.parts[section].block.ops
+    earlier = [history.earlier[top] for top in tops if top in history.earlier]
+    previous = log.section(section - 1)
+    if len(tops) > 1 or not earlier:
+        same_kind = len(tops) == 1 and [op.name for op in previous.top_ops()] == [tops[0].name]
+        if same_kind and tops[0].name != "builtin.module":
+            return None
+        return DumpDiff(previous, log.section(section), [Comparison(previous.top_ops(), tops)])
+    comparison = Comparison(earlier, tops, lambda op: history.current(op, section))
+    before = log.section(log.section_of(earlier[0]).index)
+    found = DumpDiff(before, log.section(section), [comparison], history.lines(earlier[0], section))
+    found.lines_b = range(tops[0].line, tops[0].end_line + 1)
+    return found
