@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,6 +17,18 @@ BAD_INPUT = 2
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
+
+def _register_ops(path: Path | None) -> None:
+    if path is not None:
+        from pimviz.dialects import register_ops_file
+
+        register_ops_file(path)
+
+
+OpsOption = Annotated[
+    Path | None, typer.Option("--ops", callback=_register_ops, help="A JSON file of your own ops (or set PIMVIZ_OPS).")
+]
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
@@ -28,6 +41,7 @@ def _print_version(asked: bool) -> None:
 @app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+    ops: OpsOption = None,
 ) -> None:
     """Explore the dumps, programs and traces of a processing-in-memory compiler."""
 

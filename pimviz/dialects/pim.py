@@ -97,4 +97,5 @@ ROWS = [
     _row("spat.yield", Kind.YIELD, "values..."),
     _row("spat.vmm", Kind.SILENT, "x", attributes={"weight_index": "weightIndex"}),
     _row("spat.mvm", Kind.SILENT, "x", attributes={"weight_index": "weightIndex"}),
+    *[_row(f"spat.{name}", Kind.SILENT, "inputs...") for name in ("relu", "sigmoid", "transpose")],
 ]

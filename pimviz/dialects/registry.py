@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from pimviz.dialects import pim, upstream
 from pimviz.dialects.rows import MANY, PARAMETERS, ROLES, Kind, OpRow
 from pimviz.errors import PimvizError, quote
 from pimviz.files import StrPath, read_json
+from pimviz.ir import CORE_OPS, Op
 
 OPS_VARIABLE = "PIMVIZ_OPS"
 """The environment variable that names an ops file."""
@@ -44,7 +46,25 @@ def table() -> Mapping[str, OpRow]:
 
 def reset_ops() -> None:
     """Forget every row that was added or corrected."""
-    _state.rows, _state.ops_file = _BUILT_IN, ""
+    _state.ops_file = ""
+    _put_in_force(_BUILT_IN)
+
+
+def _put_in_force(rows: Mapping[str, OpRow]) -> None:
+    _state.rows = rows
+    CORE_OPS.clear()
+    CORE_OPS.update({name: partial(_written_core_id, row) for name, row in rows.items() if row.kind is Kind.CORE})
+
+
+def _written_core_id(row: OpRow, op: Op) -> int | None:
+    """A core's id as far as the text shows it: an attribute, or an operand that is a constant."""
+    names = row.names_for(len(op.operands)) or ()
+    if "core" in names:
+        maker = op.operands[names.index("core")].op
+        number = maker and maker.attributes.get("value")
+    else:
+        number = op.attributes.get(row.attributes.get("core", ""))
+    return int(number) if isinstance(number, int) else None
 
 
 def register_op(
@@ -66,7 +86,7 @@ def register_op(
     an operand to "read", "write", "update" or "none". `compute` gives the destination's values from numpy arrays.
     """
     row = _make_row(table(), name, like, operands, roles, attributes, compute, instruction, unit)
-    _state.rows = {**_state.rows, name: row}
+    _put_in_force({**_state.rows, name: row})
 
 
 def register_ops_file(path: StrPath) -> None:
@@ -84,7 +104,7 @@ def register_ops_file(path: StrPath) -> None:
             rows[name] = _make_row(rows, name, **fields)
         except PimvizError as error:
             raise PimvizError(error.cause, path, place=error.place) from None
-    _state.rows = rows
+    _put_in_force(rows)
 
 
 def _make_row(

@@ -92,11 +92,20 @@ class Layout(NamedTuple):
         spans = [(size - 1) * stride for _, size, stride in moving]
         return sum(span for span in spans if span < 0), sum(span for span in spans if span > 0) + 1
 
-    def stretches(self) -> tuple[np.ndarray, int]:
-        """Equal stretches that make up a static view, in row-major order: their offsets, and their length."""
+    def _parted(self) -> tuple[list[tuple[int, int, int]], int]:
         moving, length = self.moving() or [], 1
         while moving and moving[-1][2] == length:
             length *= moving.pop()[1]
+        return moving, length
+
+    @property
+    def stretch(self) -> int:
+        """The elements in the innermost dimensions that form one flat run."""
+        return self._parted()[1]
+
+    def stretches(self) -> tuple[np.ndarray, int]:
+        """Equal stretches that make up a static view, in row-major order: their offsets, and their length."""
+        moving, length = self._parted()
         starts = np.zeros(1, np.int64)
         for _, size, stride in moving:
             starts = (starts[:, None] + np.arange(size) * stride).ravel()

@@ -91,3 +91,17 @@ def count_up(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     place = np.arange(len(group))
     place -= np.repeat(np.cumsum(counts) - counts, counts)
     return group, place
+
+
+def greatest_over(values: np.ndarray, starts: np.ndarray, stops: np.ndarray, length: int, empty: int = 0) -> np.ndarray:
+    """At each of `length` positions, the greatest of the values whose range covers it. No range may be empty."""
+    # Two spans of a power of two cover each range. Longer spans hand their value down to their halves.
+    level = (np.frexp(stops - starts)[1] - 1).astype(np.int8)
+    greatest = np.full(length, empty, np.int64)
+    for power in range(level.max(initial=0), -1, -1):
+        span, chosen = 1 << power, np.flatnonzero(level == power)
+        greatest[span:] = np.maximum(greatest[span:], greatest[:-span])
+        np.maximum.at(greatest, starts[chosen], values[chosen])
+        if power:
+            np.maximum.at(greatest, stops[chosen] - span, values[chosen])
+    return greatest

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -121,24 +121,21 @@ class View:
             views.append(views[-1].source)
         return views[::-1]
 
-    def static(self, number: Number) -> int | None:
-        """One of its numbers, if that is the same in every iteration."""
+    def static(self, number: Number, iteration: int | None = None) -> int | None:
+        """One of its numbers: in one iteration, or else if it is the same in all."""
+        if type(number) is np.ndarray and iteration is not None:
+            return int(number[iteration])
         return None if self.scope.summarised and type(number) is np.ndarray else constant(number)
 
-    def layout(self, pick: Callable[[Number], int | None] | None = None) -> Layout:
-        """The layout as far as it is static, or as `pick` reads each number."""
-        pick = pick or self.static
-        shape = None if self.shape is None else tuple(map(pick, self.shape))
-        return Layout(shape, tuple(map(pick, self.strides)), self.element)
+    def layout(self, iteration: int | None = None) -> Layout:
+        """The layout in one iteration, or else as far as it is the same in all."""
+        shape = None if self.shape is None else tuple([self.static(size, iteration) for size in self.shape])
+        return Layout(shape, tuple([self.static(stride, iteration) for stride in self.strides]), self.element)
 
     def place(self, iteration: int = 0) -> Place:
         """Where it lies in one iteration."""
-
-        def pick(number: Number) -> int | None:
-            return int(number[iteration]) if type(number) is np.ndarray else constant(number)
-
-        buffer, offset = pick(self.buffer), pick(self.byte_offset)
-        return Place(NONE if buffer is None else buffer, MISSING if offset is None else offset, self.layout(pick))
+        buffer, offset = self.static(self.buffer, iteration), self.static(self.byte_offset, iteration)
+        return Place(NONE if buffer is None else buffer, MISSING if offset is None else offset, self.layout(iteration))
 
 
 def either(condition: Number, if_true: Any, if_false: Any, value: Value, scope: Scope) -> Any:

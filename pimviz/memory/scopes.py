@@ -43,7 +43,8 @@ class Scope:
         """A number of the scope `home`, which is this one or one around it, for each iteration of this one."""
         if type(number) is not np.ndarray or home is self:
             return number
-        assert self.parent is not None
+        if self.parent is None:
+            raise LookupError("a value is used outside the loop that defines it")
         return self.parent.lift(number, home)[self.outer]
 
     def counters(self) -> list[Counter]:
