@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import difflib
 import hashlib
 import json
 import warnings
@@ -27,6 +28,7 @@ MAX_CHIP_BYTES = 1 << 24
 
 _NETWORK_FILE = "network_config.net_config_file_path"
 _MEMORY_IDS = ("global_memory_switch_id", "core_config.global_memory_switch_id")
+_PARTS = ("chip_config", "sim_config")
 _MOST_WARNINGS = 20
 _NO_NETWORK = "The chip file names no network file, so messages are taken to cost no time or energy on the network."
 
@@ -81,7 +83,7 @@ class Chip:
     @classmethod
     def from_dict(cls, data: Any, path: StrPath | None = None) -> Chip:
         """From what a chip file holds, or from `to_dict`. `path` is for messages, and for finding the network file."""
-        if not isinstance(data, dict) or (data and not {"chip_config", "sim_config"} & data.keys()):
+        if not isinstance(data, dict) or (data and not any(_nearest_part(str(name)) for name in data)):
             raise PimvizError('is not a chip file, which is an object with "chip_config" and "sim_config"', path)
         path = None if path is None else Path(path)
         values = DEFAULTS | _given_values(data, path)
@@ -207,6 +209,10 @@ def _value(key: str, value: Any, path: Path | None) -> Any:
         raise PimvizError(str(error), path, place=key) from None
 
 
+def _nearest_part(name: str) -> str | None:
+    return next(iter(difflib.get_close_matches(name[:100].lower(), _PARTS, 1, cutoff=0.8)), None)
+
+
 def _given_values(data: dict[str, Any], path: Path | None) -> dict[str, Any]:
     values: dict[str, Any] = {}
     unknown: list[tuple[str, str]] = []
@@ -216,8 +222,10 @@ def _given_values(data: dict[str, Any], path: Path | None) -> dict[str, Any]:
             raise PimvizError(f"must be an object, not {quote(entries)}", path, place=section)
         for name, value in entries.items():
             key = f"{prefix}{name}"
-            if "." in str(name) or key.startswith("sim_config") != (prefix == "sim_config."):
-                unknown.append((key, "it is in the wrong place"))
+            if key == "sim_config":
+                unknown.append((key, "it belongs beside 'chip_config', not inside it"))
+            elif "." in str(name):
+                unknown.append((key, "in a file, each part of a dotted key is an object of its own"))
             elif key in SECTIONS:
                 visit(value, key, f"{key}.")
             elif key in DEFAULTS:
@@ -227,10 +235,9 @@ def _given_values(data: dict[str, Any], path: Path | None) -> dict[str, Any]:
 
     visit(data.get("chip_config", {}), "chip_config", "")
     visit(data.get("sim_config", {}), "sim_config", "sim_config.")
-    tops = ["chip_config", "sim_config", "network", "assumptions", "assumed"]
+    tops = [*_PARTS, "network", "assumptions", "assumed"]
     for name in [str(name) for name in data if name not in tops][:_MOST_WARNINGS]:
-        meant = "chip_config" if name.lower().startswith("chip") else nearest_key(name)
-        unknown.append((name, f"did you mean {meant!r}?"))
+        unknown.append((name, f"did you mean {_nearest_part(name) or nearest_key(name)!r}?"))
     for key, hint in unknown[:_MOST_WARNINGS]:
         warnings.warn(f"{path or 'chip'}: the key {quote(key)} is ignored; {hint}", PimvizWarning, stacklevel=4)
     return values

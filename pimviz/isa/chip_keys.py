@@ -85,7 +85,8 @@ def nearest_key(key: str) -> str:
     def likeness(real: str) -> float:
         real_section, _, real_name = real.rpartition(".")
         names = difflib.SequenceMatcher(None, name[:100].lower(), real_name).ratio()
-        return names + 0.3 * difflib.SequenceMatcher(None, section[:100], real_section).ratio()
+        begun = len(name) > 2 and real_name.startswith(name.lower())
+        return max(names, 0.8 * begun) + 0.3 * difflib.SequenceMatcher(None, section[:100], real_section).ratio()
 
     return max([*DEFAULTS, *SECTIONS], key=likeness)
 

@@ -150,7 +150,7 @@ def pipeline():
 
 
 def hang():
-    """Cores 0 to 3 pass edges round a ring. Odd cores receive first, but not in the last step, where all wait to send."""
+    """Cores 0 to 3 pass edges round a ring. Odd cores receive first, but in the last step all wait to send."""
     steps, cores = 5, [Core([1, 1]) for _ in range(4)]
     for number, core in enumerate(cores):
         tile, edge, part, result = core.buffers(4)

@@ -3,6 +3,7 @@
 The text must end in a zero byte. No token holds one, so every loop stops there and none needs a bounds check.
 """
 
+# ruff: noqa: SIM109 (numba compiles `in` on a tuple to a loop)
 from __future__ import annotations
 
 import numpy as np

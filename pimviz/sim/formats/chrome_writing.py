@@ -1,4 +1,4 @@
-"""Writing Chrome trace JSON, as Perfetto opens it: a process for each core, a thread for each unit, a flow a message."""
+"""Writing Chrome trace JSON for Perfetto: a process for each core, a thread for each unit, a flow a message."""
 
 from __future__ import annotations
 
