@@ -23,7 +23,7 @@ _NS_PER_MS = 1e6
 _MATRIX = "core_config.matrix_config."
 _UNSET_IN_A_CORE = (
     "finish_time last_fetch_time decode_row decode_event matrix_entry stalled_since hold_event front_step"
-    " listening_to offered_to awaited_counter first_message executed_row"
+    " listening_to offered_to awaited_counter first_message executed_row first_open"
 )
 
 
@@ -35,7 +35,7 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
     slots = len(cores)
     slot_of = np.zeros(MAX_CORES, np.int64)
     slot_of[program.core_ids] = np.arange(slots)
-    network = _records((slots, slots + 1), state.LINK)
+    network = _records((slots, slots + 1), state.FLIT_COST)
     network.ns, network.pj = chip.network_matrices(program.core_ids)
 
     run = _records(1, state.RUN)[0]
@@ -52,7 +52,7 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
     machine = Machine(
         chip=settings,
         run=run,
-        code=np.require(program.code, requirements="CW"),
+        code=np.require(program.code, requirements=["C", "W"]),
         slot_of=slot_of,
         cores=cores,
         active=np.argsort(cores.length == 0, kind="stable"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -49,7 +51,7 @@ def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> 
     )
 
 
-def _named(codes: np.ndarray, names: tuple[str, ...]) -> pd.Categorical:
+def _named(codes: np.ndarray, names: tuple[str, ...]) -> Any:
     return pd.Categorical.from_codes(codes.astype(np.int8), pd.Index(names), validate=False)
 
 

@@ -18,6 +18,8 @@ from pimviz.sim.trace import Trace
 
 MAX_EVENTS = 15_000_000
 """The most events that a run may keep."""
+MAX_DISPATCHED = 6_000_000
+"""The most of those that may be other than scalars."""
 MAX_SIMULATED = 2_000_000_000
 """The most instructions that a run in throughput mode may execute."""
 
@@ -45,16 +47,18 @@ def simulate(program: Program | StrPath, chip: Chip | StrPath | None = None, *, 
         # How often each core loops is known only afterwards, and a run that records nothing is cheap.
         trial, _ = _run(new_machine(program, chip), program, (0, 40), MAX_EVENTS)
         counts, shown = np.maximum(counts, trial.cores.fetched), (40, 100)
-    if counts.sum() > MAX_EVENTS:
+    dispatched = _dispatched(program, counts)
+    if counts.sum() > MAX_EVENTS or dispatched > MAX_DISPATCHED:
         raise _too_many_events(program)
-    machine = new_machine(program, chip, counts, _most_steps(program, counts))
+    machine = new_machine(program, chip, counts, _MOST_STEPS * dispatched)
     return build_trace(program, chip, *_run(machine, program, shown))
 
 
-def _most_steps(program: Program, counts: np.ndarray) -> int:
+def _dispatched(program: Program, counts: np.ndarray) -> int:
+    """At most how many of these events, by core, enter a reorder buffer."""
     op = program.code["op"]
     enters = (op > Op.SETBW) | (op == Op.NOP)
-    return _MOST_STEPS * sum(
+    return sum(
         int(np.count_nonzero(enters[first:last]) * -(-count // (last - first)))
         for first, last, count in zip(program.starts[:-1], program.starts[1:], counts, strict=True)
         if count
@@ -63,7 +67,8 @@ def _most_steps(program: Program, counts: np.ndarray) -> int:
 
 def _too_many_events(program: Program) -> PimvizError:
     advice = "leave them out with events=False, or in throughput mode shorten `sim_time`"
-    return PimvizError(f"the run has more than the limit of {MAX_EVENTS:,} events; {advice}", program.path)
+    limit = f"{MAX_EVENTS:,} events, or {MAX_DISPATCHED:,} that are not scalars"
+    return PimvizError(f"the run has more than the limit of {limit}; {advice}", program.path)
 
 
 def _run(

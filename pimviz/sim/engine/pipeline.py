@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from pimviz.isa.opcodes import Op
 from pimviz.sim.engine.hazards import reads_from, set_ranges
 from pimviz.sim.engine.recording import add_step, charge, note_link, note_time
@@ -18,6 +16,7 @@ from pimviz.sim.engine.state import (
     HAZARD,
     LAST_STEP,
     NEVER,
+    NO_TIME,
     NONE,
     ROB_FULL,
     TRANSFER_UNIT,
@@ -77,13 +76,9 @@ def _is_held(machine: Machine, core: Record) -> bool:
         return _hold(core, now, ROB_FULL, entries[core.oldest].event, entries[core.oldest].commit_step)
     if not core.has_dispatch:
         return False
-    entry, place = entries[core.dispatch_entry], core.oldest
-    machine.run.work += core.in_flight >> 4
-    for _ in range(core.in_flight):
-        earlier = entries[place]
-        if earlier.commit_time >= now and (reads_from(entry, earlier) or reads_from(earlier, entry)):
-            return _hold(core, now, HAZARD, earlier.event, earlier.commit_step)
-        place = _after(core, place)
+    entry, hazard = entries[core.dispatch_entry], _hazard(entries, core, now)
+    if hazard != NONE:
+        return _hold(core, now, HAZARD, entries[hazard].event, entries[hazard].commit_step)
     if entry.worker == NONE:
         return False
     worker = machine.workers[entry.worker]
@@ -92,6 +87,27 @@ def _is_held(machine: Machine, core: Record) -> bool:
             return False
         worker = machine.workers[entries[core.matrix_entry].worker]
     return worker.idle_time >= now and _hold(core, now, UNIT_BUSY, worker.event, worker.step)
+
+
+@stage
+def _hazard(entries: Record, core: Record, now: int) -> int:
+    """An entry that is not yet committed and conflicts with the dispatch slot, if there is one.
+
+    Such *open* entries have a list of their own, pruned here, so that a deep reorder buffer costs no time.
+    """
+    entry, newer, place = entries[core.dispatch_entry], NONE, core.first_open
+    while place != NONE:
+        older = entries[place]
+        if older.commit_time >= now:
+            if reads_from(entry, older) or reads_from(older, entry):
+                break
+            newer = place
+        elif newer == NONE:
+            core.first_open = older.next_open
+        else:
+            entries[newer].next_open = older.next_open
+        place = older.next_open
+    return place
 
 
 @stage
@@ -121,9 +137,9 @@ def _leave_matrix_slot(machine: Machine, core: Record) -> int:
     if group.idle_time >= now:
         return NONE
     if now - machine.chip.period == core.matrix_time:
-        step = add_step(machine, entry.event, FRONT_END, core.matrix_step, now, np.int64(0))
+        step = add_step(machine, entry.event, FRONT_END, core.matrix_step, now, NO_TIME)
     else:
-        step = add_step(machine, entry.event, UNIT_BUSY, group.step, now, np.int64(0))
+        step = add_step(machine, entry.event, UNIT_BUSY, group.step, now, NO_TIME)
         note_link(machine, CAUSE, entry.event, UNIT_BUSY)
         note_link(machine, CAUSE_EVENT, entry.event, group.event)
     start(machine, group, core.matrix_entry, step)
@@ -135,7 +151,7 @@ def _leave_matrix_slot(machine: Machine, core: Record) -> int:
 def _dispatch(machine: Machine, core: Record) -> None:
     entry, now = machine.entries[core.dispatch_entry], machine.run.now
     if core.front_time != now:
-        core.front_step = add_step(machine, entry.event, FRONT_END, core.front_step, now, np.int64(0))
+        core.front_step = add_step(machine, entry.event, FRONT_END, core.front_step, now, NO_TIME)
     note_time(machine, DISPATCHED, entry.event, now)
     note_link(machine, CAUSE, entry.event, core.hold)
     note_link(machine, CAUSE_EVENT, entry.event, core.hold_event)
@@ -146,6 +162,8 @@ def _dispatch(machine: Machine, core: Record) -> None:
     elif entry.worker != NONE:
         start(machine, machine.workers[entry.worker], core.dispatch_entry, core.front_step)
         make_ready(machine.run, machine.workers, entry.worker)
+    if entry.worker != NONE:
+        entry.next_open, core.first_open = core.first_open, core.dispatch_entry
     core.dispatch_entry = _after(core, core.dispatch_entry)
     core.in_flight += 1
     core.has_dispatch = False

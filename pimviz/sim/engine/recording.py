@@ -26,7 +26,10 @@ def charge(machine: Machine, core: Record, component: int, event: int, pj: float
 
 @stage
 def add_step(machine: Machine, event: int, cause: int, previous: int, end: int, queued: int) -> int:
-    """A step that begins as `previous` ends, having been ready for `queued` ps by then. Returns its number."""
+    """A step that begins as `previous` ends, having been ready for `queued` ps by then. Returns its number.
+
+    For the step that ends a stall, `queued` is the length of the whole stall.
+    """
     number = machine.run.step_count
     if number == len(machine.steps):
         return NONE

@@ -146,4 +146,4 @@ def catch_up(machine: Machine, core: Record, until: int) -> None:
 
 @stage
 def _stalled_edge(chip: Record, code: Record, core: Record) -> float:
-    return execute_with_energy(chip, code, core) + decode_energy(chip, code, core, np.bool_(False))  # type: ignore[arg-type]
+    return execute_with_energy(chip, code, core) + decode_energy(chip, code, core, False)

@@ -19,9 +19,10 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def stage(function: F) -> F:
-    """Compile a part of the engine. It allocates nothing, so it is spared numba's costly reference counts."""
+    """Compile a part of the engine into its callers: a real call would copy the whole `Machine`, four times slower."""
+    # The engine allocates nothing, so it can do without numba's costly reference counts (`_nrt`).
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
-    return cast(F, numba.njit(**options)(function))
+    return cast(F, numba.njit(forceinline=True, **options)(function))
 
 
 def _numbered(count: int) -> list[Any]:
@@ -35,6 +36,7 @@ def _record(ints: str, floats: str = "", **arrays: tuple[str, int]) -> np.dtype:
 
 
 NONE: Any = np.int64(-1)
+NO_TIME: Any = np.int64(0)
 NEVER: Any = np.int64(1 << 61)
 LONGEST_PS = 1 << 60
 PS_PER_NS = 1000
@@ -67,6 +69,8 @@ CLOCK: Any = np.int64(0)
 BEGIN, SLEEPING, READING, WRITING, DONE, IDLE, TAKING, FLYING, ACCESSING = _numbered(9)
 """Where a worker is paused. The last four are a port's."""
 
+READ, WRITE = _numbered(2)
+
 OFFER, ACCEPT, DATA, SIGNAL, LOAD, STORE = _numbered(6)
 
 RUNNING, FINISHED, STUCK, OUT_OF_TIME, OUT_OF_MESSAGES = _numbered(5)
@@ -84,7 +88,7 @@ CORE = _record(
     # The program, and the place in it. `fetched` counts over all rounds.
     "slot first_row length pc fetched rounds first_event first_worker finish_time last_fetch_time"
     # The pipeline. The dispatch slot is the entry just past the reorder buffer's newest.
-    " decode_row decode_event has_dispatch dispatch_entry first_entry ring_size oldest in_flight ibiw obiw"
+    " decode_row decode_event has_dispatch dispatch_entry first_entry ring_size oldest in_flight first_open ibiw obiw"
     " matrix_entry matrix_time matrix_step last_release release_step is_active awake_until last_edge"
     # The present stall, and the step that the front end has run on from since the last.
     " stalled_since hold hold_step hold_event front_step front_time"
@@ -99,12 +103,13 @@ CORE = _record(
     pj=("f8", len(CAUSES)),
 )
 ENTRY = _record(
-    "row event worker ibiw ib ob commit_time commit_step",
+    "row event worker ibiw ib ob commit_time commit_step next_open",
     "a_low a_high b_low b_high write_low write_high",
 )
 WORKER = _record("index slot kind phase next entry row event step idle_time", "crossbars")
 MEMORY = _record("cause free_time step", "width period read_cycles write_cycles read_pj write_pj")
 MESSAGE = _record("kind target row event step posted next", "bytes")
+FLIT_COST = _record("", "ns pj")
 TIMER = _record("time worker")
 STEP = np.dtype([("end_ns", "f8"), ("queued_ns", "f8"), ("event", "i4"), ("previous", "i4"), ("cause", "i1")])
 
@@ -128,7 +133,3 @@ class Machine(NamedTuple):
     links: Any
     event_pj: Any
     steps: Any
-
-
-LINK = _record("", "ns pj")
-"""What one flit costs, from one core to another."""

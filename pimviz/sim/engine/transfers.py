@@ -16,11 +16,13 @@ from pimviz.sim.engine.state import (
     IDLE,
     LOAD,
     NETWORK,
+    NO_TIME,
     NONE,
     OFFER,
     PARTNER,
     PORT,
     PS_PER_NS,
+    READ,
     READING,
     SIGNAL,
     SLEEPING,
@@ -30,12 +32,13 @@ from pimviz.sim.engine.state import (
     TRANSFER,
     TRANSFER_UNIT,
     WOKEN,
+    WRITE,
     Machine,
     Record,
     stage,
 )
 from pimviz.sim.engine.timers import make_ready, to_ps, wait_until
-from pimviz.sim.engine.units import READ, WRITE, access, end, write_and_end
+from pimviz.sim.engine.units import access, end, write_and_end
 
 
 @stage
@@ -45,7 +48,7 @@ def run_transfer(machine: Machine, worker: Record) -> None:
     elif worker.phase == SLEEPING:
         _after_sleep(machine, worker)
     elif machine.code[worker.row]["op"] == Op.ST:
-        _post(machine, worker, STORE, np.int64(len(machine.cores)), worker.step)
+        _post(machine, worker, STORE, len(machine.cores), worker.step)
         _sleep(machine, worker)
     else:  # A `send` ends as soon as its data is with the port.
         _post(machine, worker, DATA, machine.slot_of[machine.code[worker.row]["core"]], worker.step)
@@ -65,7 +68,7 @@ def _begin(machine: Machine, worker: Record) -> None:
     elif op == Op.SYNC:
         _post(machine, worker, SIGNAL, machine.slot_of[instruction["core"]], worker.step)
         done = machine.run.now + machine.chip.period
-        worker.step = add_step(machine, worker.event, TRANSFER, worker.step, done, np.int64(0))
+        worker.step = add_step(machine, worker.event, TRANSFER, worker.step, done, NO_TIME)
         wait_until(machine, worker, done, DONE)
     elif op == Op.WAIT and core.counters[instruction["event_register"]] >= instruction["wait_value"]:
         core.counters[instruction["event_register"]] -= instruction["wait_value"]
@@ -74,7 +77,7 @@ def _begin(machine: Machine, worker: Record) -> None:
         if op == Op.WAIT:
             core.awaited_counter, core.awaited_value = instruction["event_register"], instruction["wait_value"]
         elif op == Op.LD:
-            _post(machine, worker, LOAD, np.int64(len(machine.cores)), worker.step)
+            _post(machine, worker, LOAD, len(machine.cores), worker.step)
         elif op == Op.SEND:
             _post(machine, worker, OFFER, machine.slot_of[instruction["core"]], worker.step)
         else:
@@ -188,7 +191,7 @@ def _deliver(machine: Machine, core: Record, port: Record) -> None:
         if machine.cores[message.target].listening_to == core.slot:
             _accept(machine, machine.cores[message.target], port.step)
         resume += PS_PER_NS
-        port.step = add_step(machine, message.event, NETWORK, port.step, resume, np.int64(0))
+        port.step = add_step(machine, message.event, NETWORK, port.step, resume, NO_TIME)
     elif message.kind == SIGNAL:
         target, counter = machine.cores[message.target], instruction["event_register"]
         target.counters[counter] += 1

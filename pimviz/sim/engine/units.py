@@ -16,16 +16,17 @@ from pimviz.sim.engine.state import (
     LAST_STEP,
     MATRIX,
     NEVER,
+    NO_TIME,
+    READ,
     STARTED,
     VECTOR,
+    WRITE,
     WRITING,
     Machine,
     Record,
     stage,
 )
 from pimviz.sim.engine.timers import to_ps, wait_until
-
-READ, WRITE = np.int64(0), np.int64(1)
 
 
 @stage
@@ -55,7 +56,7 @@ def end(machine: Machine, worker: Record) -> None:
             previous = core.release_step if in_turn > release else previous
             release = in_turn
     entry.commit_time = release + period
-    entry.commit_step = add_step(machine, worker.event, COMMIT, previous, entry.commit_time, np.int64(0))
+    entry.commit_step = add_step(machine, worker.event, COMMIT, previous, entry.commit_time, NO_TIME)
     if worker.kind >= FIRST_GROUP:
         core.last_release, core.release_step = release, entry.commit_step
     note_time(machine, ENDED, worker.event, run.now)
@@ -104,7 +105,7 @@ def _compute(machine: Machine, worker: Record, component: int, ns: float, pj: fl
     """Work on what the worker has just asked to read."""
     done = machine.memories[worker.slot].free_time + to_ps(ns)
     charge(machine, machine.cores[worker.slot], component, worker.event, pj)
-    worker.step = add_step(machine, worker.event, component, worker.step, done, np.int64(0))
+    worker.step = add_step(machine, worker.event, component, worker.step, done, NO_TIME)
     wait_until(machine, worker, done, WRITING)
 
 

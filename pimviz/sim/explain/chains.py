@@ -24,7 +24,7 @@ def critical_path(trace: Trace) -> pd.DataFrame:
     trace._require_events()
     steps = trace._steps.iloc[np.fromiter(_back_from(trace, _last_step(trace)), np.int64)[::-1]]
     event, cause = steps["event"].to_numpy(), steps["cause"].cat.add_categories([_UNFINISHED, UNKNOWN])
-    rest = cause.cat.categories.get_loc(_UNFINISHED if len(steps) else UNKNOWN)
+    rest = list(cause.cat.categories).index(_UNFINISHED if len(steps) else UNKNOWN)
     event = np.append(event, event[-1] if len(event) else NONE).astype(np.int32)
     codes = np.append(cause.cat.codes, rest)
     end = np.append(np.minimum(steps["end_ns"], trace.length_ns), trace.length_ns)

@@ -111,6 +111,7 @@ def read_peer_report(path: StrPath) -> PeerReport:
 
     blocks = dict(_blocks(path, lines, endings[0] + 1))
     chip = blocks.pop(None, _Block(path, {}))
+    cores: list[tuple]
     power = chip.number("average power", "mW")
     if is_latency := chip.number("simulation mode") == 1:
         length, outputs = _ns(chip.number("latency", "ms")), 1.0

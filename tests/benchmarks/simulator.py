@@ -1,0 +1,82 @@
+"""From a gzip file to a trace with all its events, against pimsim-nn's recorded cost; then the analyses.
+
+pimsim-nn's seconds are carried over by a yardstick: parsing the largest program with Python's json, which took
+2.07 s where they were recorded.
+"""
+
+import dataclasses
+import json
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import pimviz
+from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
+from tests.shared import CORPUS
+
+PROGRAMS = CORPUS / "programs"
+LARGEST, CHIP = PROGRAMS / "compiled/resnet18_128_element.gz", PROGRAMS / "chips/mesh64.json"
+PEER_YARDSTICK_S = 2.07
+YARDSTICK = """
+import gzip, json, pathlib, sys, time
+for _ in range(3):
+    start = time.process_time()
+    json.loads(gzip.decompress(pathlib.Path(sys.argv[1]).read_bytes()))
+    print(time.process_time() - start)
+"""
+
+
+def yardstick():
+    """In a process of its own: here, the garbage collector would also walk pandas and numba, and flatter us."""
+    printed = subprocess.run([sys.executable, "-c", YARDSTICK, LARGEST], check=True, capture_output=True, text=True)
+    return min(map(float, printed.stdout.split()))
+
+
+def megabytes(path, events=True):
+    return peak_megabytes(f"import pimviz; pimviz.simulate({str(path)!r}, {str(CHIP)!r}, events={events})")
+
+
+def against_the_peer():
+    unit = yardstick()
+    show("yardstick", f"{unit:.2f} s")
+    for row in json.loads((PROGRAMS / "expected.json").read_text()):
+        if row["peer_cpu_s"] > 2:
+            seconds = cpu_seconds(partial(pimviz.simulate, PROGRAMS / row["program"], PROGRAMS / row["chip"]))
+            ratio = row["peer_cpu_s"] / PEER_YARDSTICK_S / (seconds / unit)
+            show(f"{row['name']}: {seconds:.2f} s, {seconds / unit:.3f} yardsticks", f"{ratio:.1f}x the peer", ">= 10")
+    show("peak memory of the largest", f"{megabytes(LARGEST):.0f} MB", "< 500")
+    show("  with events=False", f"{megabytes(LARGEST, events=False):.0f} MB")
+
+
+def at_ten_times():
+    program = pimviz.read_program(LARGEST)
+    groups = {core: program.groups(core) for core in program.core_ids}
+    costs = []
+    with tempfile.TemporaryDirectory() as folder:
+        for times in (1, 10):
+            code = {core: np.tile(program.code[program.rows(core)], times) for core in program.core_ids}
+            path = Path(folder) / f"{times}.gz"
+            pimviz.Program.from_cores(code, groups).save(path)
+            del code
+            costs.append((cpu_seconds(partial(pimviz.simulate, path, CHIP)), megabytes(path)))
+    (seconds, memory), (more_seconds, more_memory) = costs
+    show(f"ten times the program: {more_seconds:.1f} s", f"{more_seconds / seconds:.1f}x the time", "<= 12")
+    show(f"ten times the program: {more_memory:.0f} MB", f"{more_memory / memory:.1f}x the memory", "<= 12")
+
+
+def analyses():
+    trace = pimviz.simulate(LARGEST, CHIP)
+    for analysis in (pimviz.stalls, pimviz.critical_path, pimviz.traffic):
+        # A copy of the trace has nothing cached.
+        seconds = cpu_seconds(lambda analysis=analysis: analysis(dataclasses.replace(trace)))
+        show(f"{analysis.__name__} of {len(trace.events):,} events", f"{seconds:.2f} s")
+
+
+if __name__ == "__main__":
+    against_the_peer()
+    analyses()
+    at_ten_times()
