@@ -148,7 +148,7 @@ def _doubts(tasks: list[Op], guessed: list[Op]) -> Iterator[str]:
     if unread := [task.line for task in tasks if task.problem]:
         yield f"{plural(len(unread), 'task')} could not be read in full (line {min(unread)})"
     if lines := [op.line for op in guessed]:
-        yield f"{plural(len(lines), 'loop or branch', 'loops or branches')} not static, counted once (line {min(lines)})"
+        yield f"{plural(len(lines), 'loop or if', 'loops or ifs')} not static, counted once (line {min(lines)})"
 
 
 def task_graph(
@@ -175,9 +175,6 @@ def task_graph(
         raise PimvizError("has no tasks: no compute op, such as spat.compute, is in its entry function", dump.path)
     ops = _tasks(section)
     edges, hidden = _edges(dump, section, ops)
-    if hidden_edges:
-        edges = pd.concat([edges.assign(hidden=False), hidden[EDGE_BYTES].assign(hidden=True)])
-        edges = edges.sort_values(["source", "target"], ignore_index=True)
     edges.insert(2, "weight", edges["bytes"] * cost_per_byte)
     task_weights, guessed = _weights(dump, section, ops, weights)
     tasks = pd.DataFrame(
@@ -189,7 +186,7 @@ def task_graph(
             "name": [op.results[0].name.partition("#")[0] if op.results else "" for op in ops],
         }
     )
-    return TaskGraph(
+    graph = TaskGraph(
         tasks,
         edges,
         path=dump.path,
@@ -197,5 +194,7 @@ def task_graph(
         hidden_edges=hidden,
         summarised=sum("laneCount" in op.attributes or op.name.endswith("_batch") for op in ops),
         estimated=weights is None or len(weights) < len(ops),
+        _cost_per_byte=cost_per_byte,
         _doubts=tuple(_doubts(ops, guessed)),
     )
+    return graph._with_hidden_edges() if hidden_edges else graph

@@ -6,7 +6,7 @@ import html
 import json
 import numbers
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,7 @@ class TaskGraph:
     hidden_edges: pd.DataFrame = field(default_factory=_no_hidden_edges, kw_only=True)
     summarised: int = field(default=0, kw_only=True)
     estimated: bool = field(default=False, kw_only=True)
+    _cost_per_byte: float = field(default=1, kw_only=True)
     _doubts: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
@@ -86,10 +87,27 @@ class TaskGraph:
             raise PimvizError(f"the graph has a cycle of {plural(len(cycle), 'task')}: {names}", self.path)
         return net, order
 
+    def _with_hidden_edges(self) -> TaskGraph:
+        """The graph with every dependency that Raptor's rule misses as an edge, marked `hidden`."""
+        if "hidden" in self.edges:
+            return self
+        added = self.hidden_edges[EDGE_BYTES].assign(weight=self.hidden_edges["bytes"] * self._cost_per_byte)
+        edges = pd.concat([self.edges.assign(hidden=False), added.assign(hidden=True)])
+        return replace(self, edges=edges.sort_values(["source", "target"], ignore_index=True))
+
+    def _overestimated(self) -> np.ndarray:
+        """Whether each edge counts more bytes than its target reads."""
+        if "used_bytes" not in self.edges:
+            return np.zeros(len(self.edges), dtype=bool)
+        return (self.edges["used_bytes"] < self.edges["bytes"]).to_numpy()
+
+    def _summary(self) -> str:
+        return f"{plural(len(self.tasks), 'task')}, {plural(len(self.edges), 'edge')}"
+
     def _notes(self) -> list[str]:
         """What is estimated, overestimated, missed or summarised."""
         notes = ["task weights are estimated"] if self.estimated else []
-        if "used_bytes" in self.edges and (over := int((self.edges["used_bytes"] < self.edges["bytes"]).sum())):
+        if over := int(self._overestimated().sum()):
             notes.append(f"Raptor's rule overestimates {plural(over, 'edge')}")
         if len(self.hidden_edges):
             fate = "added here" if "hidden" in self.edges else "which a schedule may break"
@@ -99,8 +117,7 @@ class TaskGraph:
         return [*notes, *self._doubts]
 
     def __repr__(self) -> str:
-        size = f"{plural(len(self.tasks), 'task')}, {plural(len(self.edges), 'edge')}"
-        return f"<TaskGraph: {'; '.join([size, *self._notes()])}>"
+        return f"<TaskGraph: {'; '.join([self._summary(), *self._notes()])}>"
 
     def _repr_html_(self) -> str:
         tables = "".join(frame.to_html(max_rows=6, index=False) for frame in (self.tasks, self.edges))

@@ -16,18 +16,22 @@ from pimviz.contents import Contents
 from pimviz.errors import PimvizError, quote
 from pimviz.generators import Generator
 from pimviz.ir import Dump
+from pimviz.ir.stages import stages_of
 from pimviz.isa import Chip, Program, read_chip
+from pimviz.matching import MatchResult, Signature
 from pimviz.scheduling import Schedule, TaskGraph
 from pimviz.screens.core import TABS
 from pimviz.screens.session import Session
 from pimviz.sim import Trace
-from pimviz.workspace import Workspace, load, stages_of
+from pimviz.workspace import Workspace, load
 
 _WHOLE_NUMBERS = ("core", "line", "step", "pc")
 _TEXTS = ("stage", "value", "run", "typed")
 
 
-def open_session(source: Any, *, chip: Any = None, reference: object = None, again: bool = False) -> Session:
+def open_session(
+    source: Any, *, chip: Any = None, reference: object = None, inputs: object = None, again: bool = False
+) -> Session:
     """With `again`, a result that came from files is replaced by what those files hold now."""
     if chip is not None and not isinstance(chip, Chip):
         chip = read_chip(chip)
@@ -35,7 +39,7 @@ def open_session(source: Any, *, chip: Any = None, reference: object = None, aga
     old = session.workspace
     if again and old.path is not None and not isinstance(source, str | os.PathLike):
         session.workspace = load(old.path, old._given.get("chip"))
-    session.subject, session.reference = source, reference
+    session.subject, session.reference, session.inputs = source, reference, inputs
     return session
 
 
@@ -47,12 +51,18 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
         return Session(Workspace(name="typed view"), selection={"tab": "strided", "typed": source})
     if isinstance(source, Schedule):
         return on("schedule", _workspace_of(source.graph, chip))
-    if hasattr(source, "candidate"):
-        return on("patterns", _workspace_of(source.candidate, chip))
+    if isinstance(source, TaskGraph):
+        return on("schedule", _workspace_of(source, chip))
+    if isinstance(source, MatchResult):
+        chosen = {"tab": "patterns", "question": "instructions", "description": source.name}
+        return Session(_workspace_of(source.candidate, chip), selection=chosen)
+    if isinstance(source, Signature):
+        return Session(_workspace_of(source.dump, chip), selection={"tab": "patterns", "question": "signature"})
     if hasattr(source, "equal"):
         return on("compare", _workspace_of(source.b, chip), baseline=source.a)
-    if isinstance(source, pd.DataFrame) and "pattern" in source.attrs:
-        return on("patterns", _workspace_of(source, chip))
+    if isinstance(source, pd.DataFrame) and source.attrs.keys() & {"pattern", "instructions"}:
+        question = "find" if "pattern" in source.attrs else "instructions"
+        return Session(_workspace_of(source, chip), selection={"tab": "patterns", "question": question})
     return Session(_workspace_of(source, chip))
 
 

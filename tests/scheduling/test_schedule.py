@@ -30,7 +30,7 @@ def places(result):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_diamond_worked_by_hand(graph_of, algorithm):
-    # One branch moves to a second core and starts at 3. The join follows it there, and waits until 12 + 4 for the other.
+    # One branch moves to a second core and starts at 3. The join follows it, and waits until 12 + 4 for the other.
     result = pimviz.schedule(graph_of(DIAMOND), 2, algorithm)
     assert (result.makespan, result.lower_bound, result.cores_used) == (19, 15, 2)
     assert sorted(result.tasks["start"]) == [0, 2, 3, 16]

@@ -112,7 +112,7 @@ def test_a_dynamic_shape_names_its_line(write, old, new, line):
 def test_loops_that_cannot_be_counted(write):
     graph = pimviz.task_graph(write(DUMP.replace("to %i step", "to %n step")))
     assert graph.tasks["weight"][1] == 4 * 16 + 8
-    assert "1 loop or branch not static, counted once (line 18)" in repr(graph)
+    assert "1 loop or if not static, counted once (line 18)" in repr(graph)
     endless = write(DUMP.replace("constant 3 :", "constant 3000000000 :"))
     with pytest.raises(PimvizError, match="runs too often"):
         pimviz.task_graph(endless)

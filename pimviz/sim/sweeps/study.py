@@ -178,7 +178,7 @@ def sweep(
     """Simulate the program, or each of a list or dict of them, on every combination of the grid's values.
 
     `grid` maps chip keys, such as "core_config.rob_size", to their values. The result has a row for each point:
-    `program`, the keys, `latency_ns, energy_pj, power_mw, outputs`, `status` (ok, stuck, invalid or failed) and `cause`.
+    `program`, the keys, `latency_ns, energy_pj, power_mw, outputs`, `status` (ok, stuck, invalid, failed) and `cause`.
 
     `executor` is a `concurrent.futures.Executor` or a Dask client; by default all the machine's cores are used.
     Points are kept in `output` as they finish, and the same call then does only what is missing. If `output` ends in
