@@ -18,6 +18,18 @@ COLOURS = {
     "muted": "#59636e",
     "fill": "#eceff2",
     "pale": "#b9cdea",
+    "line": "#d9dde2",
+    # Why a core waits.
+    "front-end": "#59636e",
+    "hazard": "#56b4e9",
+    "port": "#8a6a1c",
+    "local-memory": "#a58fe0",
+    "global-memory": "#e08fc0",
+    # The units of another simulator.
+    "other-1": "#4b4fa8",
+    "other-2": "#8fae3a",
+    "other-3": "#127a8a",
+    "other-4": "#b08968",
 }
 SCALE = [[0.0, COLOURS["fill"]], [1.0, COLOURS["crossbar"]]]
 

@@ -27,11 +27,11 @@ _EARLY_BYTES = 200_000
 def render(session: Session, selection: Mapping[str, Any]) -> str:
     """The report's HTML, opening on `selection`."""
     opened_on = session.selection
-    session.selection = {**opened_on, **selection}
+    session.selection, session.live = {**opened_on, **selection}, False
     try:
         answers = sorted(_answers(session).items(), key=lambda item: len(item[1]))
     finally:
-        session.selection = opened_on
+        session.selection, session.live = opened_on, True
     total = 0
     early = sum((total := total + len(packed)) <= _EARLY_BYTES for _, packed in answers)
     scripts = [screen.script for stage in session.stages for screen in frame.screens_of(session, stage)]

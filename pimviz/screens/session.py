@@ -44,12 +44,16 @@ class Session:
     """What Compare holds the workspace against: a `Dump`, a `Trace` or a `Workspace`."""
     reference: object = None
     """A right output to hold the dump's against: an array, or the path of a `.npy` file."""
+    inputs: object = None
+    """The inputs that `reference` was computed from: arrays, or the paths of `.npy` files."""
     selection: dict[str, Any] = field(default_factory=dict)
     """Where to open. A report must hold what this needs."""
     runs: dict[str, Callable[[], Trace]] = field(default_factory=dict)
     """More runs by name, such as the points of a sweep."""
     state: dict[str, Any] = field(default_factory=dict)
     """What a screen keeps between queries, under its tab's name. A value with `close` is closed with the session."""
+    live: bool = True
+    """False while a report is written: a screen that has nothing to show without Python does not apply."""
     _computed: dict[Hashable, Any] = field(default_factory=dict)
 
     @cached_property
@@ -77,7 +81,7 @@ class Session:
             return self.workspace.trace
         if run.startswith(_LOWERED):
             dump = self.dump(run.removeprefix(_LOWERED))
-            return self.once(run, lambda: pimviz.simulate(pimviz.lower(dump), self.workspace.chip))
+            return self.once(run, lambda: pimviz.simulate(pimviz.lower(dump, self.workspace.chip), self.workspace.chip))
         if run not in self.runs:
             raise PimvizError(f"there is no run {quote(run)}")
         return self.once(("run", run), self.runs[run])

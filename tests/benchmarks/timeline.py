@@ -1,0 +1,89 @@
+"""The Timeline at 1.17 million instructions against the smallest example, in Chromium; and the cost of `diff`."""
+
+import tempfile
+from pathlib import Path
+
+import pimviz
+from pimviz.screens import runs, wire
+from pimviz.screens.opening import open_session
+from tests.benchmarks.measure import cpu_seconds, show
+from tests.browser.harness import chromium, open_report
+from tests.shared import CORPUS
+
+PROGRAMS = CORPUS / "programs"
+SMALL = ("hang", "strided_fault", "pipeline")
+REDRAWS = 60
+
+# Each wheel event is followed by a frame, so that the script, the layout and the painting all count.
+GESTURES = """async ([moves, repeats]) => {
+  const plot = document.querySelector(".pv-time-plot");
+  const { left, top, width } = plot.getBoundingClientRect();
+  const place = { clientX: left + width * 0.35, clientY: top + 60, bubbles: true, cancelable: true };
+  const windows = new Set();
+  for (let count = 0; count < repeats; count++) {
+    plot.dispatchEvent(new WheelEvent("wheel", { ...place, ...moves[count % moves.length] }));
+    await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+    windows.add(plot.lastChild.innerHTML);
+  }
+  return windows.size;
+}"""
+ZOOM = [{"deltaY": -30}] * 5 + [{"deltaY": 30}] * 5
+PAN = [{"deltaX": 8}] * 5 + [{"deltaX": -8}] * 5
+
+
+def renderer_seconds(devtools):
+    """The CPU time of the page's process, with all its threads."""
+    return next(
+        row["value"] for row in devtools.send("Performance.getMetrics")["metrics"] if row["name"] == "ProcessTime"
+    )
+
+
+def measure(browser, path):
+    """CPU seconds until the Timeline is first drawn, and for each redraw of each gesture."""
+    screen = open_report(browser, path, 1400, 900)
+    devtools = screen.page.context.new_cdp_session(screen.page)
+    devtools.send("Performance.enable")
+    figures = {"opening on the Timeline": renderer_seconds(devtools)}
+    for depth, steps in (("near the whole run", 1), ("at 1/100 of the run", 22)):
+        screen.page.evaluate(GESTURES, [[{"deltaY": -60}], steps])
+        for name, moves in (("zoom", ZOOM), ("pan", PAN)):
+            times = []
+            for _ in range(3):
+                before = renderer_seconds(devtools)
+                assert screen.page.evaluate(GESTURES, [moves, REDRAWS]) > 2
+                times.append((renderer_seconds(devtools) - before) / REDRAWS)
+            figures[f"a {name}, {depth}"] = min(times)
+    assert screen.problems == []
+    screen.page.close()
+    return figures
+
+
+def main():
+    program, chip = PROGRAMS / "compiled/resnet18_128_element.gz", PROGRAMS / "chips/mesh64.json"
+    large = pimviz.simulate(program, chip)
+    session = open_session(large)
+    packed = sum(
+        len(wire.pack({"data": part(session, "program")}, 6)) for part in (runs.events, runs.lanes, runs.causes)
+    )
+    show("ResNet-18: every event, span and cause, as base64", f"{packed * 4 / 3e6:.2f} MB", "at most 8 MB")
+    other = pimviz.simulate(program, PROGRAMS / "chips/mesh64_rob8.json")
+    show(
+        "ResNet-18: diff of two runs, all tables",
+        f"{cpu_seconds(lambda: pimviz.diff(large, other).to_dict(), 1):.2f} s",
+    )
+    show("ResNet-18: plots.timeline", f"{cpu_seconds(lambda: pimviz.plots.timeline(large), 1):.2f} s")
+
+    sources = {"large": large} | {name: pimviz.example(name) for name in SMALL}
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        figures = {
+            name: measure(browser, pimviz.write_report(source, Path(folder) / "r.html", selection={"tab": "timeline"}))
+            for name, source in sources.items()
+        }
+    for what, seconds in figures["large"].items():
+        least, name = min((figures[name][what], name) for name in SMALL)
+        against = f"{1000 * seconds:.1f} ms against {1000 * least:.1f} ms for {name}"
+        show(f"{what}: {against}", f"{seconds / least:.2f}×", "at most 3×")
+
+
+if __name__ == "__main__":
+    main()
