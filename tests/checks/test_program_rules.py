@@ -65,9 +65,12 @@ SYNC = {"op": "sync", "core": 0, "event_register": 3}
         ([[{"op": "nop"}, send(1)], [recv(0)]], ["nop 0:nop"]),
         ([[{"op": "sldi"}]], ["ends-with-scalar 0:sldi"]),
         ([[op("lmv", 64, 0, size=8)]], ["wrong-length-field 0:lmv"]),
-        ([[{"op": "sld", "rd": 5}, {"op": "lldi", "rd": 5, "len": 9}, op("lmv", 0, 900, len=9)]], ["unresolved-address 0:lldi"]),
+        (
+            [[{"op": "sld", "rd": 5}, {"op": "lldi", "rd": 5, "len": 9}, op("lmv", 0, 900, len=9)]],
+            ["unresolved-address 0:lldi"],
+        ),
     ],
-)  # fmt: skip
+)
 def test_each_fault_gives_its_finding_and_no_other(cores, expected):
     assert found(*cores) == expected
 

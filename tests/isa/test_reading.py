@@ -35,7 +35,7 @@ def test_instructions_frame(tmp_path):
     assert frame.loc[2, ["rd", "size", "other_core", "offset_select", "offset_value"]].tolist() == [3, 32, 0, 1, -4]
     assert program.text(2) == "send r3, core=0, size=32, offset_select=1, offset_value=-4"
     assert repr(program) == "<Program p: 3 instructions on 2 cores, 4 array groups>"
-    assert pickle.loads(pickle.dumps(program)).digest == program.digest
+    assert pickle.loads(pickle.dumps(program)).digest == program.digest  # noqa: S301
 
 
 @pytest.mark.parametrize("chunk", [7, 64, 1 << 20])

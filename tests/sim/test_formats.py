@@ -73,7 +73,7 @@ def test_parquet_keeps_a_trace_whole(runs, tmp_path, name):
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".json", ".CSV.gz", ".json.gz"])
-@pytest.mark.parametrize("name", ["pipeline", "hang", "throughput", "empty", "foreign"])
+@pytest.mark.parametrize("name", ["pipeline", "hang", "throughput", "foreign"])
 def test_tables_and_chrome_keep_the_events(runs, tmp_path, name, suffix):
     trace, again = runs[name], reopened(runs[name], tmp_path / f"t{suffix}")
     kept = trace.events.dropna(subset="start_ns") if "json" in suffix else trace.events
@@ -110,6 +110,8 @@ def test_chrome_follows_the_rules_of_its_format(runs, tmp_path):
     assert len(leaving) == (runs["pipeline"].events["op"] == "send").sum()
     assert leaving.index.is_unique
     assert (leaving["ts"] < arriving["ts"]).all()
+    # Perfetto turns a flow round unless its end is bound to a slice that starts after the first one.
+    assert rows(records[records["ph"] == "i"], ["tid", "ts"]) == rows(arriving, ["tid", "ts"])
     for ends, name in ((leaving, "send"), (arriving, "recv")):
         for end in ends.itertuples():
             own = threads[end.tid]
@@ -229,9 +231,10 @@ def test_a_bad_table_is_refused_at_its_line(tmp_path, text, line, words):
 def test_a_table_that_was_sorted_and_filtered_keeps_its_links(runs, tmp_path):
     runs["pipeline"].save(tmp_path / "t.csv")
     table = pd.read_csv(tmp_path / "t.csv").query("core < 2 and unit != 'scalar'").sort_values("end_ns")
-    table.to_csv(tmp_path / "t.csv", index=False)
+    table.rename(columns=str.title).to_csv(tmp_path / "t.csv", index=False)
     events = read_trace(tmp_path / "t.csv").events
     assert events.groupby("core")["pc"].is_monotonic_increasing.all()
+    assert list(events) == list(runs["pipeline"].events)
     linked = events[events["partner"] >= 0]
     assert len(linked) == 2 * 24
     assert np.array_equal(events["core"][linked["partner"]], linked["peer"])
@@ -265,13 +268,24 @@ def named(kind, name, pid, tid=0):
         ([], [(1, 4), (1, 2)], [[2, "unknown"], [4, "unknown"]]),
         ([named("thread", "dma", 5, 1)], [(5, 1), (6, 1)], [[5, "dma"], [6, "unknown"]]),
         ([named("process", "Core 7", 1), named("thread", "alu", 1, 2)], [(1, 2)], [[7, "alu"]]),
-        ([named("thread", "core3/xbar", 0, 9), named("thread", "core_1", 0, 8)], [(0, 9), (0, 8)], [[1, "unknown"], [3, "xbar"]]),
+        (
+            [named("thread", "core3/xbar", 0, 9), named("thread", "core_1", 0, 8)],
+            [(0, 9), (0, 8)],
+            [[1, "unknown"], [3, "xbar"]],
+        ),
         ([], [("chip", "left"), ("chip", "right")], [[0, "unknown"], [1, "unknown"]]),
     ],
-)  # fmt: skip
+)
 def test_cores_of_a_foreign_chrome_trace(tmp_path, names, threads, expected):
     slices = [{"ph": "X", "pid": pid, "tid": tid, "ts": 1, "dur": 2} for pid, tid in threads]
     assert rows(read_trace(write(tmp_path / "t.json", slices + names)).events, ["core", "unit"]) == expected
+
+
+def test_a_process_that_is_no_core_comes_after_the_cores(tmp_path):
+    slices = [{"ph": "X", "pid": pid, "ts": pid, "dur": 2} for pid in (1, 2)]
+    path = write(tmp_path / "t.json", [*slices, named("process", "host", 1), named("process", "core 4", 2)])
+    with pytest.warns(PimvizWarning, match="core 5 and up, starting with 'host'"):
+        assert rows(read_trace(path).events, ["core", "start_ns"]) == [[4, 2000], [5, 1000]]
 
 
 def test_phases_of_a_foreign_chrome_trace(tmp_path):

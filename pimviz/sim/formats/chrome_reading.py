@@ -19,7 +19,7 @@ from pimviz.errors import PimvizError, PimvizWarning, quote
 from pimviz.files import read_bytes, read_json
 from pimviz.isa.opcodes import UNIT_NAMES
 from pimviz.sim.formats import foreign
-from pimviz.sim.formats.chrome_writing import ARGUMENTS, NS_PER_US, VERSION
+from pimviz.sim.formats.chrome_writing import ARGUMENTS, MESSAGE, NS_PER_US, VERSION
 from pimviz.sim.trace import NONE, UNKNOWN, Trace
 from pimviz.units import plural
 
@@ -73,8 +73,8 @@ def _records(path: Path) -> list[Any]:
             raise PimvizError(f"is cut off, or {error.cause}", path, error.line, column=error.column) from None
     if isinstance(data, dict):
         other = data.get("otherData")
-        if isinstance(other, dict) and (version := other.get("pimviz_format_version", VERSION)) != VERSION:
-            cause = f"is a trace of version {str(version)[:20]}, but this pimviz reads up to {VERSION}; upgrade pimviz"
+        if isinstance(other, dict) and (version := str(other.get("pimviz_format_version", VERSION))) != str(VERSION):
+            cause = f"is a trace of version {version[:20]}, but this pimviz reads up to {VERSION}; upgrade pimviz"
             raise PimvizError(cause, path)
         data = data.get("traceEvents")
     if not isinstance(data, list):
@@ -100,7 +100,8 @@ class _Reader:
     def add(self, number: int, record: Any) -> None:
         if not isinstance(record, dict) or (record and "ph" not in record):
             raise self.fault(number, f'must be an object with "ph", not {quote(record)}')
-        if not record:  # Some writers end with {} to take up the last comma.
+        # Some writers end with {} to take up the last comma. Our own marks of arrival are no events.
+        if not record or (record["ph"] == "i" and record.get("cat") == MESSAGE):
             return
         phase, name, args = str(record["ph"]), record.get("name"), record.get("args")
         args = args if isinstance(args, dict) else {}
@@ -193,24 +194,34 @@ class _Reader:
     def _places(self) -> dict[Thread, tuple[int, str | None]]:
         """Each thread's core, and its name where that is of a unit within the core.
 
-        Cores are the processes or the threads that are all named "core N". Failing that they are the processes, or the
-        threads if there is just one process.
+        Cores are the processes, or else the threads, of which any is named "core N". Failing that they are the
+        processes, or the threads if there is just one process.
         """
         threads = list(dict.fromkeys(piece.thread for piece in self.slices))
         names = {thread: self.thread_names.get(thread, thread[1]) for thread in threads}
         units = {thread: name if isinstance(name, str) else None for thread, name in names.items()}
-        by_process = [_CORE_NAME.search(str(self.process_names.get(pid, pid))) for pid, _ in threads]
-        by_thread = [_CORE_NAME.search(str(name)) for name in names.values()]
-        if all(by_process):
-            return {t: (int(found[1]), units[t]) for t, found in zip(threads, by_process, strict=True) if found}
-        if all(by_thread):
-            rest = {t: _CORE_NAME.sub("", str(names[t])).strip(" /:.-_") or None for t in threads}
-            return {t: (int(found[1]), rest[t]) for t, found in zip(threads, by_thread, strict=True) if found}
-        one_process = len({pid for pid, _ in threads}) == 1 and not any(unit in UNIT_NAMES for unit in units.values())
+        processes = {pid: self.process_names.get(pid, pid) for pid, _ in threads}
+        if cores := self._numbered(processes):
+            return {thread: (cores[thread[0]], units[thread]) for thread in threads}
+        if cores := self._numbered(names):
+            return {t: (cores[t], _CORE_NAME.sub("", units[t] or "").strip(" /:.-_") or None) for t in threads}
+        one_process = len(processes) == 1 and not any(unit in UNIT_NAMES for unit in units.values())
         owners = list(dict.fromkeys(thread[one_process] for thread in threads))
         numbered = all(isinstance(owner, int) and 0 <= owner < 2**31 for owner in owners)
         cores = {owner: owner if numbered else position for position, owner in enumerate(owners)}
         return {thread: (cores[thread[one_process]], None if one_process else units[thread]) for thread in threads}
+
+    def _numbered(self, names: dict[Any, Any]) -> dict[Any, int]:
+        """The core of each of these, if any is named for one. The rest, such as a host, come after the last."""
+        cores = {owner: int(found[1]) for owner, name in names.items() if (found := _CORE_NAME.search(str(name)))}
+        if cores and (rest := [owner for owner in names if owner not in cores]):
+            first = max(cores.values()) + 1
+            cores |= {owner: core for core, owner in enumerate(rest, first)}
+            shown = (
+                f"what is not named for a core is shown as core {first} and up, starting with {quote(names[rest[0]])}"
+            )
+            warnings.warn(f"{self.path}: {shown}", PimvizWarning, stacklevel=6)
+        return cores
 
 
 def _id(value: Any) -> int | str:

@@ -15,6 +15,8 @@ from pimviz.sim.trace import NONE, Trace
 
 VERSION = 1
 NS_PER_US = 1000
+MESSAGE = "pimviz.message"
+"""The category of a message's flow, and of the instant at which it arrives."""
 ARGUMENTS = {
     "pc": NONE,
     "round": 0,
@@ -119,16 +121,25 @@ def _slices(events: pd.DataFrame) -> Iterator[dict[str, Any]]:
 
 
 def _flows(events: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """A flow binds to the slice around each of its ends, so both lie well inside their slices."""
+    """A flow binds to the slice around each of its ends, so both lie inside their slices.
+
+    Perfetto points a flow at whichever slice starts later, and a `recv` often starts before its `send`. So the flow
+    ends on an instant within the `recv`, at which the data arrives.
+    """
     sends = events[(events["op"] == "send") & events["partner"].isin(events.index)]
     receives = events.loc[sends["partner"]]
     leaves = (sends["start_ns"] + sends["end_ns"]).to_numpy() / 2
-    last = receives["end_ns"].to_numpy()
-    arrives = (np.clip(leaves, receives["start_ns"].to_numpy(), last) + last) / 2
-    ends = [
-        zip(side["core"].tolist(), side["tid"].tolist(), _microseconds(times), strict=True)
+    first, woken, last = (receives[name].to_numpy() for name in ("start_ns", "wait_end_ns", "end_ns"))
+    earliest = np.clip(leaves, first, last)
+    arrives = np.where((earliest < woken) & (woken < last), woken, (earliest + last) / 2)
+    sources, targets = (
+        [
+            {"cat": MESSAGE, "pid": _pid(core), "tid": tid, "ts": ts}
+            for core, tid, ts in zip(side["core"].tolist(), side["tid"].tolist(), _microseconds(times), strict=True)
+        ]
         for side, times in ((sends, leaves), (receives, arrives))
-    ]
-    for number, pair in enumerate(zip(*ends, strict=True), 1):
-        for phase, (core, tid, ts) in zip(({"ph": "s"}, {"ph": "f", "bp": "e"}), pair, strict=True):
-            yield {**phase, "name": "message", "cat": "message", "id": number, "pid": _pid(core), "tid": tid, "ts": ts}
+    )
+    for number, (source, target) in enumerate(zip(sources, targets, strict=True), 1):
+        yield {"ph": "s", "name": "message", "id": number, **source}
+        yield {"ph": "i", "name": "arrival", "s": "t", **target}
+        yield {"ph": "f", "name": "message", "id": number, "bp": "e", **target}

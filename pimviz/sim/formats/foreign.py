@@ -25,7 +25,9 @@ Fault = Callable[[int, str], PimvizError]
 WHOLE_COLUMNS = [*(name for name, kind in EVENT_COLUMNS.items() if kind == "int32"), "line", "event_id"]
 TIME_COLUMNS = [*(name for name in EVENT_COLUMNS if name.endswith("_ns")), "duration_ns"]
 NUMBER_COLUMNS = [*WHOLE_COLUMNS, *TIME_COLUMNS, "energy_pj"]
+STAMP_COLUMN = "pimviz_format"
 
+_KNOWN = {*EVENT_COLUMNS, *NUMBER_COLUMNS, STAMP_COLUMN}
 _NS_IN = {"ps": 1e-3, "ns": 1.0, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
 _SYNONYMS = {
     "core_id": "core",
@@ -60,7 +62,7 @@ def column_meanings(headings: list[str]) -> list[tuple[str, float]]:
         if name in _SYNONYMS and _SYNONYMS[name] not in taken:
             name = _SYNONYMS[name]
             taken.add(name)
-        meanings.append((name, factor) if name in EVENT_COLUMNS or name in NUMBER_COLUMNS else (heading.strip(), 1.0))
+        meanings.append((name, factor) if name in _KNOWN else (heading.strip(), 1.0))
     return meanings
 
 

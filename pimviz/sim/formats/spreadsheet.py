@@ -24,8 +24,7 @@ MAX_CSV_BYTES = 1 << 29
 """The largest table, after decompression."""
 MAX_CELLS = 120_000_000
 
-_STAMP_COLUMN = "pimviz_format"
-_STAMP = re.compile(r"version (\d{1,9}) with (\d{1,12}) events")
+_STAMP = re.compile(r"version\s(\d{1,9})\swith\s(\d{1,12})\sevents")
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 30
 _LONGEST_HEADER = 1 << 16
@@ -44,7 +43,9 @@ def write(trace: Trace, file: Any) -> None:
     columns = {str(spreadsheet_text(name)): _cells(events[name]) for name in events}
     stamp = [f"version {VERSION} with {len(events)} events"][: len(events)]
     columns["event_id"] = pa.array(np.arange(len(events)))
-    columns[_STAMP_COLUMN] = pa.chunked_array([stamp, pa.nulls(len(events) - len(stamp), pa.string())], pa.string())
+    columns[foreign.STAMP_COLUMN] = pa.chunked_array(
+        [stamp, pa.nulls(len(events) - len(stamp), pa.string())], pa.string()
+    )
     pyarrow.csv.write_csv(pa.table(columns), file)
 
 
@@ -70,7 +71,7 @@ def read(path: Path) -> Trace:
     def fault(position: int, cause: str) -> PimvizError:
         return PimvizError(cause, path, int(lines[position]))
 
-    stamp = next(iter(cells.pop(_STAMP_COLUMN).drop_null()), None) if _STAMP_COLUMN in cells else None
+    stamp = next(iter(cells.pop(foreign.STAMP_COLUMN).drop_null()), None) if foreign.STAMP_COLUMN in cells else None
     declared = None if stamp is None else _declared_events(stamp.as_py(), path)
     numeric = {name: cells[name] for name in cells if name in foreign.NUMBER_COLUMNS}
     numbers = number_columns(numeric, header.delimiter, fault)
@@ -83,19 +84,19 @@ def read(path: Path) -> Trace:
     rows = len(lines)
     # Rows that were filtered out on purpose leave gaps among the ids. A cut leaves just the first ones.
     if declared and rows < declared and np.array_equal(numbers.get("event_id", []), np.arange(rows)):
-        advice = f"if the rest were taken out on purpose, delete the column {_STAMP_COLUMN}"
+        advice = f"if the rest were taken out on purpose, delete the column {foreign.STAMP_COLUMN}"
         raise PimvizError(f"is cut off: it has {rows:,} of the {declared:,} events that were saved; {advice}", path)
-    if not rows and _STAMP_COLUMN not in names:
+    if not rows:
         raise PimvizError("has a header, but no events", path, header.line)
     return foreign.foreign_trace(pd.DataFrame(columns, copy=False), path, fault)
 
 
 def _declared_events(stamp: str, path: Path) -> int:
-    version = re.match(r"version (\d{1,9})", stamp)
+    version = re.match(r"version\s(\d{1,9})", stamp)
     if version and int(version[1]) > VERSION:
         raise PimvizError(f"is of version {version[1]}, but this pimviz reads up to {VERSION}; upgrade pimviz", path)
     if not (parts := _STAMP.fullmatch(stamp)):
-        raise PimvizError(f"is cut off or damaged: {_STAMP_COLUMN} is {quote(stamp)}", path)
+        raise PimvizError(f"is cut off or damaged: {foreign.STAMP_COLUMN} is {quote(stamp)}", path)
     return int(parts[2])
 
 
