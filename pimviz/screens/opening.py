@@ -23,10 +23,19 @@ from pimviz.scheduling import Schedule, TaskGraph
 from pimviz.screens.core import TABS
 from pimviz.screens.session import Session
 from pimviz.sim import Trace
+from pimviz.sim.values import Divergence, OutputTrace
 from pimviz.workspace import Workspace, load
 
 _WHOLE_NUMBERS = ("core", "line", "step", "pc")
 _TEXTS = ("stage", "value", "run", "typed")
+_TAB_OF_PART = {"graph": "schedule", "generator": "generators", "sweep": "sweep"}
+_TAB_OF_COLUMN = {
+    "strides": "strided",
+    "buffer": "memory",
+    "live_bytes": "memory",
+    "messages": "traffic",
+    "cause": "timeline",
+}
 
 
 def open_session(
@@ -51,19 +60,34 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
         return Session(Workspace(name="typed view"), selection={"tab": "strided", "typed": source})
     if isinstance(source, Schedule):
         return on("schedule", _workspace_of(source.graph, chip))
-    if isinstance(source, TaskGraph):
-        return on("schedule", _workspace_of(source, chip))
     if isinstance(source, MatchResult):
         chosen = {"tab": "patterns", "question": "instructions", "description": source.name}
         return Session(_workspace_of(source.candidate, chip), selection=chosen)
     if isinstance(source, Signature):
         return Session(_workspace_of(source.dump, chip), selection={"tab": "patterns", "question": "signature"})
+    if isinstance(source, Divergence):
+        at = {"tab": "values", "line": source.line, "core": source.core, "step": source.step}
+        return Session(_workspace_of(source.dump, chip), selection=at)
+    if isinstance(source, OutputTrace):
+        element = int(np.ravel_multi_index(source.index, source.actual_values.shape)) if source.index else 0
+        at = {"tab": "values", "output": source.output, "element": element}
+        return Session(_workspace_of(source.dump, chip), selection=at)
     if hasattr(source, "equal"):
         return on("compare", _workspace_of(source.b, chip), baseline=source.a)
     if isinstance(source, pd.DataFrame) and source.attrs.keys() & {"pattern", "instructions"}:
         question = "find" if "pattern" in source.attrs else "instructions"
         return Session(_workspace_of(source, chip), selection={"tab": "patterns", "question": question})
-    return Session(_workspace_of(source, chip))
+    workspace = _workspace_of(source, chip)
+    return Session(workspace, selection=_first_tab(source, workspace))
+
+
+def _first_tab(source: Any, workspace: Workspace) -> dict[str, Any]:
+    if isinstance(source, Trace) or workspace._contents.trace is not None:
+        return {"tab": "timeline"}
+    columns = source.columns if isinstance(source, pd.DataFrame) else ()
+    tabs = [tab for column, tab in _TAB_OF_COLUMN.items() if column in columns]
+    tabs += [tab for part, tab in _TAB_OF_PART.items() if vars(workspace).get(part) is not None]
+    return {"tab": tabs[0]} if tabs else {}
 
 
 def _workspace_of(source: Any, chip: Chip | None) -> Workspace:

@@ -176,7 +176,7 @@ def _two_large_buffers(core, other):
 def _wide_weight(core, other):
     x, (index, weight) = load(core, (1, 1)), core.module.weight(core, (1, 3300))
     result = core.pim("vmm", x, core.alloc((1, 3300)), weightIndex=index)
-    core.plant("crossbar-overflow")
+    core.rule = "crossbar-overflow"
     store(core, result.holding(x.data @ weight))
 
 

@@ -64,6 +64,7 @@ class Block:
     lines: list = field(default_factory=list)
     weights: list = field(default_factory=list)
     depth: int = 0
+    rule: str | None = None  # An error of the core as a whole.
 
     def write(self, custom, generic):
         self.lines.append(Line("  " * self.depth + (generic if self.module.spelling == "generic" else custom)))
@@ -272,6 +273,7 @@ class Module:
             braces = f"{{coreId = {core.number} : i32}}"
             number = f"coreId {core.number}" if self.spelling == "keywords" else braces
             whole.write(f"    pim.core({names}) {number} {{", f'    "pim.core"({names}) ({{')
+            whole.plant(core.rule)
             nest(core, 3)
             whole.write("      pim.halt", '      "pim.halt"() : () -> ()')
             whole.write(f"    }} : {types} -> ()", f"    }}) {braces} : ({types}) -> ()")

@@ -41,6 +41,7 @@ class Divergence:
     actual_values: np.ndarray
     assumptions: tuple[str, ...]
     dump: Dump
+    _wrong: np.ndarray = field(kw_only=True)
     _access: int = field(kw_only=True)
     _inputs: Inputs = field(kw_only=True)
     _seed: int = field(kw_only=True)
@@ -157,6 +158,7 @@ def _divergence(script: Script, loaded: Loaded, inputs: Inputs, step: int, diffe
         actual_values=actual,
         assumptions=loaded.assumptions,
         dump=script.dump,
+        _wrong=np.asarray(wrong),
         _access=access,
         _inputs=inputs,
         _seed=loaded.seed,

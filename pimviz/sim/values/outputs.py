@@ -56,16 +56,21 @@ class OutputTrace:
     actual_values: np.ndarray
     assumptions: tuple[str, ...]
     dump: Dump
+    _wrong: np.ndarray = field(kw_only=True)
     _inputs: Inputs = field(kw_only=True)
     _seed: int = field(kw_only=True)
 
+    @property
+    def headline(self) -> str:
+        wrong = f"{self.wrong:,} of {plural(self.expected_values.size, 'element')}"
+        return f"Output {self.output} differs from the reference in {wrong}"
+
     def __repr__(self) -> str:
         values = f"expected {number_text(self.expected)}, actual {number_text(self.actual)}"
-        wrong = f"{self.wrong:,} of {plural(self.expected_values.size, 'element')} wrong"
         shown = self.ops[["core", "line", "op", "buffer", "index", "as_written", "on_chip", "fault"]]
         table = shown.to_string(index=False, max_rows=_SHOWN_OPS).splitlines() if len(shown) else []
-        head = f"<OutputTrace: output {self.output}{list(self.index)}: {values}; {wrong}>"
-        return "\n  ".join([head, self.verdict, *table, *self.assumptions])
+        element = f"{list(self.index)}: {values}"
+        return "\n  ".join([f"<OutputTrace: {self.headline}>", element, self.verdict, *table, *self.assumptions])
 
 
 class Compared(NamedTuple):
@@ -173,6 +178,7 @@ class Tracer:
             actual_values=compared.actual,
             assumptions=self.loaded.assumptions,
             dump=script.dump,
+            _wrong=compared.wrong,
             _inputs=self.inputs,
             _seed=self.loaded.seed,
         )
@@ -250,7 +256,7 @@ def _verdict(
     ops: pd.DataFrame, sources: pd.DataFrame, compared: Compared, at: tuple[int, ...], as_written: Any
 ) -> tuple[int | None, str]:
     if not compared.wrong[at]:
-        return None, f"This element agrees with the reference. It comes from {plural(len(ops), 'op')}."
+        return None, f"This element is as expected. It comes from {plural(len(ops), 'op')}."
     faults, unwritten = ops[ops["fault"] != ""], sources[sources["origin"] == NEVER_WRITTEN]
     if len(faults) and differ(np.asarray(as_written), compared.actual[at]):
         first = faults.iloc[-1]
