@@ -84,8 +84,9 @@ def survey(path: Path) -> Contents:
 
 
 def _survey_folder(folder: Path) -> Contents:
-    if folder.resolve().name == "dialects":
-        folder = folder.parent if folder.name == "dialects" else folder.resolve().parent
+    name = folder.resolve().name
+    if name == "dialects" or (name == "pim" and (folder / "config.json").is_file()):
+        folder = folder.parent if folder.name == name else folder.resolve().parent
     found: dict[str, list[Path]] = {}
     program = isa.program_folder(folder)
     for file in _files_in(folder):

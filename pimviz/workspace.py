@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import html
-import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +16,7 @@ from pimviz.contents import Contents, survey
 from pimviz.files import StrPath
 from pimviz.generators import Generator
 from pimviz.ir import Dump
+from pimviz.ir.stages import read_stages
 from pimviz.isa import Chip, Program, read_chip, read_program
 from pimviz.scheduling import TaskGraph
 from pimviz.sim import Trace
@@ -49,8 +48,7 @@ class Workspace:
     @cached_property
     def dumps(self) -> dict[str, Dump]:
         """Stage name → dump, in pipeline order. Each section of a pass log is a stage."""
-        dumps = sorted(map(pimviz.read_ir, self._contents.dumps), key=_pipeline_position)
-        return stages_of(*dumps)
+        return read_stages(self._contents.dumps)
 
     @cached_property
     def program(self) -> Program | None:
@@ -153,29 +151,3 @@ def load(path: StrPath, chip: Chip | StrPath | None = None) -> Workspace:
     if path.is_file():
         workspace._read_all()
     return workspace
-
-
-def stages_of(*dumps: Dump) -> dict[str, Dump]:
-    """Each section of each dump under a name of its own: the file's, or for a pass log its number and pass."""
-    stages: dict[str, Dump] = {}
-    taken: Counter[str] = Counter()
-    for dump in dumps:
-        stem = dump.path.name.removesuffix(".gz").removesuffix(".mlir") if dump.path else "dump"
-        prefix = f"{stem}: " if len(dumps) > 1 else ""
-        for number, part in enumerate(dump.parts):
-            name = stem if len(dump.parts) == 1 else f"{prefix}{number} {part.name or 'section'}"
-            taken[name] += 1
-            unique = name if taken[name] == 1 and name != "program" else f"{name} ({taken[name]})"
-            stages[unique] = dump if len(dump.parts) == 1 else dump.section(number)
-    return stages
-
-
-def _pipeline_position(dump: Dump) -> tuple[int, list[tuple[int, str]]]:
-    """Raptor lowers ONNX to `spat`, that to `pim` on tensors, and that to memrefs. Names settle the rest."""
-    dialects = {op.name.partition(".")[0] for op in dump.walk()}
-    if "memref" in dialects and not dialects & {"onnx", "spat"}:
-        rank = 3 if "tensor" not in dialects else 2
-    else:
-        rank = 2 if "pim" in dialects else 1 if "spat" in dialects else 0
-    pieces = re.findall(r"(\d+)|(\D+)", dump.path.name if dump.path else "")
-    return rank, [(int(digits or -1), letters) for digits, letters in pieces]

@@ -12,6 +12,7 @@ from pimviz.cli.common import app
 
 ChipOption = Annotated[Path | None, typer.Option(help="The chip file to simulate on.")]
 ReferenceOption = Annotated[Path | None, typer.Option(help="A right output (.npy), for the Values screen.")]
+InputsOption = Annotated[list[str] | None, typer.Option("--input", help="An input (.npy) that gave it; one for each.")]
 
 
 def _path_or_example(source: str) -> Path:
@@ -23,6 +24,7 @@ def lab(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE] [--JUPYTER-OPTION=VALUE]...")] = None,
     chip: ChipOption = None,
     reference: ReferenceOption = None,
+    inputs: InputsOption = None,
 ) -> None:
     """Open the explorer in JupyterLab.
 
@@ -40,6 +42,7 @@ def lab(
         pimviz.load(path, chip)  # Bad input is reported here, before a server starts.
     given = [repr(source) if path == Path(source) else f"pimviz.example({source!r})"]
     given += [f"{name}={str(value)!r}" for name, value in (("chip", chip), ("reference", reference)) if value]
+    given += [f"inputs={inputs!r}"] if inputs else []
     serve(f"import pimviz\n\nexplorer = pimviz.explore({', '.join(given)})\nexplorer", rest)
 
 
@@ -49,6 +52,7 @@ def report(
     output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
     chip: ChipOption = None,
     reference: ReferenceOption = None,
+    inputs: InputsOption = None,
     against: Annotated[Path | None, typer.Option(help="An older compile or run, for the Compare screen.")] = None,
 ) -> None:
     """Write the explorer as one HTML file, which opens with no network and no Python."""
@@ -56,5 +60,5 @@ def report(
 
     path = _path_or_example(source)
     subject = path if against is None else pimviz.diff(against, path, chip=chip)
-    written = pimviz.write_report(subject, output, chip=chip, reference=reference)
+    written = pimviz.write_report(subject, output, chip=chip, reference=reference, inputs=inputs or None)
     print(f"wrote {written} ({format_bytes(written.stat().st_size)})")

@@ -15,7 +15,13 @@ from pimviz.isa import Chip, as_chip
 from pimviz.plots.theme import COLOURS, figure, text
 from pimviz.units import format_bytes
 
-_COLOUR_OF_UNIT = {"crossbar": "crossbar", "vector": "vector", "receive": "transfer", "load": "memory", "copy": "memory"}
+_COLOUR_OF_UNIT = {
+    "crossbar": "crossbar",
+    "vector": "vector",
+    "receive": "transfer",
+    "load": "memory",
+    "copy": "memory",
+}
 
 
 def _name(core: int) -> str:

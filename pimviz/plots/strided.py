@@ -74,7 +74,9 @@ def _from_dump(dump: Dump, line: int | None, value: str | None, iteration: int) 
         raise PimvizError(f"there is no memref {quote(value) if value else 'here'}", dump.path, line)
     use = max(fitting, key=lambda use: use.interest())
     if not 0 <= iteration < use.scope.count:
-        raise PimvizError(f"there is no iteration {iteration}: it runs {plural(use.scope.count, 'time')}", dump.path, line)
+        raise PimvizError(
+            f"there is no iteration {iteration}: it runs {plural(use.scope.count, 'time')}", dump.path, line
+        )
     _, byte_offset, layout = use.view.lifted(use.scope).place(iteration)
     each, root = layout.element.bytes or 1, use.view.root
     used = slice(None)

@@ -19,6 +19,7 @@ def write_report(
     *,
     chip: object = None,
     reference: object = None,
+    inputs: object = None,
     selection: Mapping[str, Any] | None = None,
 ) -> Path:
     """Write one HTML file with every screen that `source` has data for, and give its path.
@@ -29,7 +30,7 @@ def write_report(
     if (session := getattr(source, "_session", None)) is not None:
         selection = source.selection if selection is None else selection  # type: ignore[attr-defined]
     else:
-        session = open_session(source, chip=chip, reference=reference)
+        session = open_session(source, chip=chip, reference=reference, inputs=inputs)
     session.workspace._read_all()
     write_text(path, render(session, checked_selection(selection or {})))
     return Path(path)

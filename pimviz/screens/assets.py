@@ -22,7 +22,9 @@ def script(entry: str, screens: Iterable[str]) -> str:
     wrapped: dict[str, str] = {}
     table = ", ".join(f"{json.dumps(name)}: {_require(name, wrapped)}" for name in sorted(set(screens)))
     call = f"{_require(entry, wrapped)}.start({{{table}}})"
-    return '(() => {{\n"use strict";\nconst modules = {{}};\n{}\nreturn {};\n}})()'.format("\n".join(wrapped.values()), call)
+    return '(() => {{\n"use strict";\nconst modules = {{}};\n{}\nreturn {};\n}})()'.format(
+        "\n".join(wrapped.values()), call
+    )
 
 
 def _require(name: str, wrapped: dict[str, str]) -> str:

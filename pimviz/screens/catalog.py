@@ -8,6 +8,7 @@ from pimviz.screens import (
     source,
     source_program,
     strided,
+    sweep,
     timeline,
     traffic,
     values,
@@ -25,4 +26,5 @@ SCREENS: list[Screen] = [
     traffic.SCREEN,
     compare.SCREEN,
     values.SCREEN,
+    sweep.SCREEN,
 ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from pimviz.screens.core import TABS
 from pimviz.screens.session import Session
 from pimviz.sim import Trace
 from pimviz.sim.values import Divergence, OutputTrace
+from pimviz.sim.sweeps import is_ranking, is_sweep, sweep_inputs
 from pimviz.workspace import Workspace, load
 
 _WHOLE_NUMBERS = ("core", "line", "step", "pc")
@@ -77,7 +79,11 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
     if isinstance(source, pd.DataFrame) and source.attrs.keys() & {"pattern", "instructions"}:
         question = "find" if "pattern" in source.attrs else "instructions"
         return Session(_workspace_of(source, chip), selection={"tab": "patterns", "question": question})
+    if is_sweep(source) or is_ranking(source):
+        return on("sweep", _swept(source, Workspace()))
     workspace = _workspace_of(source, chip)
+    if workspace.sweep is not None:
+        return on("sweep", _swept(workspace.sweep, workspace))
     return Session(workspace, selection=_first_tab(source, workspace))
 
 
@@ -88,6 +94,18 @@ def _first_tab(source: Any, workspace: Workspace) -> dict[str, Any]:
     tabs = [tab for column, tab in _TAB_OF_COLUMN.items() if column in columns]
     tabs += [tab for part, tab in _TAB_OF_PART.items() if vars(workspace).get(part) is not None]
     return {"tab": tabs[0]} if tabs else {}
+
+
+def _swept(frame: pd.DataFrame, holder: Workspace) -> Workspace:
+    """The workspace that holds a sweep, with the sweep's first program and its chip if it has none of its own."""
+    if holder._has_program or holder.dumps:
+        return holder
+    programs, chip = sweep_inputs(frame)
+    program = next(iter(programs.values()), None)
+    path = None if program is None else program.path
+    contents = replace(holder._contents, program=path, chip=chip.path if path else None)
+    parts = {"program": program, "chip": chip, "sweep": frame if is_sweep(frame) else None}
+    return Workspace(holder.path or path, contents, name=None if holder.path or path else "sweep", **parts)
 
 
 def _workspace_of(source: Any, chip: Chip | None) -> Workspace:

@@ -88,7 +88,9 @@ def contents(session: Session, stage: str) -> dict[str, Any]:
         "noun": "instruction",
         "mix": op_counts(program),
         "doubts": [(None, text) for text in program.assumptions],
-        "config": [(key, text[:_LONGEST_SETTING]) for key, text in settings.items() if not key.startswith("array_group")],
+        "config": [
+            (key, text[:_LONGEST_SETTING]) for key, text in settings.items() if not key.startswith("array_group")
+        ],
     }
 
 

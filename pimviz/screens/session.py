@@ -99,7 +99,9 @@ class Session:
         """The absolute folders of the inputs, longest first. A report leaves them out of every text."""
         sources = [self.workspace, self.baseline, self.workspace.chip]
         paths = [getattr(source, "path", source) for source in sources]
-        parents = {form.parent for path in paths if isinstance(path, Path) for form in (path.absolute(), path.resolve())}
+        parents = {
+            form.parent for path in paths if isinstance(path, Path) for form in (path.absolute(), path.resolve())
+        }
         return sorted((f"{parent}{os.sep}" for parent in parents if parent.name), key=len, reverse=True)
 
     def once(self, key: Hashable, compute: Callable[[], T]) -> T:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pimviz.dialects import Kind
 from pimviz.errors import PimvizError
 from pimviz.ir.types import MemRefType
 from pimviz.memory import HOST, NONE, unroll
@@ -86,6 +87,7 @@ def _entry(use: ViewUse) -> dict[str, Any]:
         "core": _sent(use.at.core) if use.at else HOST,
         "op": use.at and use.at.op.name,
         "onChip": use.on_chip,
+        "indexed": bool(use.at and use.at.row and use.at.row.kind is Kind.INDEXED),
         "writes": bool(operand and operand.writes),
         "skip": _sent(operand.skip) if operand else 0,
         "bytes": _sent(operand.size) if operand else None,

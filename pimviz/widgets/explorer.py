@@ -10,6 +10,7 @@ from typing import Any
 import anywidget
 import numpy as np
 import traitlets
+from IPython.display import display
 
 from pimviz.bundled import example
 from pimviz.errors import PimvizError
@@ -21,6 +22,7 @@ from pimviz.screens.catalog import SCREENS
 from pimviz.screens.core import QUERIES
 from pimviz.screens.opening import checked_selection, open_session
 from pimviz.screens.session import Session
+from pimviz.widgets.summary import summary
 from pimviz.workspace import Workspace
 
 _COMPRESSION = 1
@@ -41,6 +43,7 @@ class Explorer(anywidget.AnyWidget):
         super().__init__(**traits)
         self._session = Session(Workspace())
         self._reported_at = 0.0
+        self._summaries: list[Any] = []
         self._open(source, options)
         self.selection = self._session.selection | self.selection
         self.on_msg(self._receive)
@@ -73,6 +76,7 @@ class Explorer(anywidget.AnyWidget):
     def _open(self, source: object, options: dict[str, object], again: bool = False) -> None:
         """Show `source`, or in its place the reason that it cannot be read."""
         self._source, self._options, self._problem = source, options, None
+        self._headlines: dict[str, str] = {}
         self._session.close()
         try:
             self._session = open_session(source, again=again, **options)
@@ -81,6 +85,9 @@ class Explorer(anywidget.AnyWidget):
             self._session, self._problem = Session(Workspace()), str(error)
 
     def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        if "headline" in message:
+            self._remember_headline(message["tab"], message["headline"])
+            return
         self._reported_at = time.monotonic()
         with watching(self._report_progress):
             try:
@@ -117,11 +124,22 @@ class Explorer(anywidget.AnyWidget):
             self.send({"progress": [label, fraction]})
 
     def __repr__(self) -> str:
-        return f"pimviz explorer: {self._problem or self.workspace!s}\nRun this cell to open it."
+        return f"Explorer of {self._problem or repr(self.workspace)}"
 
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        data, metadata = super()._repr_mimebundle_(**options)
-        return data | {"text/plain": repr(self)}, metadata
+    def _ipython_display_(self) -> None:
+        """Two outputs: a summary that is saved with the notebook, and the widget, which hides it while it lives."""
+        self._summaries.append(display(self._summary(), raw=True, display_id=True))
+        data, metadata = self._repr_mimebundle_()
+        display(data, metadata=metadata, raw=True)
+
+    def _summary(self) -> dict[str, str]:
+        return {"text/html": summary(self.workspace, self._problem, self._headlines), "text/plain": repr(self)}
+
+    def _remember_headline(self, tab: str, headline: str) -> None:
+        if self._headlines.get(tab) != headline:
+            self._headlines[tab] = headline
+            for output in filter(None, self._summaries):
+                output.update(self._summary(), raw=True)
 
 
 def explore(
@@ -129,12 +147,14 @@ def explore(
     *,
     chip: object = None,
     reference: object = None,
+    inputs: object = None,
     selection: dict[str, Any] | None = None,
     height: int = 760,
 ) -> Explorer:
     """The explorer, on a path, a `Workspace` or any result of pimviz. With no source it offers a path box.
 
-    `chip` is the chip to simulate on, and `reference` a right output (an array or a `.npy` file) for the Values
-    screen. Input that cannot be read is reported in the widget, not raised.
+    `chip` is the chip to simulate on, and `reference` a right output for the Values screen, with the `inputs` that
+    gave it (arrays or `.npy` files). Input that cannot be read is reported in the widget, not raised.
     """
-    return Explorer(source, {"chip": chip, "reference": reference}, selection=selection or {}, height=height)
+    options = {"chip": chip, "reference": reference, "inputs": inputs}
+    return Explorer(source, options, selection=selection or {}, height=height)

@@ -8,9 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from jupyter_core.utils import ensure_async
 from jupyterlab.labapp import LabApp
 
 from pimviz.files import write_text
+
+OFFLINE = (
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+    "--LabApp.news_url=None",
+)
+"""The options that keep JupyterLab itself from calling the network."""
 
 _KERNEL = "python3"
 _INTRODUCTION = (
@@ -23,8 +31,8 @@ def serve(code: str, jupyter_arguments: list[str]) -> None:
     """Serve the present folder until interrupted, and open a notebook whose first cell, `code`, has been run."""
     path = _notebook_for(code)
     as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    server = LabApp.initialize_server(argv=[str(path.resolve()), *as_root, *jupyter_arguments])
-    server.default_url = f"/lab/tree/{path.name}"
+    opening = [str(path.resolve()), f"--LabApp.default_url=/lab/tree/{path.name}"]
+    server = LabApp.initialize_server(argv=[*opening, *OFFLINE, *as_root, *jupyter_arguments])
     server.io_loop.run_sync(lambda: _run_first_cell(server, path))
     server.start()
 
@@ -56,9 +64,10 @@ async def _run_first_cell(server: Any, path: Path) -> None:
     session = await server.session_manager.create_session(name, path.name, "notebook", _KERNEL)
     kernel = server.kernel_manager.get_kernel(session["kernel"]["id"])
     await kernel.ready
-    notebook = nbformat.read(path, as_version=4)
-    cell = notebook.cells[0]
-    cell.outputs, cell.execution_count = [], 1
+    model = await ensure_async(server.contents_manager.get(name))
+    cell = model["content"].cells[0]
+    # Only trusted outputs show widgets. The server signs the notebook if its other cells are trusted too.
+    cell.outputs, cell.execution_count, cell.metadata["trusted"] = [], 1, True
 
     def keep(message: dict[str, Any]) -> None:
         if message["msg_type"] in ("execute_result", "display_data", "stream", "error"):
@@ -71,4 +80,4 @@ async def _run_first_cell(server: Any, path: Path) -> None:
         await client.execute_interactive(cell.source, output_hook=keep, allow_stdin=False)
     finally:
         client.stop_channels()
-    write_text(path, nbformat.writes(notebook))
+    await ensure_async(server.contents_manager.save(model, name))

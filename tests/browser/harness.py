@@ -13,6 +13,8 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
+from pimviz.widgets.lab import OFFLINE
+
 PATIENCE_MS = 240_000  # The first run compiles the simulator.
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 LAB_SETTINGS = {
@@ -116,7 +118,7 @@ def open_report(browser, path, width=1280, height=800, dark=False):
 class Lab:
     """A JupyterLab on loopback that serves `folder`, with settings of its own."""
 
-    def __init__(self, folder, command=(sys.executable, "-m", "jupyterlab")):
+    def __init__(self, folder, command=(sys.executable, "-m", "jupyterlab", *OFFLINE)):
         self.folder = Path(folder)
         self.token = secrets.token_hex(16)
         self.home = self.folder / ".jupyter"

@@ -7,7 +7,7 @@ import { queryKey, unpack } from "./wire.js";
 const OF_A_STAGE = ["line", "value", "step", "pc", "task"];
 
 export class App {
-  /** `host` is the widget or the report: `{live, fetch(name, args), holds(key), publish(selection)}`. */
+  /** `host` is the widget or the report: `{live, fetch(name, args), holds(key), publish(selection), shown(tab, headline)}`. */
   constructor(host, selection, onchange) {
     this.host = host;
     this.live = host.live;

@@ -204,6 +204,7 @@ export class Frame {
     const { app, panel } = this;
     if (this.starting) return;
     const { note, csv, python } = panel.foot;
+    if (note) app.host.shown(app.title(app.tab), panel.head.firstChild?.textContent ?? "");
     const drawn = !panel.body.hidden && panel.body.querySelector(".pv-picture, .pv-picture-canvas");
     const save = (suffix, make) => link(suffix.toUpperCase(), () => this.busy(async () => download(`${app.info.name}-${app.tab}.${suffix}`, await make(panel.body, panel.head.firstChild.textContent))));
     const links = [

@@ -21,6 +21,7 @@ export function start(screens) {
     live: false,
     holds: (key) => places.has(key),
     publish() {},
+    shown() {},
     async fetch(name, args) {
       const place = places.get(queryKey(name, args));
       if (place === undefined) throw new InputError("This is not in the report. Open the source in the explorer to see it.");

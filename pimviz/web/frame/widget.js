@@ -9,6 +9,7 @@ export function start(screens) {
   function render({ model, el }) {
     const view = Math.random().toString(36).slice(2); // Every view of a widget hears every answer.
     const waiting = new Map();
+    const headlines = new Map();
     let asked = 0;
     let publishing = null;
     let checkedAt = performance.now();
@@ -28,6 +29,10 @@ export function start(screens) {
           model.save_changes();
         }, PUBLISH_MS);
       },
+      shown(tab, headline) {
+        if (headlines.get(tab) !== headline) model.send({ tab, headline });
+        headlines.set(tab, headline);
+      },
     };
     const frame = new Frame(el, host, screens, model.get("selection"));
     frame.root.style.height = `${model.get("height")}px`;
@@ -39,6 +44,7 @@ export function start(screens) {
         if (message.progress) frame.progress(...message.progress);
         if (message.opened) {
           clearTimeout(publishing);
+          headlines.clear();
           if (!message.kept) frame.app.restart(message.selection);
           frame.load();
         }

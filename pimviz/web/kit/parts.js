@@ -32,7 +32,7 @@ export function legend(entries) {
 
 /** Labels on the left, values on the right. `pairs` are `[label, value]`; false ones are left out. */
 export function facts(pairs) {
-  return h("dl", { class: "pv-facts" }, pairs.filter(Boolean).map(([label, value]) => [h("dt", null, label), h("dd", null, value)]));
+  return h("div", { class: "pv-facts" }, pairs.filter(Boolean).map(([label, value]) => [h("div", null, label), h("div", null, value)]));
 }
 
 /** Attributes that make any element act as a button, for the mouse and the keyboard. */

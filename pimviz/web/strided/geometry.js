@@ -3,7 +3,11 @@
 export const MAX_DRAWN = 1 << 26;
 
 /** What became of a cell. Where cells share a pixel, the highest shows. */
-export const EMPTY = 0, UNUSED = 1, MISSED = 2, RIGHT = 3, STRAY = 4;
+export const EMPTY = 0;
+export const UNUSED = 1;
+export const MISSED = 2;
+export const RIGHT = 3;
+export const STRAY = 4;
 
 const WRAP = 32;
 

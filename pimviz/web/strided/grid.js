@@ -42,16 +42,16 @@ export class Grid {
       const factor = { "+": 0.5, "=": 0.5, "-": 2, 0: Infinity }[event.key];
       const within = (position, { count }) => Math.min(Math.max(position, 0), count - 1);
       if (move) onpick(this.plane.flat(within(row + move[0], this.plane.down), within(column + move[1], this.plane.across)));
-      else if (factor) this.zoom(Math.min(factor, 1e9), [column + 0.5, row + 0.5]);
+      else if (factor) this.zoom(Math.min(factor, 1e9), [column + 0.5, row + 0.5], true);
       if (move || factor) event.preventDefault();
     });
   }
 
   /** Whether there was anything to zoom. The direction in which cells are smaller zooms in first. */
-  zoom(factor, centre) {
+  zoom(factor, centre, recentre = false) {
     const finest = Math.min(...this.cell.map((size, axis) => size / this.largest[axis]));
     if (factor < 1 ? finest > 0.999 : !this.window) return false;
-    const scaled = (span, axis) => (factor < 1 && this.cell[axis] / this.largest[axis] > finest / factor ? span : span.map((end) => centre[axis] + (end - centre[axis]) * factor));
+    const scaled = (span, axis) => (factor < 1 && this.cell[axis] / this.largest[axis] > finest / factor ? span : span.map((end) => centre[axis] + (end - (recentre ? (span[0] + span[1]) / 2 : centre[axis])) * factor));
     this.show(this.shown.map(scaled));
     return true;
   }
@@ -95,7 +95,7 @@ export class Grid {
     this.room = [width - this.left - 2, height - TOP - 2];
     this.shown = this.window ?? [[0, plane.across.count], [0, plane.down.count]];
     const fit = this.shown.map(([from, to], axis) => Math.min(largest[axis], this.room[axis] / Math.max(1, to - from)));
-    this.cell = fit.map((size, axis) => Math.min(size, Math.max(fit[1 - axis] * 1.6, 16))).map((size) => (size >= 6 ? Math.floor(size) : size));
+    this.cell = fit.map((size, axis) => (fit[1 - axis] < 6 ? size : Math.min(size, Math.max(fit[1 - axis] * 1.6, 16)))).map((size) => (size >= 6 ? Math.floor(size) : size));
     this.binned = this.cell.some((size) => size < BIN);
     this.size = this.shown.map(([from, to], axis) => (to - from) * this.cell[axis]);
     replace(this.element, picture(width, TOP + this.size[1] + 2, this.name, this.cells(fate, fills), this.gaps(), this.labels(), overlay(this)));

@@ -84,7 +84,7 @@ export function viewPicture(geometry, element) {
 /** The addresses that the strip shows at first: what is touched, and a little around it. */
 export function touchedSpan({ reach, flat, onChip, low, high }) {
   const [from, to] = onChip ? [Math.min(reach[0], flat[0]), Math.max(reach[1], flat[1])] : reach;
-  const margin = Math.max(2, Math.round((to - from) / 10));
+  const margin = Math.max(2, Math.round((to - from) / (reach[1] - reach[0] > flat[1] - flat[0] ? 10 : 2)));
   return [Math.max(low, from - margin), Math.min(high, to + margin)];
 }
 

@@ -22,7 +22,7 @@ class Sheet {
     this.head = h("div");
     this.sliders = h("div", { class: "pv-toolbar" });
     this.below = h("div", { class: "pv-below" });
-    this.element = h("div", { class: "pv-sheet" }, this.head, this.sliders, this.grid.element, this.below);
+    this.element = h("div", { class: "pv-grid-part" }, this.head, this.sliders, this.grid.element, this.below);
   }
 
   draw(shape, subject, note, drawing) {
@@ -38,7 +38,7 @@ class Sheet {
     };
     const axes = choices.length > 1 ? picker(`${this.title}: dimensions`, choices.map(({ label }, at) => [at, label]), this.choice, choose, { showLabel: false }) : null;
     this.grid.draw({ ...drawing, subject: `${subject} ${this.choice}`, plane: plane(shape, chosen, index) });
-    const zoom = this.grid.window ? [" · ", link("fit", () => this.grid.show(null))] : this.grid.binned && " · binned; scroll to zoom";
+    const zoom = this.grid.window ? [" · ", link("fit", () => this.grid.show(null))] : this.grid.binned && " · binned";
     replace(this.head, caption(this.title, axes ?? note ?? chosen.label, zoom));
     if (this.slidersFor !== this.grid.subject) replace(this.sliders, chosen.fixed.map((dim) => this.cutSlider(dim, shape[dim])));
     this.slidersFor = this.grid.subject;
@@ -64,7 +64,7 @@ export class PlotArea {
     const describeElement = (k) => `[${delinearise(k, this.geometry.shape).join(", ")}]\nlies at ${this.geometry.indexText(this.geometry.meant(k))}`;
     this.buffer = new Sheet("In the buffer", { onpick: pickAddress, describe: describeAddress, onzoom: redraw });
     this.view = new Sheet("In the view", { onpick: pick, describe: describeElement, onzoom: redraw });
-    this.sheets = h("div", { class: "pv-sheets" }, this.buffer.element, this.view.element);
+    this.sheets = h("div", { class: "pv-grids" }, this.buffer.element, this.view.element);
     this.stripCaption = h("div");
     this.strip = h("div", { "aria-label": "In address order" });
     this.element = h("div", null, this.sheets, this.stripCaption, this.strip);

@@ -21,13 +21,14 @@ export function answer(entry, geometry) {
   if (geometry.obstacle) return [`${entry.value} cannot be drawn: ${geometry.obstacle}`, "Its type is ", code(entry.type), "."];
   const { wrong, outside, used, size, runs, counts } = geometry;
   const { does, goes } = verbs(entry);
-  const where = geometry.placed ? `${amount(geometry, geometry.offset)} into ${entry.buffer.name}` : `at an offset in ${entry.buffer.name} that is not static`;
+  const where = geometry.offset === 0 && geometry.placed ? `at the start of ${entry.buffer.name}` : geometry.placed ? `${amount(geometry, geometry.offset)} into ${entry.buffer.name}` : `at an offset in ${entry.buffer.name} that is not static`;
   const chip = `The chip ${does} one flat run of ${amount(geometry, used)}.`;
   if (outside) return [`${count(outside)} of ${plural(used, "element")} ${outside === 1 ? "lies" : "lie"} outside ${entry.buffer.name}`, name, ` is ${runsText(geometry)}, ${where}, which holds ${amount(geometry, geometry.buffer.size)}.`];
   if (wrong) return [`${count(wrong)} of ${plural(used, "element")} ${goes} the wrong address`, name, ` is ${runsText(geometry)}. ${chip}`];
   if (counts[STRAY]) return [`${entry.op} ${does} ${amount(geometry, counts[STRAY])} beyond ${entry.value}`, name, ` is ${runsText(geometry)}. ${chip}`];
   const part = used < size ? [code(entry.op), ` ${does} ${amount(geometry, used)} of it, from ${amount(geometry, geometry.first)} in. `] : [];
-  const whole = entry.value === entry.buffer.name || (size === geometry.buffer.size && runs === 1);
+  if (entry.indexed) return [`${entry.op} ${does} ${runsText(geometry)}, ${where}`, `That is ${geometry.indexText(geometry.offset)} of the buffer, reached through `, name, "."];
+  const whole = size === geometry.buffer.size && runs === 1;
   const verdict = geometry.onChip ? `The chip ${does} exactly what is meant.` : runs > 1 ? "An op that takes only a start address and a length would touch other bytes." : "A start address and a length describe it exactly.";
   return [`${entry.value} is ${runsText(geometry)}${whole ? ": a whole buffer" : `, ${where}`}`, part, verdict];
 }

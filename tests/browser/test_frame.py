@@ -1,0 +1,50 @@
+import struct
+from xml.etree import ElementTree
+
+import pytest
+
+import pimviz
+
+
+def test_selection_history_jump_box_and_keyboard(report):
+    screen = report(pimviz.example("strided_fault"), selection={"tab": "memory", "core": 2})
+    assert screen.headline.inner_text().startswith("Core 2 peaks")
+    assert screen.jump("core 1").headline.inner_text().startswith("Core 1 peaks")
+    assert screen.press("Back").chips == ["core 2"]
+    assert screen.press("Forward").chips == ["core 1"]
+    assert screen.jump("%window").chips == ["core 0", "line 33", "%window"]
+    assert "memref.subview" in screen.strip.inner_text()
+    assert screen.jump("core 99").root.get_by_role("status").inner_text() == "There is no core 99"
+
+    for key in ("Escape", "3"):
+        screen.page.keyboard.press(key)
+    assert "wrong address" in screen.settle().headline.inner_text()
+    screen.page.keyboard.press("Escape")
+    assert screen.settle().chips == []
+    screen.page.keyboard.press("[")
+    assert "%window" in screen.settle().chips
+
+
+def test_a_tab_leads_to_a_stage_that_has_its_data(report):
+    screen = report(pimviz.example("strided_fault")).tab("Memory").choose("Stage", "spatial0")
+    assert screen.root.get_by_role("tab", selected=True).inner_text() == "Overview"
+    assert screen.tab("Memory").root.get_by_label("Stage", exact=True).input_value() == "pim1_buff"
+
+
+def test_the_footer_saves_the_picture_and_gives_python_that_runs(report):
+    screen = report(pimviz.example("strided_fault")).tab("Strided view")
+    picture = ElementTree.fromstring(screen.download("SVG"))
+    assert {"60 of 72 elements come from the wrong address", "in the view, missed (40)"} <= set(picture.itertext())
+    assert "var(" not in ElementTree.tostring(picture, encoding="unicode")
+    assert struct.unpack(">I", screen.download("PNG")[16:20])[0] == 2 * int(picture.get("width"))
+
+
+@pytest.mark.parametrize("name", pimviz.examples())
+def test_every_tab_of_every_example_fits_a_narrow_cell(report, name):
+    screen = report(pimviz.example(name), width=900, dark=True)
+    for tab in screen.tabs:
+        screen.tab(tab)
+        assert screen.root.get_by_role("alert").all_inner_texts() == [], tab
+        assert screen.headline.inner_text() and screen.footer.locator(".pv-note").inner_text(), tab
+        for part in (".pv-bar", ".pv-main", ".pv-inspector"):
+            assert screen.root.locator(part).evaluate("(e) => e.scrollWidth - e.clientWidth") <= 1, (tab, part)
