@@ -54,3 +54,8 @@ def kernel(function: F) -> F:
 def helper(function: F) -> F:
     """Compile a function that only compiled code calls. Leaving out its Python wrapper shortens the first run."""
     return cast(F, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+
+
+def inlined(function: F) -> F:
+    """A small `helper` of an inner loop. Passing its arrays in a real call would cost several times its work."""
+    return cast(F, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)(function))

@@ -163,7 +163,7 @@ export function mount(app, panel) {
     replace(ganttCaption, caption("Gantt chart", step === null ? graph.titles[view.algorithm] : "DCP, each task at its earliest start"));
     replayControls.hidden = !view.plans.dcp || graph.ids.length === 0;
     stepper.querySelector("input").max = graph.ids.length;
-    stepper.set(step ?? graph.ids.length);
+    stepper.set(step ?? 0);
     playButton.textContent = own.playing ? "Pause" : "Play";
   }
 

@@ -11,7 +11,7 @@ import pytest
 import pimviz
 from pimviz import PimvizError
 from pimviz.progress import watching
-from pimviz.sim.sweeps import is_sweep_file, sweep_inputs
+from pimviz.sim.sweeps import sweep_inputs
 
 ROB, SIZE = "core_config.rob_size", "core_config.matrix_config.xbar_size"
 SAMPLE = Path(__file__).with_name("version_1.jsonl")
@@ -87,7 +87,6 @@ def test_a_file_that_is_not_ours_is_refused_and_left_alone(program, chip, output
 def test_format_version_1_is_still_read(output):
     output.write_bytes(SAMPLE.read_text().replace("\n", "\r\n\r\n").encode("utf-8-sig"))
     frame = pimviz.read_sweep(output)
-    assert is_sweep_file(output)
     assert frame[[ROB, SIZE, "status"]].to_numpy().tolist() == [[1, (128, 64), "ok"], [0, (128, 64), "invalid"]]
     assert frame["latency_ns"][0] == 28993
     programs, chip = sweep_inputs(frame)

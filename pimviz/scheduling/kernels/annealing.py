@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pimviz.jit import kernel
+from pimviz.jit import inlined, kernel
 from pimviz.scheduling.kernels.dice import below, uniform
-from pimviz.scheduling.kernels.times import arrival, inlined, slowest_link
+from pimviz.scheduling.kernels.times import arrival, slowest_link
 from pimviz.scheduling.network import Network
 
 

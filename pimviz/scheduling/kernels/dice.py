@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pimviz.scheduling.kernels.times import inlined
+from pimviz.jit import inlined
 
 
 def new_dice() -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pimviz.jit import kernel
-from pimviz.scheduling.kernels.times import NONE, arrival, inlined, slowest_link
+from pimviz.jit import inlined, kernel
+from pimviz.scheduling.kernels.times import NONE, arrival, slowest_link
 from pimviz.scheduling.network import Network
 
 _BLOCK = 64

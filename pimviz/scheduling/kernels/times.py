@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import numba
 import numpy as np
 
-from pimviz.jit import kernel
+from pimviz.jit import inlined, kernel
 from pimviz.scheduling.network import Links, Network
 
 NONE = -1
 """No task, or no core."""
-
-inlined = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
-"""For a small helper of an inner loop. Passing its arrays in a real call costs several times its work."""
 
 
 @inlined

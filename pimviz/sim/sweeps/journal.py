@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pimviz.errors import PimvizError, quote
-from pimviz.files import StrPath, open_bytes, read_text, write_text
+from pimviz.files import StrPath, read_text, write_text
 from pimviz.isa import Chip
 from pimviz.isa.chip import full_key
 from pimviz.sim.sweeps.grid import settled
@@ -27,12 +27,6 @@ class Saved(NamedTuple):
     chip: Chip
     rows: dict[tuple[str, str], Row]
     """By the program's name and the point's digest."""
-
-
-def is_sweep_file(path: StrPath) -> bool:
-    """Whether the file begins as a sweep's does."""
-    with open_bytes(path) as stream:
-        return f'"{FORMAT}"'.encode() in stream.read(100)
 
 
 def read_sweep(path: StrPath) -> pd.DataFrame:

@@ -22,10 +22,10 @@ CHANGES = ("latency_halved", "latency_doubled", "energy_halved", "energy_doubled
 _NOT_HARDWARE = ("sim_config.", "global_memory_switch_id", "layout")
 
 
-def _scaled(value: Any, factor: float) -> Any:
+def scaled(value: Any, factor: float) -> Any:
     """`None` where the value is not an amount, or where a whole number has no half."""
     if isinstance(value, tuple):
-        parts = tuple(_scaled(part, factor) for part in value)
+        parts = tuple(scaled(part, factor) for part in value)
         return None if None in parts else parts
     if isinstance(value, bool | str):
         return None
@@ -35,12 +35,12 @@ def _scaled(value: Any, factor: float) -> Any:
 def _steps(chip: Chip, keys: Iterable[str] | None) -> list[Settings]:
     """The chip as it is, and then with each key halved and doubled."""
     if keys is None:
-        keys = [key for key in chip if _scaled(chip[key], 2) and not any(part in key for part in _NOT_HARDWARE)]
+        keys = [key for key in chip if scaled(chip[key], 2) and not any(part in key for part in _NOT_HARDWARE)]
     steps: list[Settings] = [{}]
     for key in dict.fromkeys(map(full_key, [keys] if isinstance(keys, str) else keys)):
-        if _scaled(chip[key], 2) is None:
+        if scaled(chip[key], 2) is None:
             raise PimvizError(f"is {quote(chip[key])}, which has no half or double", place=key)
-        steps += [{key: value} for factor in (0.5, 2) if (value := _scaled(chip[key], factor))]
+        steps += [{key: value} for factor in (0.5, 2) if (value := scaled(chip[key], factor))]
     return steps
 
 

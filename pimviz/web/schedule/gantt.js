@@ -62,10 +62,9 @@ export function drawGantt(view, width, room) {
   const bottom = lanesEnd + spare;
   const x = scale(view.window ?? view.whole, [LEFT, width - RIGHT]);
   const waits = (one) => now.core[one] < 0 && (now.slack[one] === 0 || one === task);
-  const boxes = [
-    ...bars(now, x, (one) => (now.core[one] < 0 ? null : TOP + now.core[one] * lane), lane),
-    ...(spare ? bars(now, x, (one) => (waits(one) ? lanesEnd + 2 : null), spare - 2) : []),
-  ];
+  const waiting = bars(now, x, (one) => (waits(one) ? lanesEnd + 2 : null), spare - 2).sort((a, b) => a.x - b.x);
+  waiting.forEach((box, at) => (box.covered = box.x < waiting[at - 1]?.x + waiting[at - 1]?.width || waiting[at + 1]?.x < box.x + box.width));
+  const boxes = [...bars(now, x, (one) => (now.core[one] < 0 ? null : TOP + now.core[one] * lane), lane), ...waiting];
   const middleOf = (one) => (now.core[one] >= 0 ? TOP + (now.core[one] + 0.5) * lane : waits(one) ? lanesEnd + 1 + spare / 2 : null);
   const named = ticks([0, plan.used - 1], (lane * (plan.used - 1)) / 13, { least: 1 }).filter((core) => !spare || (plan.used - core) * lane >= 8);
   const marks = ticks(x.domain, width / 110);
@@ -75,7 +74,7 @@ export function drawGantt(view, width, room) {
     bottom + AXIS,
     "Gantt chart",
     marks.map((time) => rule(x(time), TOP, x(time), bottom, { stroke: colour("fill") })),
-    lane >= 8 && named.map((core) => rule(LEFT, TOP + (core + 0.5) * lane, width - RIGHT, TOP + (core + 0.5) * lane)),
+    lane >= 8 && named.map((core) => rule(LEFT, TOP + (core + 0.5) * lane, width - RIGHT, TOP + (core + 0.5) * lane, { stroke: colour("fill") })),
     named.map((core) => label(LEFT - 8, TOP + (core + 0.5) * lane, `core ${core}`, { class: "pv-end" })),
     spare > 0 && label(LEFT - 8, lanesEnd + 1 + spare / 2, "not placed", { class: "pv-end" }),
     clipped(LEFT - 3, width, bottom + 3, paint(boxes, now, graph.ids), transfers(view, x, middleOf), outline(boxes.find((box) => box.task === task))),

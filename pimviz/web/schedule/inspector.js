@@ -35,7 +35,7 @@ function edgeTable({ graph, now }, title, chosen, otherEnd, taskLink) {
 function missedSection(app, { graph, now }, taskLink, task = null) {
   const missed = graph.missed ? rows(graph.missed).filter(({ source, target }) => task === null || source === task || target === task) : [];
   const describe = ({ source, target, through, line }) => [[
-    taskLink(target), " needs ", taskLink(source), WAYS[through] ? ` ${WAYS[through]}` : [" through ", code(through)], " (", lineLink(app, line, `line ${line}`), ")",
+    taskLink(target), " needs ", taskLink(source), WAYS[through] ? ` ${WAYS[through]}` : [" through ", code(through)], " on ", lineLink(app, line, `line ${line}`),
     now.start[target] < now.finish[source] && fault(", but starts before it has finished"), ".",
   ]];
   return missed.length > 0 && section("Missed by Raptor's rule", h("div", { class: "pv-no-heading" }, table([""], missed.map(describe), { limit: LISTED })));

@@ -12,20 +12,20 @@ const NEAR_PIXELS = 6;
 export const amount = (time) => (time >= 1e5 ? Math.round(time).toLocaleString("en-US") : SIGNIFICANT.format(time));
 
 /**
- * Paints `boxes` (`{task, x, y, width, height}`) by what the times `now` say of each task, with its id where that fits.
- * Boxes that fall on the same pixels are drawn once.
+ * Paints `boxes` (`{task, x, y, width, height}`) by what the times `now` say of each task, with its id where that fits
+ * and the box is not `covered`. Boxes that fall on the same pixels are drawn once.
  */
 export function paint(boxes, now, ids) {
   const layers = [rects(), rects(), rects(), rects()];
   const drawn = new Set();
   const labels = [];
-  for (const { task, x, y, width, height } of boxes) {
+  for (const { task, x, y, width, height, covered } of boxes) {
     const [critical, placed] = [now.slack[task] === 0, now.core[task] >= 0];
     const layer = 2 * critical + placed;
     if (width < 2 && drawn.size === drawn.add((Math.round(x) * 4096 + Math.round(y)) * 4 + layer).size) continue;
     layers[layer].add(x, y, Math.max(width, 1), Math.max(height, 1));
     const name = ids && height >= 11 && String(ids[task]);
-    if (name && name.length * LETTER_WIDTH + 3 <= width) {
+    if (name && name.length * LETTER_WIDTH + 3 <= width && !covered) {
       labels.push(label(x + width / 2, y + height / 2, name, { class: "pv-middle", fill: colour(critical && placed ? "paper" : "text") }));
     }
   }
