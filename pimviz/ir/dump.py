@@ -33,7 +33,7 @@ class Dump:
     """The ops of a file of MLIR text, or of one of its sections. Lines count from 1 over the whole file.
 
     `ops`, `values`, `uses` and `sections` are frames. `problems` lists what was not understood, and `skipped_lines`
-    the lines of a log that are other output.
+    the lines of a log that are other output. `whole` is the dump of the whole file.
     """
 
     def __init__(
@@ -51,6 +51,7 @@ class Dump:
         self.cache: dict[Any, Any] = {}
         self._source, self._first_value = source, first_value
         self._single: dict[int, Dump] = {}
+        self.whole = self
 
     @property
     def line_count(self) -> int:
@@ -85,6 +86,7 @@ class Dump:
         if index not in self._single:
             values_before = sum(len(part.values) for part in self.parts[:index])
             self._single[index] = Dump(self._source, [self.parts[index]], [], [], values_before)
+            self._single[index].whole = self
         return self._single[index]
 
     def section_of(self, place: Op | int) -> Section:

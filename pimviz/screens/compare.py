@@ -11,9 +11,9 @@ import pandas as pd
 from pimviz.compare import TraceDiff, WorkspaceDiff
 from pimviz.compare.totals import format_quantity, quantity_label, worse_by
 from pimviz.plots.activities import classified
+from pimviz.screens import compare_dumps, timeline
 from pimviz.screens import compare_sides as sides
-from pimviz.screens import timeline
-from pimviz.screens.core import QUERIES, Call, Screen, query
+from pimviz.screens.core import Call, Screen, query
 from pimviz.screens.session import PROGRAM, Session, Stage
 
 _MOST_EMBEDDED_RUN_PAIRS = 6
@@ -144,8 +144,8 @@ def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
         for run in {stage.run, selection.get("run", stage.run)}:
             calls = pair_calls(session, run, against, name)
             yield from calls if with_runs else [next(calls)]
-        if sides.has_dumps(session, name, against) and "compare.dumps" in QUERIES:
-            yield QUERIES["compare.dumps"], {"stage": name, "against": against}
+        if sides.has_dumps(session, name, against):
+            yield compare_dumps.aligned, {"stage": name, "against": against}
         if describe(session, name, against)["workspaces"]:
             yield workspace_changes, {"against": against}
 
