@@ -16,6 +16,7 @@ _HOMES = {
     "dialects": ["register_op"],
     "memory": ["accesses", "buffers", "peak_memory", "views"],
     "isa": ["Chip", "Program", "read_chip", "read_program"],
+    "isa.addresses": ["program_accesses"],
     "isa.lowering": ["lower"],
     "sim": ["Trace", "critical_path", "energy", "read_peer_report", "simulate", "stalls", "traffic"],
     "sim.formats": ["read_trace"],

@@ -40,8 +40,7 @@ class MemorySubject(ProgramSubject):
 
     @cached_property
     def certain_end(self) -> np.ndarray:
-        found = self.addresses
-        return found.address + np.where(found.quality == ESTIMATED, np.minimum(found.bytes, 1), found.bytes)
+        return self.addresses.certain_end()
 
     @cached_property
     def capacity(self) -> tuple[int, int]:
@@ -69,10 +68,6 @@ class MemorySubject(ProgramSubject):
     def element_bytes(self) -> np.ndarray:
         """Of each strided read."""
         return self.addresses.bytes[:, A] % np.maximum(self.addresses.stride, 1)
-
-    def each_core(self) -> Iterator[slice]:
-        """Each core's entries of `addresses`."""
-        return map(slice, self.addresses.starts[:-1].tolist(), self.addresses.starts[1:].tolist())
 
     def span(self, entry: int, operand: int) -> str:
         """Such as "reads local bytes 128 to 255"."""
@@ -116,7 +111,7 @@ def uninitialised_read(subject: MemorySubject) -> Iterator[Finding]:
     # After a write that went astray, or to an address that is not known, any byte may have been meant.
     astray = ((found.quality[:, D] == UNKNOWN) | subject.outside[:, D]) & ~subject.is_global[:, D]
     unwritten = np.full(len(high), NONE, np.int64)
-    for core in subject.each_core():
+    for core in found.each_core():
         part = slice(core.start, core.start + astray[core].argmax()) if astray[core].any() else core
         low = found.address[part]
         edges = np.unique(np.concatenate([[0, _BEYOND_ALL], low[:, D], high[part, D]]).clip(min=0))
@@ -154,7 +149,7 @@ def race(subject: MemorySubject) -> Iterator[Finding]:
     found, events = subject.addresses, subject.trace.events
     times = np.column_stack([events[name].to_numpy()[found.rows] for name in ("dispatch_ns", "start_ns", "end_ns")])
     races = np.full((len(times), 4), NONE, np.int64)
-    for core in subject.each_core():
+    for core in found.each_core():
         ranges = found.address[core], subject.local_end[core], found.stride[core], subject.element_bytes[core]
         find_races(*ranges, times[core], races[core])
         races[core, 0] += core.start

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -41,8 +42,16 @@ class Addresses:
         """For each operand, whether it lies in global memory."""
         return IS_GLOBAL[self.ops]
 
+    def certain_end(self) -> np.ndarray:
+        """Where each operand is sure to reach. Of an estimated length, only the first byte is certain."""
+        return self.address + np.where(self.quality == ESTIMATED, np.minimum(self.bytes, 1), self.bytes)
+
+    def each_core(self) -> Iterator[slice]:
+        """Each core's entries."""
+        return map(slice, self.starts[:-1].tolist(), self.starts[1:].tolist())
+
     def frame(self) -> pd.DataFrame:
-        """A row for each operand whose address is known: `core, pc, op, role, space, address, bytes, stride, exact`."""
+        """See `program_accesses`."""
         entry, operand = np.nonzero(self.quality >= ESTIMATED)
         rows, ops = self.rows[entry], self.ops[entry]
         slots = np.searchsorted(self.program.starts, rows, side="right") - 1
@@ -76,6 +85,20 @@ def addresses(program: Program | StrPath, chip: Chip | StrPath | None = None) ->
         code, shapes = program.code[program.rows(core)], _group_shapes(program, chip, core)
         resolve_core(code, OPERANDS, touches, shapes, address[part], length[part], quality[part], stride[part])
     return Addresses(program, rows, starts, ops[rows], address, length, quality, stride)
+
+
+def program_accesses(program: Program | StrPath, chip: Chip | StrPath | None = None) -> pd.DataFrame:
+    """A row for each operand whose address is known: `core, pc, op, role, space, address, bytes, stride, exact`.
+
+    `exact` is false where the length is an estimate: for `mvmul`, whose matrix is not in the program, it is that of
+    the chip's whole crossbars.
+    """
+    found = addresses(program, chip)
+    frame = found.frame()
+    for name, origin in (("source", found.program), ("chip", chip)):
+        if (path := getattr(origin, "path", origin)) is not None:
+            frame.attrs[name] = str(path)
+    return frame
 
 
 def _group_shapes(program: Program, chip: Chip, core: int) -> np.ndarray:

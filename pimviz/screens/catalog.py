@@ -2,8 +2,11 @@
 
 from pimviz.screens import (
     compare,
+    generators,
     memory,
+    memory_program,
     overview,
+    patterns,
     schedule,
     source,
     source_program,
@@ -21,10 +24,13 @@ SCREENS: list[Screen] = [
     source_program.SCREEN,
     strided.SCREEN,
     memory.SCREEN,
+    memory_program.SCREEN,
     schedule.SCREEN,
     timeline.SCREEN,
     traffic.SCREEN,
     compare.SCREEN,
     values.SCREEN,
+    patterns.SCREEN,
+    generators.SCREEN,
     sweep.SCREEN,
 ]
