@@ -253,7 +253,7 @@ class Attempt:
                 message = (
                     f"{paired.name} and {ours.name} are two buffers, but the candidate uses {theirs.name} for both"
                 )
-                raise Difference("buffer", ops, message, "give the result a buffer of its own")
+                raise Difference("buffer", ops, message, f"give one of the two a copy of {theirs.name}")
         wanted, found = ours.type, theirs.type
         assert isinstance(wanted, MemRefType)
         if wanted.element != found.element:

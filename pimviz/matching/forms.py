@@ -49,6 +49,8 @@ class Form:
         return hash((self.constant, frozenset(self.terms.items())))
 
     def plus(self, other: Form, times: int = 1) -> Form:
+        if not other.terms:
+            return Form(self.constant + other.constant * times, self.terms)
         terms = dict(self.terms)
         for term, factor in other.terms.items():
             terms[term] = terms.get(term, 0) + factor * times
@@ -77,6 +79,8 @@ class Bounds(NamedTuple):
 
 def bottom_up(top: N, known: dict[N, R], below: Callable[[N], Iterable[N]], compute: Callable[[N], R]) -> R:
     """Fill `known` for a node, after those below it. Chains are as long as the dump, so this does not recurse."""
+    if top in known:
+        return known[top]
     stack, opened = [top], set()
     while stack:
         node = stack[-1]
@@ -98,9 +102,10 @@ class Forms:
         self._forms: dict[Value, Form] = {}
         self._terms: dict[Hashable, Term] = {}
         self._bounds: dict[Op, Bounds] = {}
+        self._indices: dict[Op, list[Form]] = {}
 
     def of(self, value: Value) -> Form:
-        return self._forms.get(value) or bottom_up(value, self._forms, self._inputs, self._compute)
+        return bottom_up(value, self._forms, self._inputs, self._compute)
 
     def folds(self, value: Value) -> bool:
         """Whether a value's form says more than that it is the result of its op."""
@@ -114,8 +119,10 @@ class Forms:
         return self._terms.setdefault(value, Term("source", (), value.owner, value))
 
     def indices(self, op: Op, access: nests.Access) -> list[Form]:
-        operands = [self.of(operand) for operand in access.operands]
-        return self._applied(access.map, operands, op) if access.map else operands
+        if op not in self._indices:
+            operands = [self.of(operand) for operand in access.operands]
+            self._indices[op] = self._applied(access.map, operands, op) if access.map else operands
+        return self._indices[op]
 
     def bounds(self, loop: Op) -> Bounds:
         if loop not in self._bounds:

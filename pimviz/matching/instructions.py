@@ -5,29 +5,19 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
 
 import pandas as pd
 
 from pimviz import files
-from pimviz.ir import Dump, Op, as_dump, parse_ir
+from pimviz.ir import Dump, Op, as_dump, parse_ir, without_collection
 from pimviz.ir.types import INDEX
 from pimviz.matching import advice, descriptions, nests
 from pimviz.matching.forms import Forms
-from pimviz.matching.intrinsics import Description, Match, Mismatch, loops_of, try_root
+from pimviz.matching.intrinsics import Description, Match, Verdict, as_description, loops_of, try_root
 from pimviz.progress import progress
 
 _DEEPEST = 2
 _SIZES = ("%rows", "%columns", "%length")
-
-
-class Verdict(NamedTuple):
-    """A nest, with the bundled description that it matches or else comes closest to."""
-
-    root: Op
-    form: str
-    description: Description
-    outcome: Match | Mismatch
 
 
 def _traits(root: Op) -> set[Hashable]:
@@ -42,10 +32,10 @@ def _traits(root: Op) -> set[Hashable]:
 
 
 @functools.cache
-def _bundled(element: str, depth: int) -> list[tuple[str, Description, set[Hashable]]]:
+def _bundled(element: str, depth: int) -> list[tuple[Description, set[Hashable]]]:
     texts = {f"{form}:{element}": descriptions.named(f"{form}:{element}") for form in descriptions.TEMPLATES}
-    described = {name: Description(parse_ir(text)) for name, text in texts.items() if text}
-    return [(name, one, _traits(one.nest)) for name, one in described.items() if one.depth == depth]
+    described = [Description(parse_ir(text), name) for name, text in texts.items() if text]
+    return [(one, _traits(one.nest)) for one in described if one.depth == depth]
 
 
 def _element(root: Op) -> str:
@@ -58,14 +48,15 @@ def _element(root: Op) -> str:
 def _closest(dump: Dump, forms: Forms, root: Op, depth: int) -> tuple[tuple[float, int], Verdict]:
     """The first description that matches; or else, of those with the most similar ops, the one that gets furthest."""
     traits, options = _traits(root), _bundled(_element(root), depth)
-    likeness = [len(traits & theirs) / len(traits | theirs) for *_, theirs in options]
-    misses = []
-    for (name, description, theirs), alike in zip(options, likeness, strict=True):
-        if alike == max(likeness) or all(trait in traits for trait in theirs if isinstance(trait, str)):
+    likeness = [len(traits & theirs) / len(traits | theirs) for _, theirs in options]
+    misses: list[tuple[tuple[float, int], Verdict]] = []
+    for (description, theirs), alike in sorted(zip(options, likeness, strict=True), key=lambda pair: -pair[1]):
+        is_likest = not misses or alike == misses[0][0][0]
+        if is_likest or all(trait in traits for trait in theirs if isinstance(trait, str)):
             outcome = try_root(description, dump, forms, root)
             if isinstance(outcome, Match):
-                return (math.inf, 0), Verdict(root, name, description, outcome)
-            misses.append(((alike, outcome.compared), Verdict(root, name, description, outcome)))
+                return (math.inf, 0), Verdict(root, description, outcome)
+            misses.append(((alike, outcome.compared), Verdict(root, description, outcome)))
     return max(misses, key=lambda miss: miss[0])
 
 
@@ -86,6 +77,17 @@ def verdicts(dump: Dump) -> Iterator[Verdict]:
             yield from [verdict for _, verdict in inner] if any(other > score for other, _ in inner) else [outer]
 
 
+def verdicts_of_form(dump: Dump, form: str) -> Iterator[Verdict]:
+    """A verdict on each nest that is as deep as one bundled form, in that nest's element type if the form has it."""
+    forms, described = Forms(), functools.cache(as_description)
+    for root, depth in loops_of(dump).items():
+        if depth == described(form).depth:
+            typed = f"{form}:{_element(root)}"
+            description = described(typed if descriptions.named(typed) else form)
+            yield Verdict(root, description, try_root(description, dump, forms, root))
+
+
+@without_collection()
 def match_instructions(dump: Dump | files.StrPath, misses: bool = False) -> pd.DataFrame:
     """A row for each loop nest that could become one crossbar or vector instruction, in line order.
 
@@ -94,7 +96,8 @@ def match_instructions(dump: Dump | files.StrPath, misses: bool = False) -> pd.D
     """
     dump = as_dump(dump)
     rows = []
-    for root, form, _, outcome in verdicts(dump):
+    for root, description, outcome in verdicts(dump):
+        form = description.name
         row: dict[str, object] = {"section": dump.section_of(root).index, "line": root.line, "description": form}
         if isinstance(outcome, Match):
             flags = list(outcome.contiguous.values())

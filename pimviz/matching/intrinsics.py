@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pimviz import files
 from pimviz.errors import PimvizError
-from pimviz.ir import Dump, MemRefType, Op, ScalarType, Value, as_dump, parse_ir
+from pimviz.ir import Dump, MemRefType, Op, ScalarType, Value, as_dump, parse_ir, without_collection
 from pimviz.matching import descriptions, nests
 from pimviz.matching.comparator import Attempt, Difference
 from pimviz.matching.forms import Forms, bottom_up
@@ -89,6 +89,8 @@ class MatchResult:
     attempts: list[Mismatch]
     description: Dump = field(compare=False)
     candidate: Dump = field(compare=False)
+    name: str
+    """The description's file name, or its name among the bundled ones."""
 
     def __repr__(self) -> str:
         if self.mismatch:
@@ -101,8 +103,9 @@ class MatchResult:
 class Description:
     """The first function of a file: constants and one loop nest, over memref and scalar arguments."""
 
-    def __init__(self, dump: Dump) -> None:
+    def __init__(self, dump: Dump, name: str | None = None) -> None:
         self.dump, self.forms = dump, Forms()
+        self.name = name or (dump.path.name if dump.path else "description")
         function = next((op for op in dump.walk() if op.name.endswith(".func")), None)
         if function is None or function.body is None:
             raise self._error("needs a function with a body", function and function.line)
@@ -139,10 +142,18 @@ class Description:
             raise self._error(f"may chain at most {MAX_DESCRIPTION_DEPTH} ops, with no cycle", self.nest.line)
 
 
+class Verdict(NamedTuple):
+    """What came of holding one nest against one description."""
+
+    root: Op
+    description: Description
+    outcome: Match | Mismatch
+
+
 def as_description(source: Dump | files.StrPath) -> Description:
     """A file, a dump, or the name of a bundled description."""
     if isinstance(source, str) and (text := descriptions.named(source)) and not Path(source).exists():
-        return Description(parse_ir(text))
+        return Description(parse_ir(text), source)
     return Description(as_dump(source))
 
 
@@ -153,24 +164,26 @@ def loops_of(dump: Dump) -> dict[Op, int]:
     return dump.cache["loop depths"]
 
 
+@without_collection()
 def match_intrinsic(description: Dump | files.StrPath, candidate: Dump | files.StrPath) -> MatchResult:
     """Try each loop of the candidate that is as deep as the description's nest, by the rules of TVM's tensorize.
 
     The description is a file, a dump, or the name of a bundled one, such as "mvmul" or "vvadd:i8".
     """
     described, dump = as_description(description), as_dump(candidate)
-    outcomes = list(_outcomes(described, dump))
+    outcomes = [verdict.outcome for verdict in verdicts_against(described, dump)]
     matches = [outcome for outcome in outcomes if isinstance(outcome, Match)]
     attempts = [outcome for outcome in outcomes if isinstance(outcome, Mismatch)]
     closest = None if matches else max(attempts, key=lambda attempt: attempt.compared, default=None)
-    return MatchResult(matches, closest if outcomes else _no_nest(described, dump), attempts, described.dump, dump)
+    mismatch = closest if outcomes else _no_nest(described, dump)
+    return MatchResult(matches, mismatch, attempts, described.dump, dump, described.name)
 
 
-def _outcomes(description: Description, dump: Dump) -> Iterator[Match | Mismatch]:
+def verdicts_against(description: Description, dump: Dump) -> Iterator[Verdict]:
     forms = Forms()
     for root, depth in loops_of(dump).items():
         if depth == description.depth:
-            yield try_root(description, dump, forms, root)
+            yield Verdict(root, description, try_root(description, dump, forms, root))
 
 
 def _no_nest(description: Description, dump: Dump) -> Mismatch:

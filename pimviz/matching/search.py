@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -11,8 +13,8 @@ import pandas as pd
 
 from pimviz.errors import PimvizError
 from pimviz.ir import Dump, Op, Section, Value, as_dump, dump_files, without_collection
+from pimviz.ir.stages import read_stages
 from pimviz.matching.patterns import ANY_VALUE, Pattern, Slot, Step, parse_pattern
-from pimviz.matching.stages import read_stages
 from pimviz.matching.wildcards import same_attribute
 
 MAX_TRIES = 500_000
@@ -21,6 +23,7 @@ TRIES_PER_OP = 4
 
 Bindings = dict[str, Value]
 
+_PLACE = operator.attrgetter("line", "index")
 _COLUMNS = ("stage", "section", "pass_name", "line", "lines", "op")
 
 
@@ -31,6 +34,7 @@ class Hit(NamedTuple):
     bindings: Bindings
 
 
+@without_collection()
 def find(source: Any, pattern: str) -> pd.DataFrame:
     """A row for each occurrence of a pattern in a dump, a pass log or a workspace, in line order.
 
@@ -81,10 +85,10 @@ def _dumps_of(source: Any) -> dict[str | None, Dump]:
     return dumps
 
 
+@without_collection()
 def search(section: Section, pattern: Pattern) -> list[Hit]:
     """The distinct occurrences in one section, in line order."""
-    with without_collection():
-        return _Search(section, pattern).run()
+    return _Search(section, pattern).run()
 
 
 class _Search:
@@ -102,11 +106,11 @@ class _Search:
             number, link = self.next_step(order, hits[0].bindings, fitting)
             hits = list(self.extended(hits, self.steps[number], link, set(fitting[number])))
             order.append(number)
-        if len(order) > 1 and hits:
+        if order != sorted(order) and hits:
             places = [order.index(number) for number in range(len(order))]
             hits = [Hit(tuple([found[place] for place in places]), bound) for found, bound in hits]
         distinct = {hit.found: hit for hit in reversed(hits)}
-        return sorted(distinct.values(), key=lambda hit: [(one.line, one.index) for one in hit.found])
+        return sorted(distinct.values(), key=lambda hit: tuple(map(_PLACE, hit.found)))
 
     def fitting(self, step: Step) -> Sequence[Op | Value]:
         """What fits a line by its name and attributes. Ops that are spelled alike share both, and are tested once."""
@@ -139,7 +143,7 @@ class _Search:
                 one = value if step.op is None else value.op
                 near = [one] if one is not None and one in fitting else []
             else:
-                value = min([bindings[name] for name in link], key=lambda each: len(each.uses))
+                value = min(map(bindings.__getitem__, link), key=_use_count) if link[1:] else bindings[link[0]]
                 if value not in users:
                     users[value] = [op for op in dict.fromkeys(value.uses) if op in fitting]
                 near = users[value]
@@ -156,38 +160,52 @@ class _Search:
     def bind(self, step: Step, one: Op | Value, bindings: Bindings) -> list[Bindings]:
         """Each way in which the line's operands and results fit, but for those that no other line could tell apart."""
         self.spend(1, step)
-        ways, results = [bindings], one.results if isinstance(one, Op) else [one]
+        results = one.results if isinstance(one, Op) else [one]
+        ways = [bindings]
         if step.results is not None:
             slots = [None, *step.results, None] if step.any_result and len(results) != 1 else step.results
-            ways = self.aligned(slots, results, ways, step)
-        if ways and step.operands is not None and isinstance(one, Op):
-            ways = self.aligned(step.operands, one.operands, ways, step)
-        return ways
+            ways = self.aligned(slots, results, bindings, step)
+        if step.operands is None or not isinstance(one, Op):
+            return ways
+        return [bound for way in ways for bound in self.aligned(step.operands, one.operands, way, step)]
 
     def aligned(
-        self, slots: Sequence[Slot | None], values: Sequence[Value], ways: list[Bindings], step: Step
+        self, slots: Sequence[Slot | None], values: Sequence[Value], way: Bindings, step: Step
     ) -> list[Bindings]:
-        """Each state is a way to bind the slots so far, and the number of values that they took."""
-        if None not in slots:
-            if len(slots) != len(values):
+        """The slots before the first `...` and after the last have one place each. Only those between are searched."""
+        first, last, start, end = 0, len(slots), 0, len(values)
+        while first < last and (slot := slots[first]):
+            if start == end or not _fits(slot, values[start], way):
                 return []
-            for slot, value in zip(slots, values, strict=True):
-                ways = [_bound(slot, value, way) for way in ways if slot and _fits(slot, value, way)]
-            return ways
-        states, skipping = [(0, way) for way in ways], False
-        for slot in slots:
+            way, first, start = _bound(slot, values[start], way), first + 1, start + 1
+        if first == last:
+            return [way] if start == end else []
+        while slot := slots[last - 1]:
+            if start == end or not _fits(slot, values[end - 1], way):
+                return []
+            way, last, end = _bound(slot, values[end - 1], way), last - 1, end - 1
+        if last - first == 1:
+            return [way]
+        if last - first == 3 and (slot := slots[first + 1]) and slot.name in way:
+            return [way] if way[slot.name] in values[start:end] and _fits(slot, way[slot.name], way) else []
+        return self.floating(slots[first:last], values[start:end], way, step)
+
+    def floating(
+        self, slots: Sequence[Slot | None], values: Sequence[Value], way: Bindings, step: Step
+    ) -> list[Bindings]:
+        """Slots that start and end with `...`. A state is how many values the slots so far took, and their bindings."""
+        states = [(0, way)]
+        for before, slot in itertools.pairwise(slots):
             if slot is None:
-                skipping = True
                 continue
-            if skipping:
+            if before is None:
                 states = [(at, way) for start, way in self.earliest(states) for at in self.rest(start, values, step)]
             states = [
                 (at + 1, _bound(slot, values[at], way))
                 for at, way in states
                 if at < len(values) and _fits(slot, values[at], way)
             ]
-            skipping = False
-        return [way for _, way in self.earliest([state for state in states if skipping or state[0] == len(values)])]
+        return [way for _, way in self.earliest(states)]
 
     def rest(self, start: int, values: Sequence[Value], step: Step) -> range:
         if len(values) - start > TRIES_PER_OP:
@@ -202,6 +220,10 @@ class _Search:
         for state in sorted(states, key=lambda state: state[0]):
             kept.setdefault(tuple(map(state[1].get, self.shared)), state)
         return kept.values()
+
+
+def _use_count(value: Value) -> int:
+    return len(value.uses)
 
 
 def _defines(step: Step, name: str) -> bool:

@@ -23,14 +23,14 @@ from pimviz.matching import MatchResult, Signature
 from pimviz.scheduling import Schedule, TaskGraph
 from pimviz.screens.core import TABS
 from pimviz.screens.session import Session
-from pimviz.sim import Trace
+from pimviz.sim import PeerReport, Trace
 from pimviz.sim.values import Divergence, OutputTrace
 from pimviz.sim.sweeps import is_ranking, is_sweep, sweep_inputs
 from pimviz.workspace import Workspace, load
 
 _WHOLE_NUMBERS = ("core", "line", "step", "pc")
 _TEXTS = ("stage", "value", "run", "typed")
-_TAB_OF_PART = {"graph": "schedule", "generator": "generators", "sweep": "sweep"}
+_TAB_OF_PART = {"graph": "schedule", "generator": "generators"}
 _TAB_OF_COLUMN = {
     "strides": "strided",
     "buffer": "memory",
@@ -74,6 +74,8 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
         element = int(np.ravel_multi_index(source.index, source.actual_values.shape)) if source.index else 0
         at = {"tab": "values", "output": source.output, "element": element}
         return Session(_workspace_of(source.dump, chip), selection=at)
+    if isinstance(source, PeerReport):
+        return on("timeline", _reported_on(source, chip))
     if hasattr(source, "equal"):
         return on("compare", _workspace_of(source.b, chip), baseline=source.a)
     if isinstance(source, pd.DataFrame) and source.attrs.keys() & {"pattern", "instructions"}:
@@ -85,6 +87,16 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
     if workspace.sweep is not None:
         return on("sweep", _swept(workspace.sweep, workspace))
     return Session(workspace, selection=_first_tab(source, workspace))
+
+
+def _reported_on(report: PeerReport, chip: Chip | None) -> Workspace:
+    """The program and chip that a report names. It has them as they were typed, so they are looked for near it too."""
+    for folder in (Path(), *report.path.resolve().parents[:2]) if report.program_file and report.chip_file else ():
+        program, chip_file = (folder / str(name) for name in (report.program_file, report.chip_file))
+        if os.path.exists(program):  # noqa: PTH110  (Path.exists raises for a name that is too long)
+            return load(program, chip or chip_file)
+    cause = "its program is not at hand: put the report in the workspace's reports/ folder, and open the workspace"
+    raise PimvizError(cause, report.path)
 
 
 def _first_tab(source: Any, workspace: Workspace) -> dict[str, Any]:
