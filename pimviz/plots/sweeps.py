@@ -115,7 +115,11 @@ def ordered_values(column: pd.Series) -> list[Any]:
 
 
 def sweep_parameters(
-    frame: pd.DataFrame, x: str | None = None, y: str | None = None, measure: str = "latency", program: str | None = None
+    frame: pd.DataFrame,
+    x: str | None = None,
+    y: str | None = None,
+    measure: str = "latency",
+    program: str | None = None,
 ) -> go.Figure:
     """The `measure` ("latency" or "energy") by the key `x` as a line, or by `x` and `y` as a heat map.
 
@@ -130,7 +134,9 @@ def sweep_parameters(
     keys = [columns[key] for key in dict.fromkeys(asked)]
     ticks = [ordered_values(frame[key]) for key in keys]
     best = np.full([len(values) for values in ticks], np.nan)
-    cells = tuple(np.array([values.index(v) for v in frame[key].tolist()]) for key, values in zip(keys, ticks, strict=True))
+    cells = tuple(
+        np.array([values.index(v) for v in frame[key].tolist()]) for key, values in zip(keys, ticks, strict=True)
+    )
     np.fmin.at(best, cells, per_output(frame)[measure == "energy"])
 
     names = [short_key(key) for key in keys]

@@ -39,7 +39,7 @@ def layout(graph: TaskGraph) -> tuple[np.ndarray, np.ndarray]:
         neighbours = children if sweep % 2 else parents
         for _, tasks in sorted(columns.items(), reverse=bool(sweep % 2)):
             pull = {task: [height[other] for other in neighbours[task]] or [height[task]] for task in tasks}
-            tasks.sort(key=lambda task: sum(pull[task]) / len(pull[task]))  # noqa: B023  It is used at once.
+            tasks.sort(key=lambda task: sum(pull[task]) / len(pull[task]))
             for rank, task in enumerate(tasks):
                 height[task] = (rank + 0.5) / len(tasks)
     return np.array(column, dtype=np.int64), np.array(height)

@@ -26,8 +26,8 @@ _QUICK_INSTRUCTIONS = 100_000
 """With up to this many in a run, the parameters are ranked without being asked for."""
 
 _EMBEDDED_INSTRUCTIONS = 600_000
-_MOST_EMBEDDED_RUNS = 16
-_MOST_EMBEDDED_FOR_COMPARE = 5
+_MOST_EMBEDDED_RUNS = 25
+_MOST_EMBEDDED_FOR_COMPARE = 4
 """A report holds the timelines of as many points as these allow, the front first, and the pairs of the first few."""
 
 
@@ -114,7 +114,9 @@ def keys(session: Session) -> dict[str, Any]:
         value = chip[key]
         near = [True, False] if isinstance(value, bool) else [scaled(value, factor) for factor in (0.25, 0.5, 1, 2, 4)]
         offered = dict.fromkeys(value_text(one) for one in near if one is not None) or [value_text(value)]
-        described.append({"key": key, "name": short_key(key), "value": value_text(value), "offered": ", ".join(offered)})
+        described.append(
+            {"key": key, "name": short_key(key), "value": value_text(value), "offered": ", ".join(offered)}
+        )
     return {"keys": described, "quick": _is_quick(session)}
 
 
@@ -148,10 +150,10 @@ def _applies(session: Session, stage: Stage) -> bool:
 
 
 def _embedded_runs(session: Session, frame: pd.DataFrame) -> list[str]:
-    """The points most likely to be opened: the selected ones, the front, the stuck ones, and then the fastest."""
+    """The points most likely to be opened: the selected ones, the front, and then the fastest."""
     runs, selected = bench(session).runs, {session.selection.get(key) for key in ("run", "against", "point")}
     is_other = [run not in selected for run in runs]
-    order = np.lexsort((per_output(frame)[0], frame["status"] != "stuck", ~on_front(frame), is_other))
+    order = np.lexsort((per_output(frame)[0], ~on_front(frame), is_other))
     chosen: list[str] = []
     instructions = 0
     for row in order:

@@ -10,10 +10,11 @@ import { drawFront } from "./sweep/front.js";
 import { inspect, outcomeText } from "./sweep/inspector.js";
 import { MEASURES } from "./sweep/measures.js";
 import { drawParameters } from "./sweep/parameters.js";
-import { describeRank, drawRanks } from "./sweep/ranks.js";
+import { describeRank, drawRanks, ranksWithin } from "./sweep/ranks.js";
 
 const POLL_MS = 400;
-const RANKS_SHOWN = 8;
+const FEWEST_RANKS = 4;
+const AROUND_RANKS = 62;
 const GAP = 16;
 
 /** The selection's `point` is the name of the point's run, or its label if it has none. */
@@ -168,7 +169,8 @@ export function mount(app, panel) {
   function drawRanking() {
     const all = view.ranks ? rows(view.ranks.rows) : [];
     const felt = all.filter(({ effect }) => effect > 0);
-    const shown = own.allRanks || !view.points ? felt : felt.slice(0, RANKS_SHOWN);
+    const room = panel.height - (rankRow.offsetTop - panel.body.offsetTop) - AROUND_RANKS;
+    const shown = own.allRanks ? felt : felt.slice(0, Math.max(FEWEST_RANKS, ranksWithin(room)));
     const note = editor ? "each halved and doubled alone; click one to add it to the grid" : "each halved and doubled alone";
     drawn.ranks = shown.length > 0 ? drawRanks(shown, panel.width, editor && (({ key }) => editor.add(key))) : null;
     replace(rankRow, (view.ranks || editor) && toolbar(

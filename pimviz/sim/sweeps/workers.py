@@ -59,7 +59,7 @@ def invalid(error: PimvizError) -> Outcome:
     return Outcome(status=INVALID, cause=": ".join(filter(None, [error.place, error.cause])))
 
 
-def machine_cores() -> int:
+def _machine_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -83,7 +83,8 @@ def _on_threads(job: Job, executor: Executor | None) -> Iterator[Submit]:
         if over.is_set():
             raise CancelledError
 
-    with ThreadPoolExecutor(machine_cores(), "pimviz-sweep") as own:  # It starts no thread until it is used.
+    # One thread more than cores keeps them busy while another waits for the GIL. None starts until it is used.
+    with ThreadPoolExecutor(_machine_cores() + 1, "pimviz-sweep") as own:
         try:
             yield lambda task: (executor or own).submit(run_task, job, task, stop_when_over)
         finally:

@@ -45,11 +45,11 @@ function transfers({ graph, now, task }, x, middleOf) {
   });
   const d = arrows.map(([x1, y1, x2, y2]) => `M${x1} ${y1}L${x2} ${y2}`).join("");
   const heads = arrows.length <= MOST_ARROWS && arrows.map(([, , cx, cy]) => s("circle", { cx, cy, r: 2.2, fill: colour("transfer") }));
-  return [s("path", { d, fill: "none", stroke: colour("transfer"), "stroke-width": heads ? 1.4 : 0.5, class: "pv-transfers" }), heads];
+  return [s("path", { d, fill: "none", stroke: colour("transfer"), "stroke-width": heads ? 1.4 : 0.5, class: "pv-schedule-transfers" }), heads];
 }
 
 function boundLine(x, bound, top, bottom) {
-  return bound >= x.domain[0] && bound <= x.domain[1] && rule(x(bound), top, x(bound), bottom, { stroke: colour("text"), "stroke-dasharray": "3 3", class: "pv-bound" });
+  return bound >= x.domain[0] && bound <= x.domain[1] && rule(x(bound), top, x(bound), bottom, { stroke: colour("text"), "stroke-dasharray": "3 3", class: "pv-schedule-bound" });
 }
 
 /** In a replay, a last lane has the critical tasks that are not placed yet. */
@@ -95,7 +95,7 @@ export function drawMethods({ graph, plans, offered, algorithm, window }, width,
     const strong = chosen ? "pv-strong pv-bold" : "";
     const row = (...marks) => s(
       "g",
-      { class: "pv-method", role: "button", "aria-label": title, "aria-pressed": String(chosen), ...pressable(() => onchoose(name)) },
+      { class: "pv-schedule-method", role: "button", "aria-label": title, "aria-pressed": String(chosen), ...pressable(() => onchoose(name)) },
       rect(0, y, width, METHOD_ROW, { fill: colour(chosen ? "band" : "paper"), rx: 3 }),
       label(LEFT - 8, y + METHOD_ROW / 2, title, { class: `pv-end ${strong}` }),
       marks,

@@ -54,10 +54,10 @@ export function drawGraph({ graph, now, task, arranged, span }, width, height) {
   const faint = { "stroke-opacity": Math.max(0.22, Math.min(1, 16 / Math.sqrt(plain.length))), "stroke-width": plain.length > 600 ? 0.6 : 1 };
   const touches = (edge) => edges.source[edge] === task || edges.target[edge] === task;
   const marks = [
-    lines(edges, visible.filter(now.isCritical), { stroke: colour("crossbar"), "stroke-width": boxes.length > 300 ? 1.2 : 3.5, "stroke-opacity": boxes.length > 300 ? 0.9 : 0.5, class: "pv-critical-edges" }),
+    lines(edges, visible.filter(now.isCritical), { stroke: colour("crossbar"), "stroke-width": boxes.length > 300 ? 1.2 : 3.5, "stroke-opacity": boxes.length > 300 ? 0.9 : 0.5, class: "pv-schedule-critical-edges" }),
     lines(edges, plain.filter((edge) => !isOver(edge)), { stroke: colour("waiting"), ...faint }),
-    lines(edges, plain.filter(isOver), { stroke: colour("memory"), ...faint, class: "pv-overestimated" }),
-    missed && lines(missed, inView(missed), { stroke: colour("fault"), "stroke-width": 1.3, "stroke-dasharray": "4 3", class: "pv-missed" }),
+    lines(edges, plain.filter(isOver), { stroke: colour("memory"), ...faint, class: "pv-schedule-overestimated" }),
+    missed && lines(missed, inView(missed), { stroke: colour("fault"), "stroke-width": 1.3, "stroke-dasharray": "4 3", class: "pv-schedule-missed" }),
     lines(edges, visible.filter(touches), { stroke: colour("text"), "stroke-width": 1.3 }),
     paint(boxes, now, graph.ids),
     outline(boxOf.get(task)),

@@ -38,7 +38,7 @@ function missedSection(app, { graph, now }, taskLink, task = null) {
     taskLink(target), " needs ", taskLink(source), WAYS[through] ? ` ${WAYS[through]}` : [" through ", code(through)], " on ", lineLink(app, line, `line ${line}`),
     now.start[target] < now.finish[source] && fault(", but starts before it has finished"), ".",
   ]];
-  return missed.length > 0 && section("Missed by Raptor's rule", h("div", { class: "pv-no-heading" }, table([""], missed.map(describe), { limit: LISTED })));
+  return missed.length > 0 && section("Missed by Raptor's rule", h("div", { class: "pv-schedule-no-heading" }, table([""], missed.map(describe), { limit: LISTED })));
 }
 
 function overestimatedSection({ graph }, taskLink) {

@@ -30,13 +30,13 @@ export function paint(boxes, now, ids) {
     }
   }
   const hollow = (stroke) => ({ fill: colour("paper"), stroke: colour(stroke) });
-  const styles = [hollow("waiting"), { fill: colour("pale"), class: "pv-with-slack" }, hollow("crossbar"), { fill: colour("crossbar"), class: "pv-critical" }];
+  const styles = [hollow("waiting"), { fill: colour("pale"), class: "pv-schedule-with-slack" }, hollow("crossbar"), { fill: colour("crossbar"), class: "pv-schedule-critical" }];
   return [layers.map((layer, index) => layer.path(styles[index])), labels];
 }
 
 /** A frame around the box of the selected task. */
 export function outline(box) {
-  return box && rect(box.x - 1.5, box.y - 1.5, Math.max(box.width, 1) + 3, Math.max(box.height, 1) + 3, { class: "pv-chosen", fill: "none", stroke: colour("text"), "stroke-width": 2 });
+  return box && rect(box.x - 1.5, box.y - 1.5, Math.max(box.width, 1) + 3, Math.max(box.height, 1) + 3, { class: "pv-schedule-chosen", fill: "none", stroke: colour("text"), "stroke-width": 2 });
 }
 
 /** The task whose box is at, or close to, a point; or null. */

@@ -10,7 +10,7 @@ const WORK = { sweep: "Sweeping", ranking: "Ranking" };
 /** `keys` describes the chip's keys. `send(name, args)` asks Python to start or stop, and may throw. */
 export function gridEditor(keys, axes, send) {
   const described = (key) => keys.find((one) => one.key === key);
-  const [list, trouble, status] = [h("div", { class: "pv-grid-rows" }), h("div"), h("span", { class: "pv-grid-status", role: "status" })];
+  const [list, trouble, status] = [h("div", { class: "pv-sweep-rows" }), h("div"), h("span", { class: "pv-sweep-status", role: "status" })];
   const grid = () => [...list.children].map((row) => [row.querySelector("select").value, row.querySelector("input").value]);
   const attempt = async (name, args) => {
     replace(trouble);
@@ -37,7 +37,7 @@ export function gridEditor(keys, axes, send) {
   const stop = button("Stop", () => attempt("sweep.stop"), "Stop, and keep the points that are finished");
   const actions = h("div", { class: "pv-toolbar" }, button("Run", run, "Simulate every combination"), link("Add a parameter", addAnother), status, stop);
   return {
-    element: h("div", null, h("div", { class: "pv-grid-editor" }, list, actions), trouble),
+    element: h("div", null, h("div", { class: "pv-sweep-editor" }, list, actions), trouble),
     add: (key) => has(key) || addRow(key),
     rank: () => attempt("sweep.rank"),
     /** Show how far the work is. */

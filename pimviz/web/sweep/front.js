@@ -35,15 +35,9 @@ export function drawFront({ points, own, point, marked, perOutput }, window, wid
   const y = scale(padded([...rows.map((row) => points.energy[row]), ...ownShown.map(({ energy }) => energy)]), [height - MARGIN.bottom, MARGIN.top]);
   const places = rows.map((row) => ({ row, x: x(points.time[row]), y: y(points.energy[row]) }));
   const front = places.filter(({ row }) => points.front[row]).sort((a, b) => a.x - b.x);
-  const [xTicks, yTicks] = [ticks(x.domain, width / 110), ticks(y.domain, height / 55)];
+  const [xTicks, yTicks] = [ticks(x.domain, width / 70), ticks(y.domain, height / 42)];
   const ring = (row, attributes) => places.filter((place) => place.row === row).map((place) => s("circle", { cx: place.x, cy: place.y, r: 8, fill: "none", stroke: colour("text"), "stroke-width": 1.5, ...attributes }));
-  const ownMark = ({ time, energy }) => {
-    const onLeft = x(time) > width - 130;
-    return [
-      s("path", { d: `M${x(time)} ${y(energy) - 7}l7 7l-7 7l-7 -7z`, fill: "none", stroke: colour("text"), "stroke-width": 1.3 }),
-      label(x(time) + (onLeft ? -11 : 11), y(energy) - 9, "the chip as it is", { class: `pv-halo pv-strong ${onLeft ? "pv-end" : ""}` }),
-    ];
-  };
+  const diamond = (atX, atY, size) => s("path", { d: `M${atX} ${atY - size}l${size} ${size}l${-size} ${size}l${-size} ${-size}z`, fill: "none", stroke: colour("text"), "stroke-width": 1.3 });
   const element = picture(
     width,
     height,
@@ -53,12 +47,12 @@ export function drawFront({ points, own, point, marked, perOutput }, window, wid
     axisBottom(x, y.range[0], xTicks.filter((value) => x(value) < width - 24), tickText("time", xTicks), MEASURES.time.title(perOutput)),
     axisLeft(y, MARGIN.left, yTicks, tickText("energy", yTicks)),
     label(0, 7, MEASURES.energy.title(perOutput)),
-    dots(places.filter(({ row }) => !points.front[row]), places.length > 1500 ? 2 : 3.5, { fill: colour("muted"), "fill-opacity": 0.55, class: "pv-other-points" }),
+    dots(places.filter(({ row }) => !points.front[row]), places.length > 1500 ? 2 : 3.5, { fill: colour("muted"), "fill-opacity": 0.55, class: "pv-sweep-others" }),
     s("path", { d: front.map((place, at) => (at ? `H${place.x}V${place.y}` : `M${place.x} ${place.y}`)).join(""), fill: "none", stroke: colour("crossbar"), "stroke-width": 1.5 }),
-    dots(front, 4.5, { fill: colour("crossbar"), stroke: colour("paper"), class: "pv-front-points" }),
-    ownShown.map(ownMark),
-    ring(marked, { "stroke-dasharray": "3 2", class: "pv-marked" }),
-    ring(point, { class: "pv-chosen" }),
+    dots(front, 4.5, { fill: colour("crossbar"), stroke: colour("paper"), class: "pv-sweep-front" }),
+    ownShown.map(({ time, energy }) => [diamond(x(time), y(energy), 8), diamond(width - 104, 7, 5), label(width - 95, 7, "the chip as it is")]),
+    ring(marked, { "stroke-dasharray": "3 2", class: "pv-sweep-marked" }),
+    ring(point, { class: "pv-sweep-chosen" }),
   );
   /** The rows on the mark nearest to a place: points with equal results share one. */
   const rowsAt = (atX, atY) => {

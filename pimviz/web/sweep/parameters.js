@@ -36,7 +36,7 @@ function heatMap({ points, point }, measure, cells, boxOf) {
     const share = (values[row] - least) / (most - least || 1);
     const text = known(values[row]) ? MEASURES[measure].format(values[row]) : "";
     return [
-      rect(x, y, width - gap, height - gap, { class: "pv-cell", style: `fill: ${text ? shade(share) : "var(--pv-hatch)"}` }),
+      rect(x, y, width - gap, height - gap, { class: "pv-sweep-cell", style: `fill: ${text ? shade(share) : "var(--pv-hatch)"}` }),
       height >= 14 && text.length * 5.6 + 2 <= width && label(x + width / 2, y + height / 2, text, { class: "pv-middle", "font-size": 10, fill: colour(share > 0.6 ? "paper" : "text") }),
       row === point && rect(x + 1, y + 1, width - 3, height - 3, { fill: "none", stroke: colour("text"), "stroke-width": 2 }),
     ];
@@ -53,13 +53,13 @@ function line({ points, point }, measure, cells, boxOf, [bottom, top], right) {
   const values = points[measure];
   const y = scale([0, [...cells.values()].reduce((most, row) => Math.max(most, values[row] || 0), 0) * 1.05], [bottom, top]);
   const places = [...cells].sort(([a], [b]) => a - b).map(([cell, row]) => ({ row, x: boxOf(cell).x + boxOf(cell).width / 2, y: y(values[row]) }));
-  const marks = ticks(y.domain, (bottom - top) / 55);
+  const marks = ticks(y.domain, (bottom - top) / 34);
   const d = places.map((place, at) => (known(place.y) ? `${known(places[at - 1]?.y) ? "L" : "M"}${place.x} ${place.y}` : "")).join("");
   const radius = places.length > 60 ? 1.5 : 3.5;
   return [
     marks.map((value) => rule(MARGIN.left, y(value), right, y(value), { stroke: colour(value ? "fill" : "line") })),
     axisLeft(y, MARGIN.left, marks, tickText(measure, marks)),
-    s("path", { d, fill: "none", stroke: colour("crossbar"), "stroke-width": 1.5, class: "pv-by-value" }),
+    s("path", { d, fill: "none", stroke: colour("crossbar"), "stroke-width": 1.5, class: "pv-sweep-line" }),
     places.map(({ row, x: cx, y: cy }) => [
       known(cy) ? s("circle", { cx, cy, r: radius, fill: colour("crossbar") }) : rect(cx - 5, bottom - 11, 10, 10, { fill: "var(--pv-hatch)" }),
       row === point && s("circle", { cx, cy: known(cy) ? cy : bottom - 6, r: 8, fill: "none", stroke: colour("text"), "stroke-width": 1.5 }),

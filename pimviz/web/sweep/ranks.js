@@ -12,6 +12,9 @@ const ROW = 23;
 const ROOM_FOR_TEXT = 46;
 const WAYS = [["halved", "pale"], ["doubled", "crossbar"]];
 
+/** How many rows fit a height. */
+export const ranksWithin = (height) => Math.floor((height - HEAD) / ROW);
+
 /** What a row says, for hover. */
 export function describeRank(rank) {
   const step = ([way]) => known(rank[`latency_${way}`]) && `${way} to ${rank[way]}: latency ${change(rank[`latency_${way}`])}, energy ${change(rank[`energy_${way}`])}`;
@@ -35,7 +38,7 @@ export function drawRanks(ranks, width, onpick) {
   }));
   const row = (rank, at) => s(
     "g",
-    { class: "pv-rank-row", ...(onpick && { role: "button", "aria-label": `Sweep ${rank.name}`, ...pressable(() => onpick(rank)) }) },
+    { class: "pv-sweep-rank", ...(onpick && { role: "button", "aria-label": `Sweep ${rank.name}`, ...pressable(() => onpick(rank)) }) },
     rect(0, HEAD + at * ROW, width, ROW, { fill: colour(at % 2 ? "paper" : "band") }),
     label(4, HEAD + (at + 0.5) * ROW, [s("tspan", { class: "pv-strong" }, rank.name), ` ${shorten(rank.value, 9)}`]),
     bars(rank, HEAD + at * ROW),

@@ -1,0 +1,53 @@
+"""A sweep against a serial loop, and its memory: `python -m tests.benchmarks.sweeps`.
+
+The ratio of wall times needs two idle cores. The ratio of CPU times does not, and shows what the sweep itself adds.
+"""
+
+import os
+import time
+
+import pimviz
+from tests.benchmarks.measure import peak_megabytes, show
+from tests.shared import CORPUS
+
+PROGRAM, CHIP = CORPUS / "programs/compiled/resnet18_64_batch.gz", CORPUS / "programs/chips/mesh64.json"
+ROB, BUS = "core_config.rob_size", "network_config.bus_width"
+GRID = {ROB: range(1, 9), BUS: [2**power for power in range(2, 10)]}
+
+
+def timed(work):
+    """The result, and the least wall and CPU time of two tries."""
+    tries = []
+    for _ in range(2):
+        wall, cpu = time.perf_counter(), time.process_time()
+        result = work()
+        tries.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return result, *map(min, zip(*tries, strict=True))
+
+
+def main():
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    program, chip = pimviz.read_program(PROGRAM), pimviz.read_chip(CHIP)
+    chips = [chip.replace({ROB: rob, BUS: bus}) for rob in GRID[ROB] for bus in GRID[BUS]]
+    pimviz.simulate(program, chip, events=False)  # Compile first.
+
+    expected, loop_wall, loop_cpu = timed(
+        lambda: [pimviz.simulate(program, one, events=False).energy_pj for one in chips]
+    )
+    frame, wall, cpu = timed(lambda: pimviz.sweep(program, chip, GRID))
+    assert frame["energy_pj"].tolist() == expected
+    show(
+        f"a serial loop of {len(chips)} points that keeps no events: wall, CPU", f"{loop_wall:.2f} s, {loop_cpu:.2f} s"
+    )
+    show("the sweep: wall, CPU", f"{wall:.2f} s, {cpu:.2f} s")
+    show("sweep / loop, wall time on two cores", f"{wall / loop_wall:.2f}", f"<= 0.6 (load {os.getloadavg()[0]:.1f})")
+    show("sweep / loop, CPU time", f"{cpu / loop_cpu:.2f}")
+
+    for sizes in (8, 64, 640):
+        grid = {ROB: list(range(1, 9)), BUS: list(range(8, 8 + sizes // 8))}
+        memory = peak_megabytes(f"import pimviz; pimviz.sweep({str(PROGRAM)!r}, {str(CHIP)!r}, {grid})")
+        show(f"peak memory of a process that sweeps {sizes} points", f"{memory:.0f} MB", "does not grow")
+
+
+if __name__ == "__main__":
+    main()
