@@ -39,7 +39,7 @@ def name_cores(cores: Iterable[int]) -> str:
             ranges[-1].append(core)
         else:
             ranges.append([core])
-    if len(ranges) > _MOST_RANGES:
+    if not 0 < len(ranges) <= _MOST_RANGES:
         return plural(len(ids), "core")
     *first, last = [part for r in ranges for part in ([f"{r[0]} to {r[-1]}"] if len(r) > 2 else map(str, r))]
     return f"cores {', '.join(first)} and {last}" if first else f"core{'s' if len(ids) > 1 else ''} {last}"

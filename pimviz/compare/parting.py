@@ -43,7 +43,9 @@ def first_parting(a: Trace, b: Trace) -> Parting | None:
     facts = [name for name in _FACTS if all(_knows(trace, name) for trace in (a, b))]
     if not moments:
         return None
-    cores_a, cores_b = (_by_core(trace, moments, facts) for trace in (a, b))
+    # Another simulator's trace may leave out the instructions that never start, such as scalars.
+    started_only = any(trace.mode == UNKNOWN and trace.events["start_ns"].notna().all() for trace in (a, b))
+    cores_a, cores_b = (_by_core(trace, moments, facts, started_only) for trace in (a, b))
     nothing = pd.DataFrame(columns=moments + facts)
     found = (
         _core_parting(cores_a.get(core, nothing), cores_b.get(core, nothing), moments, facts)
@@ -60,10 +62,10 @@ def _knows(trace: Trace, name: str) -> bool:
     return bool((column.notna() if name in _MOMENTS else column != (UNKNOWN if name == "op" else NONE)).any())
 
 
-def _by_core(trace: Trace, moments: list[str], facts: list[str]) -> dict[int, pd.DataFrame]:
+def _by_core(trace: Trace, moments: list[str], facts: list[str], started_only: bool) -> dict[int, pd.DataFrame]:
     """Each core's events that happened, as far as `moments` can tell."""
     events = trace.events[list(dict.fromkeys(["core", "pc", "op", *moments, *facts]))]
-    events = events[events[moments].notna().any(axis=1)]
+    events = events[trace.events[["start_ns"] if started_only else moments].notna().any(axis=1)]
     return {int(rows["core"].iloc[0]): rows for _, rows in events.groupby("core")}
 
 

@@ -14,24 +14,24 @@ from pimviz.compare.totals import Figures, change, records, side_by_side, totals
 from pimviz.sim import Trace, critical_path, energy, stalls, traffic
 
 _NETWORK_FILE = "network_config.net_config_file_path"  # A place on disk, not a setting.
+_SUMS = ("energy_pj", "traffic_bytes", "messages")
 _NO_STALLS = {"core": "int32", "cause": "category", "state": "category", "ns": "float64"}
 _NO_TRAFFIC = {"source": "int32", "target": "int32", "messages": "int64", "bytes": "int64"}
 
 
-def has_events(trace: Trace) -> bool:
+def _has_events(trace: Trace) -> bool:
     """False for a run that left its events out."""
     return bool(len(trace.events)) or not trace.cores["instructions"].sum()
 
 
-def run_figures(trace: Trace | None) -> Figures:
+def _run_figures(trace: Trace) -> Figures:
     """A run's totals; `None` for those that it does not know."""
-    if trace is None:
-        return {}
     figures: dict[str, float | None] = {"latency_ns": trace.latency_ns}
     if trace.mode == "throughput":
         figures = {"outputs_per_s": (trace.outputs or 0) / trace.length_ns * 1e9}
+        figures["energy_per_output_pj"] = (trace.energy_pj or 0) / trace.outputs if trace.outputs else None
     figures["energy_pj"] = trace.energy_pj
-    if has_events(trace) and (trace.events["bytes"] >= 0).any():
+    if _has_events(trace) and (trace.events["bytes"] >= 0).any():
         pairs = traffic(trace)
         figures |= {"traffic_bytes": pairs["bytes"].sum(), "messages": pairs["messages"].sum()}
     return figures
@@ -47,7 +47,7 @@ class TraceDiff:
     @cached_property
     def totals(self) -> pd.DataFrame:
         """`quantity, a, b, change, percent`: latency or throughput, energy, traffic and stuck cores."""
-        sides = [dict(run_figures(trace)) for trace in (self.a, self.b)]
+        sides = [dict(_run_figures(trace)) for trace in (self.a, self.b)]
         if len(self.a.stuck) or len(self.b.stuck):
             sides[0]["stuck_cores"], sides[1]["stuck_cores"] = len(self.a.stuck), len(self.b.stuck)
         return totals_frame(*sides)
@@ -111,8 +111,14 @@ class TraceDiff:
         return run_headline(self.a, self.b, states, self.equal)
 
     def regressions(self, percent: float = 0.0) -> pd.DataFrame:
-        """The rows of `totals` in which `b` is worse than `a` by more than `percent`."""
-        return worse_by(self.totals, percent)
+        """The rows of `totals` in which `b` is worse than `a` by more than `percent`.
+
+        A run that hangs, or has a fixed time, spends more where it gets further. Its sums are not held against it.
+        """
+        worse = worse_by(self.totals, percent)
+        if any(len(trace.stuck) or trace.mode == "throughput" for trace in (self.a, self.b)):
+            return worse[~worse["quantity"].isin(_SUMS)].reset_index(drop=True)
+        return worse
 
     def to_dict(self) -> dict[str, Any]:
         """All of the above as plain JSON values."""
@@ -124,7 +130,7 @@ class TraceDiff:
 
     @property
     def _explained(self) -> bool:
-        return has_events(self.a) and has_events(self.b)
+        return _has_events(self.a) and _has_events(self.b)
 
     def _both(self, analysis: Any, columns: dict[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The analysis of each run, or two empty frames where either kept no events."""
@@ -143,6 +149,6 @@ def _core_figures(trace: Trace) -> pd.DataFrame:
     figures = trace.cores.set_index("core")[["finish_ns"]]
     figures["energy_pj"] = energy(trace).groupby("core")["pj"].sum()
     figures["sent_bytes"] = float("nan")
-    if "traffic_bytes" in run_figures(trace):
+    if "traffic_bytes" in _run_figures(trace):
         figures["sent_bytes"] = traffic(trace).groupby("source")["bytes"].sum().reindex(figures.index, fill_value=0)
     return figures.astype(float)

@@ -108,7 +108,8 @@ class WorkspaceDiff:
 
     def regressions(self, percent: float = 0.0) -> pd.DataFrame:
         """The rows of `totals` in which `b` is worse than `a` by more than `percent`."""
-        return worse_by(self.totals, percent)
+        of_run = [self.run.regressions(percent)] if self.run else []
+        return pd.concat([*of_run, worse_by(self._static_totals, percent)], ignore_index=True)
 
     def to_dict(self) -> dict[str, Any]:
         """All of the above as plain JSON values."""

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pimviz.compare import TraceDiff, WorkspaceDiff
-from pimviz.compare.totals import format_quantity, quantity_label, worse_by
+from pimviz.compare.totals import format_quantity, quantity_label
 from pimviz.plots.activities import classified
 from pimviz.screens import compare_dumps, timeline
 from pimviz.screens import compare_sides as sides
@@ -91,7 +91,6 @@ def workspace_changes(session: Session, against: str) -> dict[str, Any]:
 
 
 def _total_rows(totals: pd.DataFrame) -> list[dict[str, Any]]:
-    worse = set(worse_by(totals, 0)["quantity"])
     return [
         {
             "label": quantity_label(quantity),
@@ -99,7 +98,6 @@ def _total_rows(totals: pd.DataFrame) -> list[dict[str, Any]]:
             "b": format_quantity(quantity, b),
             "change": change,
             "percent": percent,
-            "worse": quantity in worse,
         }
         for quantity, a, b, change, percent in totals.itertuples(index=False)
     ]

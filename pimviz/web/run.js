@@ -43,7 +43,7 @@ class Run {
   constructor(packed) {
     const { length, mode, period, cores, starts, names } = packed;
     const count = starts.at(-1);
-    Object.assign(this, { length, mode, period, cores, starts, names, count, packed });
+    Object.assign(this, { length, mode, period, cores, starts, names, count, partnered: packed.links.partner.values.length });
     /** Columns over all rows. Times are in ns, and NaN for never; other numbers are -1 for none. */
     const events = (this.events = {});
     const define = (columns, unpack) => Object.entries(columns).forEach(([name, column]) => lazily(events, name, () => unpack(column, name)));

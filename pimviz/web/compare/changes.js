@@ -31,11 +31,14 @@ export function changeBars(entries, format) {
   return h("div", { class: "pv-changes" }, sorted.map(line));
 }
 
-/** The change in each activity, summed over those rows that pass. */
-export function byActivity({ rows: changes, activities }, passes = () => true) {
-  const sums = new Float64Array(activities.length);
-  changes.activity.forEach((kind, index) => passes(index) && (sums[kind] += changes.change_ns[index]));
-  return sums;
+/** The change in each activity, by `groupOf(row)`. Time after a core has finished is left out. */
+export function byActivity({ rows: changes, activities }, groupOf) {
+  const groups = new Map();
+  changes.activity.forEach((kind, index) => {
+    if (!groups.has(groupOf(index))) groups.set(groupOf(index), new Float64Array(activities.length));
+    if (activities[kind].role !== "none") groups.get(groupOf(index))[kind] += changes.change_ns[index];
+  });
+  return groups;
 }
 
 function coreSection(changes, core) {
@@ -53,7 +56,7 @@ function coreSection(changes, core) {
 }
 
 export function runSections(changes, core, hasPath) {
-  const entries = (part, words, share = 1) => [...byActivity(part)].map((change, kind) => [part.activities[kind].colour, words(part.activities[kind]), part.activities[kind].role === "none" ? 0 : change * share]);
+  const entries = (part, words) => [...(byActivity(part, () => "all").get("all") ?? [])].map((change, kind) => [part.activities[kind].colour, words(part.activities[kind]), change]);
   const setting = ({ key, a, b }) => [h("span", { class: "pv-muted pv-key" }, key.replaceAll("_config", "")), `${a} → ${b}`];
   const energy = rows(changes.energy).map(({ component, change_pj: change }) => ["muted", component, change]);
   return [

@@ -132,9 +132,8 @@ export class RunsHalf {
     const { changes, x } = this;
     const { activities, rows: stalls } = changes.stalls;
     const [left, right] = [x.range[1] + 10, view.width - FIGURE_WIDTH];
-    const sums = (core) => byActivity(changes.stalls, (index) => stalls.core[index] === core && activities[stalls.activity[index]].role !== "none");
-    const byCore = this.sides[1].model.once(changes, () => new Map(this.cores.map((core) => [core, sums(core)])));
-    const reach = (sign) => Math.max(...[...byCore.values()].map((each) => each.reduce((sum, change) => sum + Math.max(0, sign * change), 0)));
+    const byCore = this.sides[1].model.once(changes, () => byActivity(changes.stalls, (index) => stalls.core[index]));
+    const reach = (sign) => Math.max(0, ...[...byCore.values()].map((each) => each.reduce((sum, change) => sum + Math.max(0, sign * change), 0)));
     const factor = (right - left) / (reach(1) + reach(-1) || 1);
     const middle = left + factor * (reach(1) + reach(-1) ? reach(-1) : 0.5);
     const bars = activities.map(rects);
@@ -144,12 +143,13 @@ export class RunsHalf {
     const figures = own.map((lane) => {
       const [top, height] = band(lane);
       const ends = { [-1]: middle, 1: middle };
-      byCore.get(lane.core).forEach((change, kind) => {
+      const sums = byCore.get(lane.core) ?? [];
+      sums.forEach((change, kind) => {
         if (!change) return;
         bars[kind].add(Math.min(ends[Math.sign(change)], ends[Math.sign(change)] + change * factor), top, Math.abs(change) * factor, height);
         ends[Math.sign(change)] += change * factor;
       });
-      const net = Math.round(byCore.get(lane.core).reduce((sum, change) => sum + change, 0) * 1000) / 1000;
+      const net = Math.round(sums.reduce((sum, change) => sum + change, 0) * 1000) / 1000;
       const text = !has(0, lane.core) ? "only in B" : !has(1, lane.core) ? "only in A" : signed(net, ns);
       return legible.has(lane) && label(view.width, top + height / 2, text, { class: `pv-end pv-net${lane.strong ? " pv-strong" : ""}`, "font-size": lane.pitch < 12 ? 9 : 10 });
     });

@@ -59,29 +59,30 @@ function arrow([x1, y1], [x2, y2], [left, right], attributes) {
 
 const isSender = (run, row) => run.opName(row) === "send" || run.opName(row) === "sync";
 
-/** When a message leaves its sender, and when it reaches its partner. */
-function flight(run, sender) {
+/** When a message reaches its partner. */
+function arrival(run, sender) {
   const { partner, waitEnd, end } = run.events;
-  const arrival = waitEnd[partner[sender]] || end[partner[sender]];
-  return [Math.min(run.finish(sender), arrival), arrival];
+  return waitEnd[partner[sender]] || end[partner[sender]];
 }
 
 /** Every message that arrived, as its sender's row, in order of arrival. */
 function messages(model, run) {
   return model.once("messages", () => {
     const { partner } = run.events;
-    const found = [];
+    const [rows, times] = [[], []];
     for (let row = 0; row < run.count; row++) {
-      if (partner[row] >= 0 && isSender(run, row)) found.push([flight(run, row)[1], row]);
+      if (partner[row] < 0 || !isSender(run, row) || Number.isNaN(arrival(run, row))) continue;
+      rows.push(row);
+      times.push(arrival(run, row));
     }
-    const arrived = found.filter(([arrival]) => !Number.isNaN(arrival)).sort(([a], [b]) => a - b);
-    return { arrivals: Float64Array.from(arrived, ([arrival]) => arrival), senders: arrived.map(([, row]) => row) };
+    const order = [...rows.keys()].sort((a, b) => times[a] - times[b]);
+    return { arrivals: order.map((index) => times[index]), senders: order.map((index) => rows[index]) };
   });
 }
 
 function messageArrow(lanes, run, sender, attributes) {
   const [from, to] = [sender, run.events.partner[sender]].map((row) => laneOf(lanes, run, row));
-  const [sent, arrived] = flight(run, sender).map(lanes.x);
+  const [sent, arrived] = [Math.min(run.finish(sender), arrival(run, sender)), arrival(run, sender)].map(lanes.x);
   if (!from || !to || Number.isNaN(arrived)) return null;
   const edge = Math.sign(to.top - from.top) * Math.min(4, to.pitch / 2);
   return arrow([sent, middle(from)], [arrived, middle(to) - edge], lanes.x.range, attributes);
@@ -89,6 +90,8 @@ function messageArrow(lanes, run, sender, attributes) {
 
 /** The selected event's message, and every other in the window once they are few enough to tell apart. */
 export function messageArrows(lanes, model, run, selected) {
+  const isWhole = lanes.x.domain[0] <= 0 && lanes.x.domain[1] >= model.length;
+  if (isWhole && selected < 0 && run.partnered > 2 * MOST_ARROWS) return null; // The first screen need not sort them.
   const { partner } = run.events;
   const own = selected < 0 || partner[selected] < 0 ? -1 : isSender(run, selected) ? selected : partner[selected];
   const { arrivals, senders } = messages(model, run);

@@ -45,7 +45,7 @@ class Model {
   /** `lanes` is the answer of `run.lanes`. */
   constructor(lanes) {
     Object.assign(this, lanes);
-    this.kept = new Map();
+    Object.assign(this, { kept: new Map(), workKinds: [] });
     const { spans, path } = lanes;
     const events = spanEvents(spans);
     this.tracks = new Map(
@@ -91,7 +91,8 @@ class Model {
     return this.once("path by unit", () => {
       const builder = new TrackBuilder(this.unitActivities.length, IDLE);
       const { edges, count, events, kinds } = this.pathTrack;
-      const unknown = (span) => this.path.activities[kinds[span]]?.role === "unknown";
+      const unexplained = this.path.activities.map(({ role }) => role === "unknown");
+      const unknown = (span) => unexplained[kinds[span]];
       for (let span = 0; span < count; span++) {
         if (events[span] === events[span + 1] && unknown(span) === unknown(span + 1)) continue;
         builder.add(builder.end, edges[span + 1], unknown(span) ? UNKNOWN : this.workKind(run, events[span]), events[span]);
@@ -129,8 +130,12 @@ class Model {
 
   /** The activity of an event while it works, as an index into `unitActivities`. */
   workKind(run, row) {
-    const unit = run.name("unit", row);
-    if (unit === "transfer" && LOCAL_TRANSFERS.has(run.opName(row))) return LOAD_STORE;
+    const { unit, op } = run.names;
+    return (this.workKinds[unit.codes[row] * op.names.length + op.codes[row]] ??= this.#kindOf(run.name("unit", row), run.opName(row)));
+  }
+
+  #kindOf(unit, op) {
+    if (unit === "transfer" && LOCAL_TRANSFERS.has(op)) return LOAD_STORE;
     if (UNIT_ORDER.includes(unit)) return UNIT_ORDER.indexOf(unit);
     const own = this.unitActivities.findLastIndex(({ label }) => label === unit);
     return own >= 0 ? own : this.unitActivities.length > OF_UNITS.length ? this.unitActivities.length - 1 : SCALAR;
@@ -170,20 +175,22 @@ function relabelled({ edges, events }, labels) {
   return [[...kindOf.keys()], new Track(edges, Int32Array.from(labels).map((label) => kindOf.get(label)), kindOf.size, events)];
 }
 
-/** The sorted beginnings and ends of a core's events. Scalars are listed apart, which leaves both lists nearly in order. */
+/** The sorted beginnings and ends of a core's scalars, and of its other events. Apart, both are nearly in order. */
 function moments(run, core) {
   const [first, end] = run.rows(core);
-  const lists = [[[], []], [[], []]];
+  const [begins, ends] = [new Float64Array(end - first), new Float64Array(end - first)];
   const { start } = run.events;
+  // Scalars fill the arrays from the front, and the others from the back.
+  let [front, back] = [0, end - first];
   for (let row = first; row < end; row++) {
     const begin = run.begin(row);
     if (Number.isNaN(begin)) continue;
-    const [begins, ends] = lists[Number.isNaN(start[row]) ? 0 : 1];
-    begins.push(begin);
-    ends.push(run.finish(row));
+    const place = Number.isNaN(start[row]) ? front++ : --back;
+    begins[place] = begin;
+    ends[place] = run.finish(row);
   }
-  const sorted = (times) => (times.every((time, index) => !(time < times[index - 1])) ? Float64Array.from(times) : Float64Array.from(times).sort());
-  return lists.map((pair) => pair.map(sorted));
+  const sorted = (times) => (times.some((time, index) => time < times[index - 1]) ? times.sort() : times);
+  return [[begins, ends].map((times) => sorted(times.subarray(0, front))), [begins, ends].map((times) => sorted(times.subarray(back).reverse()))];
 }
 
 export async function loadModel(app, run) {
