@@ -122,7 +122,7 @@ def steps(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
 def entry_function(dump: Dump | StrPath, section: int | None = None) -> str | None:
     """The name of the function that an entry point op marks; or `main_graph`; or `main`; or the first uncalled."""
     entry = unroll(dump, section).entry
-    return entry and str(entry.attributes.get("sym_name"))
+    return None if entry is None else str(entry.attributes.get("sym_name"))
 
 
 def global_behind(dump: Dump | StrPath, line: int) -> int | None:
@@ -131,7 +131,7 @@ def global_behind(dump: Dump | StrPath, line: int) -> int | None:
     if "name" not in op.attributes:
         raise PimvizError(f"{op.name} fetches no global", unrolled.path, line)
     definition = unrolled.symbols.look_up(op.attributes["name"], op)
-    return definition and definition.line
+    return None if definition is None else definition.line
 
 
 def is_weight_only(dump: Dump | StrPath, name: str, line: int) -> bool:

@@ -32,7 +32,7 @@ def _memory_overflow(subject: DumpSubject) -> Iterator[Finding]:
                 f"{unrolled.declarations[buffers.declaration[n]].value.name} ({buffers.bytes[n]:,} B)" for n in largest
             ]
             sentences = [
-                f"Core {core} has {live[peak]:,} B live at step {peak:,}, and the chip's local memory has {capacity:,} B",
+                f"Core {core} has {live[peak]:,} B live at step {peak:,} in a local memory of {capacity:,} B",
                 f"The largest there: {', '.join(names)}",
                 f"Tile them or shorten their lives, to free {live[peak] - capacity:,} B",
             ]
@@ -41,11 +41,12 @@ def _memory_overflow(subject: DumpSubject) -> Iterator[Finding]:
 
 def _crossbars(weight: Layout, transposed: bool, xbar_size: tuple[int, int], cell_bits: int) -> int:
     """The crossbars that hold a matrix, whose inputs are rows and whose weights take several cells each."""
-    if not weight.size or not weight.shape or not weight.element.bytes:
+    bits = getattr(weight.element, "bits", None)
+    if not weight.size or not weight.shape or not bits:
         return 0
-    inputs = weight.shape[-1 if transposed else 0] or 1
-    cells = weight.size // inputs * weight.element.bytes * 8
-    return -(-inputs // xbar_size[0]) * -(-cells // (xbar_size[1] * cell_bits))
+    inputs, (rows, columns) = weight.shape[-1 if transposed else 0] or 1, xbar_size
+    outputs, outputs_each = weight.size // inputs, max(columns * cell_bits // bits, 1)
+    return -(-inputs // rows) * -(-outputs // outputs_each)
 
 
 def _crossbar_overflow(subject: DumpSubject) -> Iterator[Finding]:

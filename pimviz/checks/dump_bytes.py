@@ -147,5 +147,5 @@ def dead_write(subject: DumpSubject) -> Iterator[Finding]:
     rows = _overwritten(subject, cover)
     for row, count in subject.rows_once_per_op(rows[sound(rows)]):
         if (access := subject.access(row)).site.op not in reported:
-            wrong = f"{access.does}, but its {access.bytes:,} B of {access.home} are written over before anything reads them"
+            wrong = f"{access.does}, but its {access.bytes:,} B of {access.home} are written over unread"
             yield subject.at_row(row, count, wrong, "Remove the op, or give it a destination of its own")

@@ -30,7 +30,7 @@ def unresolved_address(subject: DumpSubject) -> Iterator[Finding]:
         what = f"where {operand.value.name} lies" if operand else "its channel or weight"
         what = "whether and how often it runs" if site.doubt else what
         cause, fix = unknown.cause, "Compute it from constants and loop counters"
-        named = "a value" if cause is None else f"{cause.name} (line {cause.line})"
+        named = "a branch" if cause is None else f"{cause.name} (line {cause.line})"
         if cause is not None and cause.op is not None and cause.op.name not in subject.unrolled.rows:
             fix = f"It comes from {cause.op.name}, which is not in the op table: add that with `register_op`"
         sentences = [f"{site.op.name} cannot be placed: {what} depends on {named}, which is not static"]

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
@@ -17,12 +18,14 @@ from pimviz.checks.findings import SEVERITIES, Rule
 from pimviz.contents import survey
 from pimviz.errors import PimvizError
 from pimviz.files import StrPath
-from pimviz.ir import Dump, read_ir
+from pimviz.ir import Dump, read_ir, without_collection
 from pimviz.isa import Chip, Program, read_chip, read_program
-from pimviz.memory import unroll_sections
+from pimviz.memory import Unrolled, unroll_sections
 
 _COLUMNS = ["rule", "severity", "file", "line", "core", "message", "section", "pc", "count", "step", "operand", "value"]
 _INTEGERS = ["line", "core", "section", "pc", "count", "step", "operand"]
+
+_checked: WeakKeyDictionary[Unrolled, tuple[Chip | None, list[dict[str, Any]]]] = WeakKeyDictionary()
 
 
 def parts_of(source: Any, chip: Chip | StrPath | None) -> tuple[list[Dump], Program | None, Chip | None]:
@@ -57,15 +60,20 @@ def _apply(rules: Sequence[Rule], subject: Any, path: Path | None, section: int 
             yield {"rule": rule.name, "severity": rule.severity, **place, **finding._asdict()}
 
 
+def _of_section(unrolled: Unrolled, chip: Chip | None) -> list[dict[str, Any]]:
+    if unrolled not in _checked or _checked[unrolled][0] is not chip:
+        rows = _apply(dump_rules.RULES, DumpSubject(unrolled, chip), unrolled.path, unrolled.section.index)
+        _checked[unrolled] = chip, list(rows)
+    return _checked[unrolled][1]
+
+
 def findings_of(dumps: Sequence[Dump], program: Program | None, chip: Chip | None) -> pd.DataFrame:
-    rows = []
-    for dump in dumps:
-        for unrolled in unroll_sections(dump):
-            rows += _apply(dump_rules.RULES, DumpSubject(unrolled, chip), dump.path, unrolled.section.index)
+    with without_collection():
+        rows = [row for dump in dumps for unrolled in unroll_sections(dump) for row in _of_section(unrolled, chip)]
     if program is not None:
         rows += _apply(program_rules.RULES, program_rules.subject(program, chip), program.path, None)
     rows.sort(key=lambda row: (SEVERITIES.index(row["severity"]), row["file"] or "", row["line"] or 0))
-    kinds = {"rule": "category", "file": "category", "severity": pd.CategoricalDtype(SEVERITIES)}
+    kinds: dict[str, Any] = {"rule": "category", "file": "category", "severity": pd.CategoricalDtype(list(SEVERITIES))}
     return pd.DataFrame(rows, columns=_COLUMNS).astype(kinds | dict.fromkeys(_INTEGERS, "Int64"))
 
 

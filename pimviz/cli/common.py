@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,11 +19,12 @@ BAD_INPUT = 2
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def _register_ops(path: Path | None) -> None:
+def _register_ops(path: Path | None) -> Path | None:
     if path is not None:
         from pimviz.dialects import register_ops_file
 
         register_ops_file(path)
+    return path
 
 
 OpsOption = Annotated[
@@ -40,10 +42,13 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
     ops: OpsOption = None,
 ) -> None:
     """Explore the dumps, programs and traces of a processing-in-memory compiler."""
+    if ops is not None and context.invoked_subcommand == "lab":  # Its kernel is another process.
+        os.environ["PIMVIZ_OPS"] = str(ops.resolve())
 
 
 def print_table(frame: pd.DataFrame, as_json: bool, empty: str = "nothing to show") -> None:

@@ -162,7 +162,7 @@ def _make_row(
     for parameter in row.attributes:
         need(parameter in PARAMETERS, f"`attributes` has keys from {', '.join(PARAMETERS)}, not {quote(parameter)}")
     if row.kind is Kind.COMPUTE and (compute or not base.compute):
-        return replace(row, sources=tuple(each for each in row.names if row.role(each) in ("read", "update")))
+        return replace(row, sources=tuple(each for each in row.names if row.directions[each][0]))
     if row.kind not in (Kind.CORE, Kind.SILENT):
         for operand in (each for each in base.names if base.role(each) != "none"):
             need(

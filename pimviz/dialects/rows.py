@@ -48,6 +48,9 @@ WEIGHTS = ("weight", "weights")
 
 MANY = "..."
 
+_READING = ("read", "update")
+_WRITING = ("write", "update")
+
 
 @dataclass(frozen=True)
 class OpRow:
@@ -96,10 +99,18 @@ class OpRow:
             return self.roles[operand]
         return "write" if operand == "dest" else "none" if operand in PARAMETERS or operand in WEIGHTS else "read"
 
+    @cached_property
+    def directions(self) -> dict[str, tuple[bool, bool]]:
+        """Whether each operand is read, and whether it is written."""
+        return {name: (self.role(name) in _READING, self.role(name) in _WRITING) for name in self.names}
+
+    @cached_property
+    def _many(self) -> int | None:
+        return next((at for at, name in enumerate(self.operands) if name.endswith(MANY)), None)
+
     def names_for(self, count: int) -> tuple[str, ...] | None:
         """The name of each of `count` operands, or `None` if the op cannot have that many."""
-        many = next((at for at, name in enumerate(self.operands) if name.endswith(MANY)), None)
-        spare = count - len(self.names) + 1
+        many, spare = self._many, count - len(self.names) + 1
         if many is None or spare < 0:
             return self.names if count == len(self.names) else None
         return self.names[:many] + (self.names[many],) * spare + self.names[many + 1 :]

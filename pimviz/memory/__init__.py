@@ -8,6 +8,7 @@ from pimviz.memory.records import Declaration, Gap, Operand, Site, View
 from pimviz.memory.unrolled import Unrolled, unroll, unroll_sections
 
 __all__ = [
-    "HOST", "MISSING", "NONE", "Declaration", "Gap", "Layout", "Operand", "Place", "Site", "Unknown", "Unrolled", "View",
-    "accesses", "buffers", "live_bytes", "peak_memory", "row_major_strides", "unroll", "unroll_sections", "views",
+    "HOST", "MISSING", "NONE", "Declaration", "Gap", "Layout", "Operand", "Place", "Site", "Unknown", "Unrolled",
+    "View", "accesses", "buffers", "live_bytes", "peak_memory", "row_major_strides", "unroll", "unroll_sections",
+    "views",
 ]  # fmt: skip

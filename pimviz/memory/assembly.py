@@ -9,7 +9,7 @@ import pandas as pd
 
 from pimviz.memory.layouts import Layout
 from pimviz.memory.model import HOST, NONE, Accesses, Buffers, Steps
-from pimviz.memory.numbers import MISSING, Unknown, count_up, spread
+from pimviz.memory.numbers import MISSING, count_up, spread
 from pimviz.memory.records import Declaration, Operand, Site, View
 
 
@@ -44,6 +44,7 @@ class LayoutTable:
 
     def __init__(self) -> None:
         self.ids: dict[Layout, int] = {}
+        self._seen: dict[object, int] = {}
 
     def number(self, layout: Layout) -> int:
         return self.ids.setdefault(layout, len(self.ids))
@@ -51,9 +52,11 @@ class LayoutTable:
     def of_view(self, view: View) -> int | np.ndarray:
         """The number of the view's layout, or of its layout in each iteration."""
         numbers = (*(view.shape or ()), *view.strides)
-        kinds = set(map(type, numbers))
-        if np.ndarray not in kinds:
-            return self.number(view.layout() if Unknown in kinds else Layout(view.shape, view.strides, view.element))
+        if np.ndarray not in map(type, numbers):
+            key = (numbers, view.shape is None, view.element.text)
+            if key not in self._seen:
+                self._seen[key] = self.number(view.layout())
+            return self._seen[key]
         codes = 0
         for number in numbers:
             if type(number) is np.ndarray:

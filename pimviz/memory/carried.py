@@ -20,10 +20,10 @@ from pimviz.memory.records import NotUnderstood, View
 from pimviz.memory.view_ops import with_stated
 from pimviz.memory.walk import Walk, stated_view
 
-_MAX_ROUNDS = 4096
-_MAX_WORK = 100_000_000  # rounds times iterations
-_MAX_PERIOD = 64
-_ROUNDS_PER_CYCLE = 4
+_MAX_ROUNDS = 2048
+_MAX_WORK = 60_000_000  # rounds times iterations
+_EARLY_ROUNDS = 64
+_EARLY_PAUSE = 4  # rounds between two leaps of one kind; after the early rounds, as many as those
 
 
 def not_static(value: Value, like: Any, walk: Walk) -> View | Unknown:
@@ -53,11 +53,12 @@ def _summed(initial: Number, change: Number, trip: np.ndarray) -> np.ndarray:
 
 def _repeated(values: np.ndarray, trip: np.ndarray, exact: int) -> np.ndarray:
     """The values, with the latest of the first `exact` trips continued if they repeat with a steady gain."""
-    rows, start = np.arange(len(trip)), exact // 4
-    for period in range(1, min((exact - start - 1) // 2, _MAX_PERIOD) + 1):
-        seen = rows[(trip > start + period) & (trip < exact)]
+    start = exact // 4  # The first trips may differ from the rest.
+    known = np.flatnonzero((trip >= start) & (trip < exact))
+    for period in range(1, (exact - start - 1) // 2 + 1):
+        seen = known[trip[known] > start + period]
         if (values[seen] - values[seen - period] == values[seen - 1] - values[seen - 1 - period]).all():
-            later = rows[trip >= exact]
+            later = np.flatnonzero(trip >= exact)
             laps, phase = np.divmod(trip[later] - start, period)
             model = later - trip[later] + start + phase
             values = values.copy()
@@ -70,9 +71,10 @@ def _next_guess(initial: Number, guess: Number, yielded: Number, trip: np.ndarra
     handed = _handed_on(initial, yielded, trip)
     if type(handed) is not np.ndarray or type(guess) is Unknown or _same(handed, guess):
         return handed
-    if rounds % _ROUNDS_PER_CYCLE == 2:
+    phase = rounds % (_EARLY_PAUSE if rounds < _EARLY_ROUNDS else _EARLY_ROUNDS)
+    if phase == 2:
         return _summed(initial, yielded - guess, trip)
-    return _repeated(handed, trip, rounds + 1) if rounds % _ROUNDS_PER_CYCLE == 0 else handed
+    return _repeated(handed, trip, rounds + 1) if phase == 0 else handed
 
 
 def settle(

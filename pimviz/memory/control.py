@@ -42,8 +42,12 @@ def _run_region(walk: Walk, op: Op) -> list[Any]:
         walk.gap(
             op, "dynamic", f"the {len(blocks)} blocks of {op.name} are walked once each; branches are not followed"
         )
-    ends = [end for block in blocks if (end := walk.run(block)) is not None]
-    return [walk.get(value) for value in ends[0].operands] if len(ends) == 1 else []
+    ends = [walk.run(blocks[0])]
+    if len(blocks) > 1:
+        with walk.at(doubt=walk.doubt or Unknown(next(iter(blocks[1].arguments), None))):
+            ends += [walk.run(block) for block in blocks[1:]]
+    yields = [end for end in ends if end is not None]
+    return [walk.get(value) for value in yields[0].operands] if len(yields) == 1 else []
 
 
 def _bind(walk: Walk, values: Sequence[Value], held: Sequence[Any]) -> None:
@@ -163,7 +167,7 @@ def _enter(walk: Walk, op: Op, counter: Value, bounds: Range) -> tuple[Scope, np
         most = 2 if parent.count < _MAX_SUMMARY else 1
         kept = min(trips, most) if type(trips) is int else np.minimum(trips, most)
     iterations = kept * parent.count if type(kept) is int else kept.sum(dtype=float)
-    walk.spend(values=iterations * (len(_body(op).ops) + _ARRAYS_PER_SCOPE))
+    walk.spend(values=iterations * _ARRAYS_PER_SCOPE)
     walk.trips[counter] = trips if type(trips) is int else trips.sum(dtype=float) / max(len(trips), 1)
     if type(kept) is int and parent.count == 1:
         outer, trip = np.zeros(kept, np.int64), np.arange(kept)
@@ -249,7 +253,16 @@ def _run_parallel(walk: Walk, op: Op, ranges: list[Range]) -> None:
         walk.run(_body(op))
 
 
+def _run_while(walk: Walk, op: Op) -> None:
+    condition = _body(op).ops[-1].operands[0]
+    walk.gap(op, "dynamic", f"this {op.name} is walked once, because it has no bounds")
+    with walk.at(doubt=walk.doubt or Unknown(condition)):
+        walk.run_regions(op)
+
+
 def _run_loop(walk: Walk, op: Op, row: OpRow) -> None:
+    if row.meaning == "scf.while":
+        return _run_while(walk, op)
     ranges = _ranges(walk, op, row.meaning)
     if row.meaning.endswith(".for"):
         _run_for(walk, op, ranges[0])
@@ -272,7 +285,7 @@ def loop(walk: Walk, op: Op, row: OpRow) -> None:
     walk.gap(
         op,
         "summarised",
-        f"this loop nest passes the limit of {walk.limit:,} steps, so only each loop's first and last iteration is kept",
+        f"this loop nest passes the limit of {walk.limit:,} steps, so only first and last iterations are kept",
     )
     with walk.at(in_loop=True, summarising=True):
         _run_loop(walk, op, row)

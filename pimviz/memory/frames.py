@@ -11,7 +11,7 @@ import pandas as pd
 
 from pimviz.errors import PimvizWarning
 from pimviz.files import StrPath
-from pimviz.ir import Dump
+from pimviz.ir import Dump, without_collection
 from pimviz.memory import placement
 from pimviz.memory.assembly import or_missing
 from pimviz.memory.layouts import Layout
@@ -40,7 +40,8 @@ def _gather(parts: Sequence[Unrolled], build: Callable[[Unrolled], dict[str, Any
     """One frame for the sections. `attrs["gaps"]` counts the ops that were not followed in full, by kind."""
     frames = []
     for unrolled in parts:
-        frame = pd.DataFrame(build(unrolled), copy=False)
+        with without_collection():
+            frame = pd.DataFrame(build(unrolled), copy=False)
         frame["section"] = np.int32(unrolled.section.index)
         frames.append(frame)
     frames = [frame for frame in frames if len(frame)] or frames[:1]

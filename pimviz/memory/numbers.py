@@ -72,8 +72,11 @@ def choose(condition: Number, if_true: Number, if_false: Number) -> Number:
 
 def spread(numbers: Sequence[Number], owner: np.ndarray, iteration: np.ndarray, missing: int = MISSING) -> np.ndarray:
     """For each row, `numbers[owner]` in that row's iteration."""
+    kinds = set(map(type, numbers))
+    if kinds <= {int} and min(numbers, default=0) > -_LARGEST and max(numbers, default=0) < _LARGEST:
+        return np.array(numbers, np.int64)[owner]
     plain = np.array([n if type(n) is int and -_LARGEST < n < _LARGEST else missing for n in numbers], np.int64)
-    varying = [at for at, number in enumerate(numbers) if type(number) is np.ndarray]
+    varying = [at for at, number in enumerate(numbers) if type(number) is np.ndarray] if np.ndarray in kinds else []
     if not varying:
         return plain[owner]
     arrays = [numbers[at] for at in varying]

@@ -88,6 +88,8 @@ class View:
 
     @property
     def byte_offset(self) -> Number:
+        if type(self.offset) is int and not self.offset:
+            return self.base
         offset = self.offset * (self.element.bytes or Unknown(self.value))
         return offset if type(self.base) is int and not self.base else self.base + offset
 

@@ -19,9 +19,6 @@ from pimviz.memory.view_ops import part_of
 from pimviz.memory.walk import Walk
 from pimviz.units import plural
 
-_READS = ("read", "update")
-_WRITES = ("write", "update")
-
 
 def operand_names(op: Op, row: OpRow) -> tuple[str, ...]:
     names = row.names_for(len(op.operands))
@@ -88,26 +85,28 @@ def _is_memref(value: Value) -> bool:
 def by_row(walk: Walk, op: Op, row: OpRow) -> None:
     """A compute op, a copy, a send or a receive: the row says what each operand is."""
     names = operand_names(op, row)
-    size = None if row.kind is Kind.COMPUTE else parameter(walk, op, row, names, "size")
+    computes = row.kind is Kind.COMPUTE
+    size = None if computes else parameter(walk, op, row, names, "size")
     reads, writes, written = [], [], []
-    for at, (name, value) in enumerate(zip(names, op.operands, strict=True)):
-        role = row.role(name)
-        view = walk.view(value) if role != "none" and _is_memref(value) else None
-        if role in _WRITES:
-            written.append(view)
-        if view is not None:
-            skip = 0 if row.kind is Kind.COMPUTE else parameter(walk, op, row, names, f"{name}_offset", 0)
-            if role in _READS:
+    for at, value in enumerate(op.operands):
+        name, view = names[at], None
+        is_read, is_written = row.directions[name]
+        if (is_read or is_written) and _is_memref(value):
+            view = walk.view(value)
+            skip = 0 if computes else parameter(walk, op, row, names, f"{name}_offset", 0)
+            if is_read:
                 reads.append(Operand(value, at, name, False, view, skip, size))
-            if role in _WRITES:
+            if is_written:
                 writes.append(Operand(value, at, name, True, view, skip, size))
+        if is_written:
+            written.append(view)
     if size is None and row.kind is Kind.COPY and row.on_chip and reads and reads[0].view.shape is not None:
         source = reads[0].view
         size = math.prod(source.shape or ()) * (source.element.bytes or Unknown(source.value)) - reads[0].skip
         reads, writes = ([operand._replace(size=size) for operand in each] for each in (reads, writes))
-    peer = _needed(walk, op, row, names, "peer") if row.kind in (Kind.SEND, Kind.RECEIVE) else None
+    peer = _needed(walk, op, row, names, "peer") if not computes and row.kind is not Kind.COPY else None
     weight = _weight(walk, op, row, names) if row.takes_weight else None
-    walk.step(op, row, reads + writes, peer=peer, weight=weight, keywords=_keywords(walk, op, row, names))
+    walk.step(op, row, reads + writes, peer, weight, _keywords(walk, op, row, names))
     for result, view in zip(op.results, written, strict=False):
         if view is not None:
             walk.set(result, view)
@@ -153,8 +152,8 @@ def indexed(walk: Walk, op: Op, row: OpRow) -> None:
             if type(room) is not Unknown:
                 sizes[dim] = extreme(np.maximum, [0, extreme(np.minimum, [sizes[dim], room])])
     view = part_of(walk, value, op.line, whole, Window(starts, sizes, [1] * rank), kept)
-    role = row.role(name)
-    directions = [False] * (role in _READS) + [True] * (role in _WRITES)
+    is_read, is_written = row.directions[name]
+    directions = [False] * is_read + [True] * is_written
     walk.step(op, row, [Operand(value, at, name, writes, view) for writes in directions])
 
 

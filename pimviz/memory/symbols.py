@@ -72,11 +72,11 @@ class Symbols:
         op = value.op
         if op is None or op.problem or (row := self._rows.get(op.name)) is None:
             return None
-        if row.kind is Kind.LOOP and value.index < len(op.results) <= len(op.operands):
+        if row.meaning.endswith(".for") and value.index < len(op.results) <= len(op.operands):
             return op.operands[value.index - len(op.results)] if self.hands_on(op, value.index) else None
         if row.kind in (Kind.COMPUTE, Kind.COPY, Kind.RECEIVE):
             names = row.names_for(len(op.operands)) or ()
-            written = [at for at, name in enumerate(names) if row.role(name) in ("write", "update")]
+            written = [at for at, name in enumerate(names) if row.directions[name][1]]
             return op.operands[written[value.index]] if value.index < len(written) else None
         return None
 

@@ -251,7 +251,12 @@ class Unrolled:
                 faults.append((site.op.line, f"{site.op.name} works on tensors: this dump is not bufferized"))
             elif site.scope.count and (found := unresolved(site)):
                 cause = found[0].cause
-                faults.append((site.op.line, f"{site.op.name} depends on {cause and cause.name}, which is not static"))
+                faults.append(
+                    (
+                        site.op.line,
+                        f"{site.op.name} depends on {cause.name if cause else 'a branch'}, which is not static",
+                    )
+                )
         if faults:
             line, message = min(faults, key=lambda fault: fault[0])
             raise PimvizError(message, self.path, line)

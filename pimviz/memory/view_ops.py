@@ -19,7 +19,7 @@ from pimviz.memory.walk import Walk, stated_view
 
 
 def allocate(walk: Walk, op: Op, row: OpRow) -> None:
-    sizes = tuple([walk.number(value) for value in op.operands if str(value.type) == "index"])
+    sizes = tuple([walk.number(value) for value in op.operands if str(value.type) == "index"]) if op.operands else ()
     walk.set(op.results[0], walk.declare(op.results[0], "allocation", sizes))
 
 
@@ -69,8 +69,6 @@ def leaves(offset: Number, size: Number, step: Number, extent: Number) -> Number
     """Whether a window leaves a dimension of this extent. False where that is not known."""
     if Unknown in (type(offset), type(size), type(step), type(extent)):
         return False
-    if type(size) is int and size == 1:
-        return (offset < 0) | (offset >= extent)
     last = offset + (size - 1) * step
     return (size < 0) | ((size > 0) & ((offset < 0) | (offset >= extent) | (last < 0) | (last >= extent)))
 
@@ -79,9 +77,15 @@ def part_of(walk: Walk, value: Value, line: int, source: View, window: Window, k
     """A window of `source`, with only the dimensions `kept`."""
     offset, outside = source.offset, source.outside
     for start, size, step, extent, stride in zip(*window, _shape(source), source.strides, strict=True):
-        offset = offset + start * stride
-        out = leaves(start, size, step, extent)
-        if out is True or (out is not False and out.any()):
+        if type(start) is not int or start:
+            offset = start * stride if type(offset) is int and not offset else offset + start * stride
+        if type(size) is type(step) is type(extent) is int and size > 0 and step > 0:  # The usual case, quickly.
+            room = extent - (size - 1) * step
+            if type(start) is int and 0 <= start < room:
+                continue
+            if type(start) is np.ndarray and len(start) and 0 <= start.min() <= start.max() < room:
+                continue
+        if np.any(out := leaves(start, size, step, extent)):
             outside = choose(out & (outside == 0), line, outside)
     strides = [source.strides[dim] * window.steps[dim] for dim in kept]
     view = _derive(walk, value, source, [window.sizes[dim] for dim in kept], strides)

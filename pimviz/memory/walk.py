@@ -13,12 +13,12 @@ from pimviz.ir.model import Block, Op, Section, Value
 from pimviz.ir.types import MemRefType, Type
 from pimviz.memory.layouts import row_major_strides
 from pimviz.memory.model import HOST
-from pimviz.memory.numbers import Number, Unknown, choose
+from pimviz.memory.numbers import Number, Unknown, choose, first_unknown
 from pimviz.memory.records import Declaration, Gap, NotUnderstood, Operand, Site, View
 from pimviz.memory.scopes import Scope
 from pimviz.memory.symbols import Symbols
 
-MAX_STEPS = 8_000_000
+MAX_STEPS = 6_000_000
 """The most steps that a dump is unrolled to. A loop nest that would pass it is summarised."""
 
 # What a step's worth of the limit pays for.
@@ -30,6 +30,7 @@ _REVISITS = 500_000
 _PURE_DIALECTS = ("arith.", "math.", "complex.", "index.", "tensor.", "vector.", "std.", "ub.")
 # Generic form is not verified, so operands and attributes may be of any number and type.
 _MALFORMED = (LookupError, ValueError, TypeError, AttributeError, OverflowError)
+_NO_TYPE = Type("?")
 
 Handler = Callable[["Walk", Op, OpRow], None]
 
@@ -41,7 +42,7 @@ class TooLarge(Exception):
 def stated_view(value: Value, scope: Scope) -> View:
     """A view into an unknown buffer, with what its type says."""
     unknown, stated = Unknown(value), value.type
-    view = View(value, scope, None, unknown, 0, unknown, None, (), getattr(stated, "element", Type("?")))
+    view = View(value, scope, None, unknown, 0, unknown, None, (), getattr(stated, "element", _NO_TYPE))
     if isinstance(stated, MemRefType) and stated.shape is not None:
         strides, offset = stated.strided or ((None,) * len(stated.shape), None)
         if len(strides) != len(stated.shape):
@@ -88,6 +89,7 @@ class Walk:
         self.trips: dict[Value, float] = {}
         self.inputs: list[View] = []
         self.outputs: list[View] = []
+        self._static_types: dict[str, tuple[View, Number]] = {}
 
     def get(self, value: Value) -> Any:
         """A `View` or a `Number`, for each iteration of the present scope."""
@@ -122,6 +124,7 @@ class Walk:
     def run(self, block: Block) -> Op | None:
         """Walk a block's ops. Gives the op that ends it, if that yields."""
         self.visits_left -= len(block.ops)
+        self.spend(values=self.scope.count * len(block.ops))
         self.depth += 1
         try:
             for op in block.ops:
@@ -179,7 +182,7 @@ class Walk:
         return type(self.core[0]) is not int or self.core[0] != HOST
 
     def gap(self, op: Op, kind: str, message: str) -> None:
-        if self.keeps_steps:
+        if self.keeps_steps and (self.scope.count or kind != "dynamic"):
             self.gaps.append(Gap(op, kind, message))
 
     def spend(self, steps: float = 0, values: float = 0) -> None:
@@ -189,13 +192,14 @@ class Walk:
             if max(self.spent) > self.limit:
                 raise TooLarge
 
-    def step(self, op: Op, row: OpRow | None, operands: list[Operand], **fields: Any) -> None:
-        """Write down that the op runs here."""
+    def step(self, op: Op, row: OpRow | None, operands: list[Operand], *details: Any) -> None:
+        """Write down that the op runs here. `details` are the site's last fields."""
         if self.keeps_steps:
             scope = self.scope
-            self.spend(scope.count * max(len(operands) / _ACCESSES_PER_STEP, 1))
+            if self.in_loop:
+                self.spend(scope.count * max(len(operands) / _ACCESSES_PER_STEP, 1))
             self.sites.append(
-                Site(op, row, scope, scope.cursor, scope.lift(*self.core), self.doubt, operands, **fields)
+                Site(op, row, scope, scope.cursor, scope.lift(*self.core), self.doubt, operands, *details)
             )
             scope.cursor = scope.cursor + 1
 
@@ -205,15 +209,15 @@ class Walk:
         if not isinstance(stated, MemRefType):
             raise NotUnderstood(f"{value.name} is not a memref")
         scope = self.top if on_top else self.scope
-        view = stated_view(value, scope)
-        if sizes and view.shape is not None:
-            given = iter(sizes)
-            view.shape = tuple([next(given, size) if type(size) is Unknown else size for size in view.shape])
-            if stated.layout is None:
-                view.strides = row_major_strides(view.shape)
+        if stated.text in self._static_types:
+            like, size = self._static_types[stated.text]
+            view = View(value, scope, None, 0, 0, like.offset, like.shape, like.strides, like.element)
+        else:
+            view, size = _whole_buffer(value, stated, scope, sizes)
+            if not sizes and not first_unknown([size, *view.numbers()[1:]]):
+                self._static_types[stated.text] = view, size
         core = HOST if on_top else scope.lift(*self.core)
         space = stated.space or ("local" if self.in_core and not on_top else "host")
-        size = _elements_needed(view, stated) * (stated.element.bytes or Unknown(value))
         view.root = Declaration(value, stated, origin, value.line, scope, self.buffer_count, core, size, space)
         first, self.buffer_count = self.buffer_count, self.buffer_count + scope.count
         view.buffer = first if scope.count == 1 else np.arange(first, self.buffer_count)
@@ -224,11 +228,13 @@ class Walk:
     def at(self, **place: Any) -> Iterator[None]:
         """Within the block, the walk stands elsewhere: these attributes have other values."""
         before = {name: getattr(self, name) for name in place}
-        vars(self).update(place)
         try:
+            for name, value in place.items():
+                setattr(self, name, value)
             yield
         finally:
-            vars(self).update(before)
+            for name, value in before.items():
+                setattr(self, name, value)
 
     def checkpoint(self) -> Callable[[], None]:
         """Gives a function that takes back all that is written down from now on."""
@@ -244,6 +250,17 @@ class Walk:
             scope.cursor, (self.buffer_count, self.spent) = cursor, counts
 
         return take_back
+
+
+def _whole_buffer(value: Value, stated: MemRefType, scope: Scope, sizes: tuple[Number, ...]) -> tuple[View, Number]:
+    """The view that declares a buffer, and that buffer's bytes."""
+    view = stated_view(value, scope)
+    if sizes and view.shape is not None:
+        given = iter(sizes)
+        view.shape = tuple([next(given, size) if type(size) is Unknown else size for size in view.shape])
+        if stated.layout is None:
+            view.strides = row_major_strides(view.shape)
+    return view, _elements_needed(view, stated) * (stated.element.bytes or Unknown(value))
 
 
 def _elements_needed(view: View, stated: MemRefType) -> Number:
