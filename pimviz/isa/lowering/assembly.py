@@ -11,8 +11,9 @@ from pimviz.files import StrPath
 from pimviz.ir import Dump
 from pimviz.isa.chip import Chip, as_chip
 from pimviz.isa.lowering.host import MAX_ADDRESS, Host, aligned, lay_out_host
-from pimviz.isa.lowering.planning import Plan, Planner, single_runs
+from pimviz.isa.lowering.planning import Plan, Planner
 from pimviz.isa.lowering.program import LoweredProgram
+from pimviz.isa.lowering.reach import require_exact, single_runs
 from pimviz.isa.lowering.templates import NO_ELEMENTS, OPERATION, SCRATCH, UNUSED
 from pimviz.isa.opcodes import INSTRUCTION, MAX_CORES, Op, uses_field
 from pimviz.memory import HOST, MISSING, Unrolled, unroll
@@ -41,7 +42,7 @@ def lower(dump: Dump | StrPath, chip: Chip | StrPath | None = None, *, flat: boo
     element, which is how the chip goes wrong on it. An op with no instruction raises `PimvizError` at its line.
     """
     unrolled, chip = unroll(dump), as_chip(chip, None)
-    unrolled.require_static()
+    require_exact(unrolled)
     _require_cores(unrolled)
     host = lay_out_host(unrolled)
     plan = Planner(unrolled, host, chip, flat).plan()
@@ -50,6 +51,9 @@ def lower(dump: Dump | StrPath, chip: Chip | StrPath | None = None, *, flat: boo
     code, steps, elements = _encode(unrolled, plan, operations)
 
     needed = scratch[unrolled.steps.core] + np.array([each.scratch_bytes for each in plan.templates])[plan.template]
+    for step in np.flatnonzero(needed > MAX_ADDRESS)[:1]:
+        cause = f"core {unrolled.steps.core[step]} needs {format_bytes(needed[step])}, more than a register can address"
+        raise PimvizError(cause, unrolled.path)
     local_bytes = {core: int(needed[unrolled.core_steps(core)].max(initial=0)) for core in unrolled.cores}
     edges = np.searchsorted(unrolled.steps.core[steps], [*unrolled.cores, MAX_CORES]).tolist()
     rows = dict(zip(unrolled.cores, map(slice, edges, edges[1:]), strict=False))
@@ -73,11 +77,6 @@ def _require_cores(unrolled: Unrolled) -> None:
     steps, path = unrolled.steps, unrolled.path
     if not unrolled.cores or not len(steps):
         raise PimvizError("has no core that works on memrefs; only a bufferized dump can be lowered", path)
-    cores = set(unrolled.core_ops.values())
-    for op, _, _ in unrolled.gaps:  # What is left of them are unknown ops that touch no memory.
-        if not cores.isdisjoint(op.ancestors()):
-            cause = f"{op.name} has no instruction; if it needs none, say so with register_op(…, like='pim.halt')"
-            raise PimvizError(cause, path, op.line)
     if not 0 <= unrolled.cores[0] <= unrolled.cores[-1] < MAX_CORES:
         raise PimvizError(f"has a core whose id is not from 0 to {MAX_CORES - 1:,}", path)
     for step in np.flatnonzero((steps.peer != MISSING) & ~np.isin(steps.peer, unrolled.cores))[:1]:

@@ -15,6 +15,7 @@ from pimviz.isa.chip import Chip
 from pimviz.isa.lowering import selection
 from pimviz.isa.lowering.groups import Groups, as_multiplied
 from pimviz.isa.lowering.host import Host, HostView
+from pimviz.isa.lowering.reach import extents, single_runs
 from pimviz.isa.lowering.templates import MAX_OPERATIONS, Address, NoInstruction, Region, Template, packed, too_many
 from pimviz.memory import HOST, NONE, Unrolled
 
@@ -30,22 +31,6 @@ class Plan(NamedTuple):
     template: np.ndarray
     first_group: np.ndarray
     weight_bits: np.ndarray
-
-
-def extents(unrolled: Unrolled, flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first byte of its buffer that each access reaches, and one past the last. `flat` ones are single runs."""
-    accesses = unrolled.accesses
-    reaches = [[end * (each.element.bytes or 0) for end in each.reach() or (0, 0)] for each in unrolled.layouts]
-    low, high = np.array(reaches, np.int64).reshape(-1, 2)[accesses.layout].T
-    low, high = np.where(flat, accesses.skip, low), np.where(flat, accesses.skip + accesses.bytes, high)
-    return accesses.view_offset + low, accesses.view_offset + high
-
-
-def single_runs(unrolled: Unrolled, flat: bool) -> np.ndarray:
-    """Whether each access is one run: as written, or with `flat` as the chip does it."""
-    contiguous = np.array([bool(layout.contiguous) for layout in unrolled.layouts], bool)[unrolled.accesses.layout]
-    on_chip = np.array([flat and site.row is not None and site.row.on_chip for site in unrolled.sites], bool)
-    return contiguous | on_chip[unrolled.steps.site[unrolled.accesses.step]]
 
 
 @contextmanager

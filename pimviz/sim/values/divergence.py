@@ -10,7 +10,7 @@ import numpy as np
 from pimviz.dialects import Kind
 from pimviz.files import StrPath
 from pimviz.ir import Dump
-from pimviz.isa.lowering.planning import extents
+from pimviz.isa.lowering.reach import extents
 from pimviz.sim.values.data import Inputs, Loaded, load
 from pimviz.sim.values.elements import differ, index_of, number_text
 from pimviz.sim.values.runs import Run

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +38,6 @@ class Codec(NamedTuple):
         return self.to_stored(numbers).ravel().view(np.uint8)
 
 
-@functools.lru_cache(maxsize=64)
 def codec(element: Type) -> Codec:
     if isinstance(element, ScalarType) and (dtype := element.dtype) is not None:
         if element.text == "bf16":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,10 +10,10 @@ import numpy as np
 
 from pimviz.dialects import Kind
 from pimviz.errors import PimvizError
-from pimviz.memory import HOST, NONE, Site
+from pimviz.memory import HOST, NONE, Layout, Site
 from pimviz.progress import progress
 from pimviz.sim.values.data import Loaded, outputs_in
-from pimviz.sim.values.elements import UNWRITTEN, codec, numbers_in
+from pimviz.sim.values.elements import UNWRITTEN, Codec, codec, numbers_in
 from pimviz.sim.values.script import Script
 from pimviz.sim.values.storage import Storage, integers
 
@@ -27,6 +28,10 @@ def source_positions(site: Site) -> list[int]:
     assert site.row is not None
     reads = [(operand.name, position) for position, operand in enumerate(site.operands) if not operand.writes]
     return [position for source in site.row.sources for name, position in reads if name == source]
+
+
+def _form_of(layout: Layout) -> tuple[Codec, Any, Any]:
+    return codec(layout.element), layout.bytes, layout.shape
 
 
 class Run:
@@ -44,7 +49,7 @@ class Run:
         self._weight = integers(unrolled.step_weight)
         self._weights: dict[int, np.ndarray] = {}
         self._actions = [self._action(site) for site in unrolled.sites]
-        self._codecs: dict[int, Any] = {}
+        self._form = functools.cache(lambda index: _form_of(unrolled.layouts[index]))
 
     def finish(self) -> list[np.ndarray]:
         """Does every step, and gives the outputs."""
@@ -79,11 +84,7 @@ class Run:
 
     def numbers(self, access: int, data: np.ndarray) -> np.ndarray:
         """An access's bytes as numbers: in its view's shape, or in a row where it takes only a part of the view."""
-        index = self.storage.layout[access]
-        if index not in self._codecs:
-            layout = self.storage.layouts[index]
-            self._codecs[index] = codec(layout.element), layout.bytes, layout.shape
-        coder, whole, shape = self._codecs[index]
+        coder, whole, shape = self._form(self.storage.layout[access])
         if len(data) == whole:
             return coder.decode(data).reshape(shape)
         return coder.decode(data[: len(data) - len(data) % coder.stored.itemsize])
@@ -125,18 +126,16 @@ class Run:
         if row is None or row.compute is None or not dests:
             return lambda step, first, single: None
         compute, sources, keywords = row.compute, source_positions(site), site.keywords or {}
-        element = site.operands[dests[0]].view.element
         # An instruction sums in its output's type, so that products of i8 can go to i32.
-        widens = row.instruction is not None and (
-            row.takes_weight or any(operand.view.element != element for operand in site.operands)
-        )
+        types = {operand.view.element for operand in site.operands}
+        widens = row.instruction is not None and len(types) > 1
 
         def action(step: int, first: int, single: Any) -> None:
             operands = [self.numbers(first + k, storage.read(first + k, single[first + k])) for k in sources]
             if row.takes_weight:
                 operands.append(self._weight_of(step))
             if widens:
-                dtype = codec(element).dtype
+                dtype = self._form(storage.layout[first + dests[0]])[0].dtype
                 operands = [each.astype(np.promote_types(each.dtype, dtype), copy=False) for each in operands]
             for operand in operands:
                 operand.setflags(write=False)  # They are the buffers themselves.
@@ -155,10 +154,10 @@ class Run:
         return action
 
     def _encoded(self, access: int, result: Any) -> np.ndarray:
-        element, size = self.storage.layouts[self.storage.layout[access]].element, self.storage.bytes[access]
+        coder, size = self._form(self.storage.layout[access])[0], self.storage.bytes[access]
         if result is None:
             raise PimvizError("its `compute` returned nothing")
-        data, width = codec(element).encode(result), element.bytes or 1
+        data, width = coder.encode(result), coder.stored.itemsize
         if len(data) != size:
             raise PimvizError(f"it gives {len(data) // width:,} elements, but its destination has {size // width:,}")
         return data

@@ -9,7 +9,7 @@ from pimviz.errors import PimvizError
 from pimviz.files import StrPath
 from pimviz.ir import Dump, as_dump
 from pimviz.isa.lowering.host import lay_out_host
-from pimviz.isa.lowering.planning import extents, single_runs
+from pimviz.isa.lowering.reach import extents, require_exact, single_runs
 from pimviz.memory import HOST, MISSING, Site, unroll
 from pimviz.sim.values.data import MAX_MEMORY_BYTES
 from pimviz.sim.values.order import Channels, Order, running_order
@@ -25,7 +25,7 @@ class Script:
     def __init__(self, dump: Dump | StrPath) -> None:
         self.dump = as_dump(dump)
         self.unrolled = unrolled = unroll(self.dump)
-        unrolled.require_static()
+        require_exact(unrolled)
         if not len(unrolled.steps):
             raise PimvizError("has no op on memrefs; only a bufferized dump can be executed", unrolled.path)
         self.host = lay_out_host(unrolled)
@@ -88,7 +88,7 @@ class Script:
             sizes = f"{format_bytes(touched.sum(dtype=float))}, over the limit of {format_bytes(MAX_WORK_BYTES)}"
             raise PimvizError(f"cannot be executed: its ops read and write {sizes}", unrolled.path)
         leaves_view = ~single & ((accesses.skip < 0) | (accesses.skip + accesses.bytes > whole))
-        bad = (low < 0) | (high > room) | (accesses.bytes < 0) | leaves_view | (touched > MAX_MEMORY_BYTES)
+        bad = (low < 0) | (high > room) | leaves_view | (touched > MAX_MEMORY_BYTES)
         for stop in np.flatnonzero(np.isin(order.rows, accesses.step[bad]))[:1]:
             step = order.rows[stop]
             access = next(access for access in self.accesses(step) if bad[access])

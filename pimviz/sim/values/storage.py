@@ -57,7 +57,7 @@ class Storage(dict[int, np.ndarray]):
         if flat:
             start = self.start[access]
             run = self[self.buffer[access]][start : start + len(data)]
-            run[:] = data[: len(run)]
+            run[...] = data if len(run) == len(data) else data[: len(run)]
         elif (view := self._strided(access)).size == len(data):
             view[...] = data.reshape(view.shape)
         else:
