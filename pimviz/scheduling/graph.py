@@ -141,7 +141,7 @@ def _place(frame: pd.DataFrame, row: int) -> str:
 
 def _as_float(value: object) -> float:
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    return float(value) if is_number and abs(value) < sys.float_info.max else np.nan  # type: ignore[arg-type,operator]
+    return float(value) if is_number and abs(value) < sys.float_info.max else np.nan  # type: ignore[arg-type]
 
 
 def _weights(frame: pd.DataFrame, path: StrPath | None) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 
 from pimviz.progress import progress
 from pimviz.scheduling.kernels.dcp import empty_board, place_tasks
-from pimviz.scheduling.kernels.listing import fill_gaps
+from pimviz.scheduling.kernels.listing import all_idle, fill_gaps
 from pimviz.scheduling.kernels.times import NONE, earliest_starts
 from pimviz.scheduling.network import Network, Plan
 
@@ -60,7 +60,7 @@ def sorted_by(key: np.ndarray, order: np.ndarray) -> np.ndarray:
 def list_schedule(net: Network, order: np.ndarray, cores: int, core: np.ndarray | None = None) -> Plan:
     """Put the tasks, in `order`, each into the first gap on its `core`, or else on the core where it finishes first."""
     core = np.full(len(order), NONE) if core is None else core
-    start = fill_gaps(net, order, core, cores, net.weight.min(initial=np.inf))
+    start = fill_gaps(net, order, core, all_idle(len(order), cores), net.weight.min(initial=np.inf))
     # By the middle of each run, so that a task of no weight stays before the one that starts with it.
     return Plan(sorted_by(start + (start + net.weight), order), core)
 

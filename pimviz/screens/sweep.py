@@ -152,7 +152,7 @@ def _applies(session: Session, stage: Stage) -> bool:
 def _embedded_runs(session: Session, frame: pd.DataFrame) -> list[str]:
     """The points most likely to be opened: the selected ones, the front, and then the fastest."""
     runs, selected = bench(session).runs, {session.selection.get(key) for key in ("run", "against", "point")}
-    is_other = [run not in selected for run in runs]
+    is_other = np.array([run not in selected for run in runs])
     order = np.lexsort((per_output(frame)[0], ~on_front(frame), is_other))
     chosen: list[str] = []
     instructions = 0

@@ -9,7 +9,7 @@ import numpy as np
 
 from pimviz.jit import inlined, kernel
 from pimviz.scheduling.kernels.dice import below, uniform
-from pimviz.scheduling.kernels.times import arrival, slowest_link
+from pimviz.scheduling.kernels.times import arrival, slowest_link, variable
 from pimviz.scheduling.network import Network
 
 
@@ -64,12 +64,12 @@ def _mutate(net: Network, window: _Window, cores: int, dice: np.ndarray) -> None
         core[task] = new
     elif kind < 0.5:  # Go, and take along tasks that are linked on this core.
         core[task] = new
-        for _ in range(2 + below(dice, 10)):
+        for _ in range(2 + below(dice, variable(10))):
             other = _neighbour(net, task, dice)
             if low <= place[other] < high and (core[other] == old or core[other] == new):
                 core[other], task = new, other
     elif kind < 0.7:  # Trade cores with a task that runs at about the same time.
-        other = order[min(high - 1, max(low, place[task] + below(dice, 17) - 8))]
+        other = order[min(high - 1, max(low, place[task] + below(dice, variable(17)) - 8))]
         core[task], core[other] = core[other], old
     elif kind < 0.85:  # Two cores trade all that they do from here on, or for a while.
         stop = high if kind < 0.77 else place[task] + 1 + below(dice, high - place[task])

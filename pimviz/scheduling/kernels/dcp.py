@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pimviz.jit import helper, kernel
-from pimviz.scheduling.kernels.times import NONE, arrival
+from pimviz.scheduling.kernels.times import NONE, arrival, variable
 from pimviz.scheduling.network import Links, Network
 
 _NOWHERE = -2
@@ -114,8 +114,8 @@ def _slot(net: Network, board: Board, task: int, core: int, length: float) -> _S
     weight, finish, tail, after = net.weight[task], board.finish, board.tail, board.after
     early = arrival(net.parents, task, finish, board.core, core)
     onward = arrival(net.children, task, tail, board.core, core)
-    # Ancestors finish by the task's earliest start as it stands. Bisection would do, but the last is seldom far back.
-    before, following = np.int64(NONE), board.head[core]
+    # The first legal position is after the last ancestor, and ancestors finish by the task's earliest start.
+    before, following = variable(NONE), board.head[core]
     while following != NONE and finish[following] <= finish[task] - weight:
         before, following = following, after[following]
     while before != NONE and not _leads_to(net, board, before, task):
@@ -177,8 +177,8 @@ def _insert(net: Network, board: Board, task: int, core: int, before: int) -> fl
         _keep_in_order(net, board, task, after)
     _link(board, core, task, after)
     board.core[task] = core
-    _spread(net.weight, net.parents, net.children, board, board.place[task], np.int64(1))
-    _spread(net.weight, net.children, net.parents, board, board.place[task], np.int64(-1))
+    _spread(net.weight, net.parents, net.children, board, board.place[task], variable(1))
+    _spread(net.weight, net.children, net.parents, board, board.place[task], variable(-1))
     return _length(board)
 
 
@@ -232,7 +232,7 @@ def place_tasks(net: Network, board: Board, cores: int, chosen: np.ndarray, leng
     starts, saved = np.zeros(total), np.zeros((2, total))
     length = _length(board)
     for step in range(len(chosen)):
-        left, used = 0, 0
+        left, used = 0, variable(0)
         for task in range(total):
             saved[0, task], saved[1, task] = board.finish[task], board.tail[task]
             used = max(used, board.core[task] + 1)
@@ -244,7 +244,7 @@ def place_tasks(net: Network, board: Board, cores: int, chosen: np.ndarray, leng
         is_critical = board.finish[task] - net.weight[task] + board.tail[task] == length
 
         if is_critical and used < cores:
-            count = _neighbours_cores(net.parents, board, task, candidates, np.int64(0))
+            count = _neighbours_cores(net.parents, board, task, candidates, variable(0))
             count = _neighbours_cores(net.children, board, task, candidates, count)
             candidates[count] = used
             count += 1
@@ -263,7 +263,7 @@ def place_tasks(net: Network, board: Board, cores: int, chosen: np.ndarray, leng
                 candidates[tied], starts[tied], befores[tied] = core, slot.start, slot.before
                 tied += 1
 
-        core, before, least = used, np.int64(NONE), np.inf
+        core, before, least = used, variable(NONE), np.inf
         for index in range(tied):
             score = starts[index]
             if child != NONE and tied > 1:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pimviz.jit import inlined, kernel
-from pimviz.scheduling.kernels.times import NONE, arrival, slowest_link
+from pimviz.scheduling.kernels.times import NONE, arrival, slowest_link, variable
 from pimviz.scheduling.network import Network
 
 _BLOCK = 64
@@ -17,25 +17,33 @@ _ROOM_PER_TASK = 6
 """A core has at most one gap per task, its room doubles from 2, and the room that it outgrows is not used again."""
 
 
-class _Idle(NamedTuple):
-    """When each core is idle: after `free`, and in `count` gaps, kept in time order from `first` on."""
+class Idle(NamedTuple):
+    """When each core is idle: after `free`, and in so many `gaps`, kept in time order from `first` on."""
 
     begins: np.ndarray
     ends: np.ndarray
     first: np.ndarray
-    count: np.ndarray
+    gaps: np.ndarray
     room: np.ndarray
     free: np.ndarray
     last_gap_end: np.ndarray  # No gap of the core ends later.
     too_heavy: np.ndarray  # No gap of the core holds a task of this weight.
+    block_free: np.ndarray  # By block: the least `free`, and the greatest `last_gap_end`.
+    block_gap_end: np.ndarray
+
+
+def all_idle(tasks: int, cores: int) -> Idle:
+    """Cores that have nothing to do yet."""
+    spans, counts = np.zeros((2, _ROOM_PER_TASK * tasks)), np.zeros((3, cores), np.int64)
+    return Idle(*spans, *counts, *np.zeros((3, cores)), *np.zeros((2, cores // _BLOCK + 1)))
 
 
 @inlined
-def _first_fit(idle: _Idle, core: int, ready: float, weight: float) -> tuple[float, int]:
+def _first_fit(idle: Idle, core: int, ready: float, weight: float) -> tuple[float, int]:
     """The earliest start on the core, and the gap that it is in (`NONE` for after the last task)."""
     if ready + weight <= idle.last_gap_end[core] and weight < idle.too_heavy[core]:
         low = idle.first[core]
-        high = stop = low + idle.count[core]
+        high = stop = low + idle.gaps[core]
         while low < high:
             middle = (low + high) // 2
             if idle.ends[middle] < ready + weight:
@@ -51,9 +59,9 @@ def _first_fit(idle: _Idle, core: int, ready: float, weight: float) -> tuple[flo
 
 
 @inlined
-def _add_gap(idle: _Idle, core: int, index: int, begin: float, end: float, taken: int) -> int:
+def _add_gap(idle: Idle, core: int, index: int, begin: float, end: float, taken: int) -> int:
     """Make a gap the core's `index`-th. Takes and returns how much of all the room is taken."""
-    first, count = idle.first[core], idle.count[core]
+    first, count = idle.first[core], idle.gaps[core]
     if count == idle.room[core]:
         for gap in range(count):
             idle.begins[taken + gap], idle.ends[taken + gap] = idle.begins[first + gap], idle.ends[first + gap]
@@ -63,15 +71,15 @@ def _add_gap(idle: _Idle, core: int, index: int, begin: float, end: float, taken
     for gap in range(first + count, first + index, -1):
         idle.begins[gap], idle.ends[gap] = idle.begins[gap - 1], idle.ends[gap - 1]
     idle.begins[first + index], idle.ends[first + index] = begin, end
-    idle.count[core] += 1
+    idle.gaps[core] += 1
     return taken
 
 
 @inlined
-def _occupy(idle: _Idle, core: int, gap: int, start: float, finish: float, lightest: float, taken: int) -> int:
+def _occupy(idle: Idle, core: int, gap: int, start: float, finish: float, lightest: float, taken: int) -> int:
     """Take a span out of the core's idle time. What is left is kept as a new gap only if some task could fit it."""
     if gap == NONE:
-        begin, index = idle.free[core], idle.count[core]
+        begin, index = idle.free[core], idle.gaps[core]
         idle.free[core] = finish
     else:
         begin, index = idle.begins[gap], gap - idle.first[core]
@@ -83,53 +91,49 @@ def _occupy(idle: _Idle, core: int, gap: int, start: float, finish: float, light
     return _add_gap(idle, core, index, begin, start, taken)
 
 
+@inlined
+def _soonest_core(net: Network, idle: Idle, task: int, finish: np.ndarray, core: np.ndarray) -> int:
+    """The core where the task can start first, the lowest on a tie."""
+    weight, cores = net.weight[task], len(idle.free)
+    far, chosen = slowest_link(net.parents, task, finish, core)
+    best = np.inf
+    if chosen != NONE:
+        best = _first_fit(idle, chosen, arrival(net.parents, task, finish, core, chosen), weight)[0]
+    for block in range(len(idle.block_free)):
+        soonest = far if far + weight <= idle.block_gap_end[block] else max(far, idle.block_free[block])
+        for other in range(block * _BLOCK, min((block + 1) * _BLOCK, cores)):
+            if soonest > best or (soonest == best and other >= chosen):
+                break
+            start = _first_fit(idle, other, far, weight)[0]
+            if start < best or (start == best and other < chosen):
+                best, chosen = start, other
+    return chosen
+
+
+@inlined
+def _sum_up_block(idle: Idle, core: int) -> None:
+    block = core // _BLOCK
+    idle.block_gap_end[block] = max(idle.block_gap_end[block], idle.last_gap_end[core])
+    idle.block_free[block] = np.inf
+    for other in range(block * _BLOCK, min((block + 1) * _BLOCK, len(idle.free))):
+        idle.block_free[block] = min(idle.block_free[block], idle.free[other])
+
+
 @kernel
-def fill_gaps(net: Network, order: np.ndarray, core: np.ndarray, cores: int, lightest: float) -> np.ndarray:
+def fill_gaps(net: Network, order: np.ndarray, core: np.ndarray, idle: Idle, lightest: float) -> np.ndarray:
     """Each task's start. A task whose `core` is `NONE` is given the one where it finishes first, the lowest on a tie.
 
     `lightest` is the least task weight.
     """
-    count = len(order)
-    start, finish = np.zeros(count), np.zeros(count)
-    idle = _Idle(
-        np.zeros(_ROOM_PER_TASK * count),
-        np.zeros(_ROOM_PER_TASK * count),
-        np.zeros(cores, np.int64),
-        np.zeros(cores, np.int64),
-        np.zeros(cores, np.int64),
-        np.zeros(cores),
-        np.zeros(cores),
-        np.zeros(cores),
-    )
-    block_free, block_gap_end = np.zeros(cores // _BLOCK + 1), np.zeros(cores // _BLOCK + 1)
-    taken = np.int64(0)
+    start, finish = np.zeros(len(order)), np.zeros(len(order))
+    taken = variable(0)
     for task in order:
         weight, here = net.weight[task], core[task]
         if here == NONE:
-            far, near_core = slowest_link(net.parents, task, finish, core)
-            best = np.inf
-            if near_core != NONE:
-                here = near_core
-                best = _first_fit(idle, here, arrival(net.parents, task, finish, core, here), weight)[0]
-            for low in range(0, cores, _BLOCK):
-                block = low // _BLOCK
-                soonest = far if far + weight <= block_gap_end[block] else max(far, block_free[block])
-                for other in range(low, min(low + _BLOCK, cores)):
-                    if soonest > best or (soonest == best and other >= here):
-                        break
-                    begin = max(far, idle.free[other])
-                    if far + weight <= idle.last_gap_end[other]:
-                        begin = _first_fit(idle, other, far, weight)[0]
-                    if begin < best or (begin == best and other < here):
-                        best, here = begin, other
-            core[task] = here
-        start[task], gap = _first_fit(idle, here, arrival(net.parents, task, finish, core, here), weight)
-        finish[task] = start[task] + weight
-        taken = _occupy(idle, here, gap, start[task], finish[task], lightest, taken)
-        if cores > _BLOCK:
-            block = here // _BLOCK
-            block_gap_end[block] = max(block_gap_end[block], idle.last_gap_end[here])
-            block_free[block] = np.inf
-            for other in range(block * _BLOCK, min((block + 1) * _BLOCK, cores)):
-                block_free[block] = min(block_free[block], idle.free[other])
+            here = core[task] = _soonest_core(net, idle, task, finish, core)
+        begin, gap = _first_fit(idle, here, arrival(net.parents, task, finish, core, here), weight)
+        start[task], finish[task] = begin, begin + weight
+        taken = _occupy(idle, here, gap, begin, begin + weight, lightest, taken)
+        if len(idle.block_free) > 1:
+            _sum_up_block(idle, here)
     return start

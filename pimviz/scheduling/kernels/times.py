@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import cast
+
 import numpy as np
 
 from pimviz.jit import inlined, kernel
@@ -9,6 +12,9 @@ from pimviz.scheduling.network import Links, Network
 
 NONE = -1
 """No task, or no core."""
+
+variable = cast(Callable[[int], int], np.int64)
+"""A constant as an ordinary integer. numba would compile a function again for each constant that it is passed."""
 
 
 @inlined

@@ -67,7 +67,7 @@ def sweep_frame(rows: Iterable[Row], keys: Iterable[str], chip: Chip, origin: Or
     for key in keys:
         own = chip[key]
         columns[key] = pd.Series([row.settings.get(key, own) for row in rows], dtype=object).infer_objects()
-    types = ("float64", "float64", "float64", "Int64", pd.CategoricalDtype(STATUSES), "category")
+    types: list[Any] = ["float64", "float64", "float64", "Int64", pd.CategoricalDtype([*STATUSES]), "category"]
     for field, (name, dtype) in enumerate(zip(Outcome._fields, types, strict=True)):
         columns[name] = pd.Series([row.outcome[field] for row in rows], dtype=dtype)
     frame = pd.DataFrame(columns)
