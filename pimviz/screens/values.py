@@ -17,7 +17,7 @@ from pimviz.screens.core import Call, Screen, query
 from pimviz.screens.session import Session, Stage
 from pimviz.screens.wire import Differences
 from pimviz.sim.values import Divergence, OutputTrace
-from pimviz.sim.values.data import Inputs, Loaded, load
+from pimviz.sim.values.data import Loaded, load
 from pimviz.sim.values.divergence import find_divergence
 from pimviz.sim.values.elements import differ
 from pimviz.sim.values.grids import Grid
@@ -44,7 +44,7 @@ class Given(NamedTuple):
     """What the user has supplied. `output` is the one that a single reference is for, where that is known."""
 
     reference: Any = None
-    inputs: Inputs = None
+    inputs: Any = None
     seed: int = 0
     output: int | None = None
 
@@ -125,7 +125,7 @@ def _study(session: Session, stage: str, hide: bool, reference: str | None, inpu
     if session.state.get("values.study", (None,))[0] != key:  # Only one is kept, since each holds whole outputs.
         script = Script(session.dump(stage))
         session.state["values.study"] = key, Study(script, _given(session), hide and bool(script.host.constants))
-    return session.state["values.study"][1]  # type: ignore[no-any-return]
+    return session.state["values.study"][1]
 
 
 @query("values")
@@ -133,10 +133,10 @@ def summary(
     session: Session, stage: str, hide: bool = False, reference: str | None = None, inputs: str | None = None
 ) -> dict[str, Any]:
     """`stopped` is the fault that leaves the dump without outputs, or the reason that a given file is of no use."""
-    findings, path = session.findings(stage), session.dump(stage).path
-    errors = findings.loc[findings["severity"] == "error", ["rule", "line"]]
-    answer: dict[str, Any] = {"errors": errors, "outputs": [], "assumptions": [], "page": PAGE}
+    answer: dict[str, Any] = {"errors": {}, "outputs": [], "assumptions": [], "page": PAGE}
     try:
+        findings = session.findings(stage)
+        answer["errors"] = findings.loc[findings["severity"] == "error", ["rule", "line"]]
         study = _study(session, stage, hide, reference, inputs)
         script, found = study.script, study.divergence
         answer |= {
@@ -156,7 +156,7 @@ def summary(
             name, size = script.host.outputs[number].name, each.wrong.size
             answer["outputs"].append({"output": number, "name": name, "size": size, "wrong": int(each.wrong.sum())})
     except PimvizError as error:
-        ours = error.file is None or Path(error.file) == path
+        ours = error.file is None or Path(error.file) == session.dump(stage).path
         cause = error.cause if ours else f"{Path(error.file or '').name}: {error.cause}"
         answer["stopped"] = {"line": error.line if ours else None, "place": error.place, "cause": cause}
     return answer

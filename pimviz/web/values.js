@@ -59,8 +59,8 @@ function python(app, summary, output, index, { reference, inputs }) {
 
 export function mount(app, panel) {
   const typed = {};
-  const box = (name, label, placeholder) => textBox(label, () => useFiles(), { placeholder, value: typed[name] });
-  const boxes = { reference: box("reference", "Reference output", "output.npy"), inputs: box("inputs", "Inputs", "input0.npy input1.npy") };
+  const box = (label, placeholder) => textBox(label, () => useFiles(), { placeholder });
+  const boxes = { reference: box("Reference output", "output.npy"), inputs: box("Inputs", "input0.npy input1.npy") };
   const files = toolbar(muted("Reference"), boxes.reference, muted("made from"), boxes.inputs, button("Compare", () => useFiles()));
   const [choices, content] = [toolbar(), h("div")];
   files.classList.add("pv-value-files");
@@ -69,10 +69,11 @@ export function mount(app, panel) {
   const traced = new Set();
   let lens = null;
 
-  function useFiles() {
+  async function useFiles() {
     for (const name of Object.keys(boxes)) typed[name] = boxes[name].value.trim() || null;
     app.select({ output: null, element: null });
-    panel.redraw();
+    await panel.redraw();
+    await app.call("values", { stage: app.stage, ...typed }); // An export goes by the files that Python heard of last.
   }
 
   /** The way back from an element, where it is at hand or quickly had; or else what to show in its place. */

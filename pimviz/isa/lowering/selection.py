@@ -90,7 +90,7 @@ def _sources(step: Step, count: int) -> list[Region]:
 
 
 def _fills(count: int, result: Region) -> None:
-    _need(count == result.count, f"gives {count:,} elements, but its destination has {result.count:,}")
+    _need(count == result.elements, f"gives {count:,} elements, but its destination has {result.elements:,}")
 
 
 def _elements(sources: list[Region], result: Region, *, converts: bool) -> tuple[Type, Type]:
@@ -105,12 +105,12 @@ def _elements(sources: list[Region], result: Region, *, converts: bool) -> tuple
 
 def _broadcast(sources: list[Region]) -> list[Region]:
     """Operands of one size are paired by position; others are repeated as numpy repeats them."""
-    if len({source.count for source in sources}) == 1:
+    if len({source.elements for source in sources}) == 1:
         return sources
     try:
         shape = np.broadcast_shapes(*(source.shape for source in sources))
     except ValueError:
-        raise NoInstruction(f"has operands of {' and '.join(f'{s.count:,}' for s in sources)} elements") from None
+        raise NoInstruction(f"has operands of {' and '.join(f'{s.elements:,}' for s in sources)} elements") from None
     repeated = []
     for source in sources:
         own = [0 if size == 1 else stride for size, stride in zip(source.shape, source.layout.strides, strict=True)]
@@ -122,11 +122,11 @@ def _broadcast(sources: list[Region]) -> list[Region]:
 def _vector(template: Template, step: Step, result: Region) -> None:
     op = Op[(step.row.instruction or "").upper()]
     sources = _broadcast(_sources(step, 1 if step.row.instruction in (*_UNARY, "vavg") else 2))
-    _fills(sources[0].count if is_elementwise(step.row) else 1, result)
+    _fills(sources[0].elements if is_elementwise(step.row) else 1, result)
     elements = _elements(sources, result, converts=op not in KEEP_WIDTH)
     starts = [template.readable(source).start for source in sources]
     stride = [Address(ZERO, 1)] if op == Op.VAVG else []
-    template.emit(op, sources[0].count, result.start, *starts, *stride, elements=elements)
+    template.emit(op, sources[0].elements, result.start, *starts, *stride, elements=elements)
 
 
 def _transposed(region: Region, rows: int, columns: int) -> Region:
@@ -139,8 +139,8 @@ def _product(template: Template, step: Step, result: Region) -> None:
     (x,) = _sources(step, 1)
     assert step.weight is not None
     inputs, outputs = Region.whole(x.start, step.weight).shape
-    _need(x.count and not x.count % inputs, f"has {x.count:,} elements for a weight that takes {inputs:,}")
-    vectors, elements = x.count // inputs, _elements([x], result, converts=True)
+    _need(x.elements and not x.elements % inputs, f"has {x.elements:,} elements for a weight that takes {inputs:,}")
+    vectors, elements = x.elements // inputs, _elements([x], result, converts=True)
     _fills(vectors * outputs, result)
     if vectors > MAX_OPERATIONS:
         raise too_many()
@@ -156,7 +156,7 @@ def _product(template: Template, step: Step, result: Region) -> None:
         template.emit(Op.MVMUL, 0, target, source, elements=elements, tile=tile)
         if tile:
             sums = (elements[1], elements[1])
-            template.emit(Op.VVADD, result.count, total.start, total.start, partial.start, elements=sums)
+            template.emit(Op.VVADD, result.elements, total.start, total.start, partial.start, elements=sums)
     if by_columns:
         template.move(result, _transposed(total, vectors, outputs))
 
@@ -180,7 +180,7 @@ def _concat(template: Template, step: Step, result: Region) -> None:
 def _transpose(template: Template, step: Step, result: Region) -> None:
     (source,) = _sources(step, 1)
     _elements([source], result, converts=False)
-    _fills(source.count, result)
+    _fills(source.elements, result)
     order, rank = step.keywords.get("permutation") or (), len(source.shape)
     _need(sorted(order) == list(range(rank)), f"has {quote(list(order))}, which is no permutation of {rank} dimensions")
     shape, strides = (tuple(numbers[dim] for dim in order) for numbers in (source.shape, source.layout.strides))

@@ -72,7 +72,7 @@ class Region(NamedTuple):
         return self.layout.shape or ()
 
     @property
-    def count(self) -> int:
+    def elements(self) -> int:
         return self.bytes // self.width
 
     @property
@@ -166,7 +166,7 @@ class Template:
         if not moving or moving[-1][2] <= 1 or source.bytes != source.layout.bytes or source.width > 8:
             return False
         _, length, stride = moving[-1]
-        if source.count // length > MAX_OPERATIONS:
+        if source.elements // length > MAX_OPERATIONS:
             raise too_many()
         _, sizes, strides = zip(*moving, strict=True)
         rows = Layout(sizes[:-1], strides[:-1], element).offsets().ravel()

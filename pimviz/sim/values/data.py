@@ -162,13 +162,13 @@ def _input(given: Array, view: HostView, what: str) -> np.ndarray:
 
 
 def _random(rng: np.random.Generator, view: HostView) -> np.ndarray:
-    dtype, shape = codec(view.layout.element).dtype, view.layout.shape
+    dtype, shape = codec(view.layout.element).dtype, tuple(size or 0 for size in view.layout.shape or ())
     if (view.layout.bytes or 0) > MAX_MEMORY_BYTES:
         raise PimvizError(f"{view.name} is larger than the limit of {format_bytes(MAX_MEMORY_BYTES)}")
     if dtype.kind == "f":
-        return rng.standard_normal(shape, dtype=np.float32)  # type: ignore[arg-type]
+        return rng.standard_normal(shape, dtype=np.float32)
     low, high = {"b": (0, 2), "u": (0, _SEEDED_INTEGERS)}.get(dtype.kind, (-_SEEDED_INTEGERS, _SEEDED_INTEGERS))
-    return rng.integers(low, high, shape, np.int8)  # type: ignore[arg-type]
+    return rng.integers(low, high, shape, np.int8)
 
 
 def _stand_in(view: HostView, seed: int) -> np.ndarray:

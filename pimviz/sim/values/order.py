@@ -36,7 +36,8 @@ def running_order(
     position = [work.start for _, work in threads]
     channel = np.searchsorted(channels.rows, position).tolist()
     blocked: set[int] = set()
-    ready, pieces = list(range(len(threads))), []
+    pieces: list[tuple[int, int]] = []
+    ready = list(range(len(threads)))
 
     def order(fault: PimvizError | None = None) -> Order:
         starts, stops = np.array(pieces, np.int64).reshape(-1, 2).T

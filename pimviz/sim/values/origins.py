@@ -97,7 +97,8 @@ class Origins:
     def _is_astray(self, access: int, positions: np.ndarray) -> bool:
         if self.meant[access] or not self.single[access]:
             return False
-        return not np.array_equal(*(self.wanted.offsets(access, flat, positions) for flat in (False, True)))
+        meant, on_chip = (self.wanted.offsets(access, flat, positions) for flat in (False, True))
+        return not np.array_equal(meant, on_chip)
 
     def _reads(self, step: int, written: int, positions: np.ndarray) -> list[tuple[int, np.ndarray]]:
         """Each access that the written bytes at `positions` come from, with the positions in it."""

@@ -233,11 +233,11 @@ class Tracer:
                 declared = unrolled.declarations[unrolled.buffers.declaration[buffer]]
                 elements = -(-count // (declared.type.element.bytes or 1))
                 rows.append(
-                    (_ORIGINS.get(declared.origin, NEVER_WRITTEN), *self._element(buffer, mask.argmax()), elements)
+                    (_ORIGINS.get(declared.origin, NEVER_WRITTEN), *self._element(buffer, int(mask.argmax())), elements)
                 )
         for weight in sorted({int(unrolled.step_weight[link.step]) for link in origins.links} - {NONE}):
             place = unrolled.weights[weight]
-            rows.append(("weight", *self._element(place.buffer, place.byte_offset), place.layout.size))
+            rows.append(("weight", *self._element(place.buffer, place.byte_offset), place.layout.size or 0))
         return list(dict.fromkeys(rows))
 
 
