@@ -68,7 +68,7 @@ def ends_within_line(cursor: Cursor, tokens: list[str]) -> bool:
         return length is not None and cursor.starts_op(length)
     if token[0] == "%":
         return cursor.after_results() is not None and cursor.starts_op()
-    finished = last in (REGION, ")", "%", "]", "}") or is_type(last) or last in ("true", "false")
+    finished = last in (REGION, ")", "%", "]", "}") or is_type(last) or last[-1] == ">" or last in ("true", "false")
     return finished and cursor.starts_op() and (token[0] != '"' or last != "%")
 
 

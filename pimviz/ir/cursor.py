@@ -93,7 +93,9 @@ class Cursor:
         """Whether a full op name lies `ahead`: with its dialect, or quoted before a bracket."""
         token = self.peek(ahead)
         if token[:1] == '"':
-            return self.peek(ahead + 1) == "(" and _DOTTED.match(token, 1) is not None
+            return self.peek(ahead + 1) == "(" and (
+                _DOTTED.match(token, 1) is not None or self.peek(ahead + 2)[:1] in ("%", ")")
+            )
         return _DOTTED.match(token) is not None
 
     def starts_op(self, ahead: int = 0) -> bool:

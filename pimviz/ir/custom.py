@@ -134,7 +134,7 @@ def _result_types(op: Header) -> None:
     lists = [
         types
         for at, item in enumerate(items)
-        if (item in ("->", "=>") or (item in ("to", "into") and at > len(op.head))) and not _is_signature(items, at)
+        if item in ("->", "=>", "to", "into") and not _is_signature(items, at)
         if (types := _type_list(op, items, at + 1)) and (at > len(op.head) or any(type(t) is not int for t in types))
     ]
     fitting = [types for types in (*lists[::-1], [each for types in lists for each in types]) if len(types) == count]

@@ -57,6 +57,11 @@ class Dump:
     def line_count(self) -> int:
         return len(self._source.lines)
 
+    @property
+    def line_numbers(self) -> range:
+        """The lines from the first section's header to the last one's end."""
+        return range(self.parts[0].first_line, self.parts[-1].last_line + 1)
+
     def line(self, number: int) -> str:
         """The text of a line, without the data of constants, and shortened if it is huge. "" outside the file."""
         return self._source.shown(number) if 0 < number <= self.line_count else ""
@@ -120,9 +125,15 @@ class Dump:
     def _section_column(self, rows: Callable[[Section], list[Any]]) -> np.ndarray:
         return np.repeat([part.index for part in self.parts], [len(rows(part)) for part in self.parts])
 
-    @cached_property
+    @property
     def ops(self) -> pd.DataFrame:
         """A row per op. `parent` is the label of the op around it, and `core` the id of the core that it is or is in."""
+        key = ("ops", *CORE_OPS.items())
+        if key not in self.cache:
+            self.cache[key] = self._ops_frame()
+        return self.cache[key]
+
+    def _ops_frame(self) -> pd.DataFrame:
         ops, first = self.walk(), self.walk()[0].index
         parents = [op.block.parent for op in ops]
         cores = pd.array(np.full(len(ops), None), dtype="Int64")

@@ -73,7 +73,11 @@ class Header:
             return False
         if item.bracket == "<" and len(item) == 1:
             item = item[0]
-        if not is_group(item, "{") or values_in(item) or self.items[-1:] == ["="]:
+        if not is_group(item, "{") or values_in(item):
+            return False
+        if self.items[-2:] == ["attrs", "="]:
+            self.items.pop()
+        if self.items[-1:] == ["="] or (item and type(item[0]) is Group):
             return False
         if not all(part[1:2] in ([], ["="]) for part in split(item)) and "=" not in item:
             return False  # A dialect's own syntax, such as a payload op with attributes.

@@ -21,7 +21,7 @@ UNFINISHED = frozenset([",", ":", "->", "=>", "=", "to", "into", "::"])
 """No op ends with one of these."""
 
 _FOREIGN = frozenset("~`&;\\'$@#!^/\ufffd")
-_FUNCTION = re.compile(r".*[._](func|import|function)")
+_FUNCTION = re.compile(r".*[._](func|import|function|named_sequence)")
 _FLAGS = re.compile(r"(fastmath|overflow)<")
 _DEFAULTS = {
     "fastmath": "#arith.fastmath<none>",
@@ -130,12 +130,13 @@ def _normalise(form: Form) -> None:
     for old, new in (*_RENAMED.items(), *_RENAMED_IN.get(form.name, {}).items()):
         if old in attributes:
             attributes[new] = attributes.pop(old)
+    attributes.pop("linalg.memoized_indexing_maps", None)
     for name, default in _DEFAULTS.items():
         if name in attributes and attributes[name] == default:
             del attributes[name]
     if (
         isinstance(sizes := attributes.get("operandSegmentSizes"), Dense)
-        and (sizes.type and sizes.type.bytes or 0) < 256
+        and ((sizes.type and sizes.type.bytes) or 0) < 256
     ):
         try:
             attributes["operandSegmentSizes"] = Array(sizes.array().ravel().tolist(), I32)

@@ -59,7 +59,7 @@ def unquote(token: str) -> str:
 
 
 def _extent(text: str) -> int | None:
-    return None if "?" in text else int(text)
+    return None if "?" in text else int(text.strip())
 
 
 class Literals:
@@ -175,7 +175,7 @@ class Literals:
 
     def _read(self, token: str) -> Any:
         if token[0] == '"':
-            return self.source.digested(unquote(token))
+            return unquote(self.source.digested(token))
         if token[0] == "@":
             return Symbol(unquote(token[1:]) if token[1:2] == '"' else token[1:])
         if token in self.aliases:
@@ -217,7 +217,7 @@ class Literals:
         element = self.type(element_items)
         if ("*" in written and (len(sizes) > 1 or kind == "vector")) or ("[" in written and kind != "vector"):
             raise DamageError(f"{quote(written)} is not the shape of a {kind}")
-        shape = tuple([_extent(size.strip("[] \t")) for size in sizes]) if "*" not in written else None
+        shape = tuple([_extent(size.strip().strip("[]").strip()) for size in sizes]) if "*" not in written else None
         if kind == "vector":
             return VectorType(shape or (), element, tuple(n for n, size in enumerate(sizes) if "[" in size))
         if kind == "tensor":

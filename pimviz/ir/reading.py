@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import io
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from pimviz.ir.limits import DamageError, LimitError
 from pimviz.ir.literals import Literals
 from pimviz.ir.sections import read_sections
 from pimviz.ir.source import Source
+from pimviz.ir.statements import PROGRESS_ROWS
 from pimviz.ir.tokens import tokenize, tree
 from pimviz.ir.types import MemRefType, Type
 from pimviz.progress import progress
@@ -36,7 +37,9 @@ def without_collection() -> Iterator[None]:
 
 
 def _parse(source: Source) -> Dump:
-    with without_collection(), progress("Reading IR", len(source.lines), " lines") as report:
+    lines = len(source.lines)
+    watched: Any = progress("Reading IR", lines, " lines") if lines > PROGRESS_ROWS else nullcontext(lambda done: None)
+    with without_collection(), watched as report:
         sections, skipped, problems = read_sections(source, report)
     if sections:
         return Dump(source, sections, skipped, problems)

@@ -21,6 +21,7 @@ from pimviz.ir.tokens import render, tree
 _SPLIT = re.compile(r"\s*// -----(?:\s*$|\s|//)")
 _TITLE = re.compile(r"(?:// -----// |(?:// |^)\*\*\* )IR Dump ((?:After|Before) ?(.*))")
 _TITLE_END = re.compile(r"(?://-----|\*\*\*).*")
+_DIAGNOSTIC = re.compile(r"\s*[^\s:]+:\d+:")
 _CARET = re.compile(r"\s*\^~*\s*$")
 _BRACKETS = {"(": 1, "[": 1, "{": 1, "<": 1, ")": -1, "]": -1, "}": -1, ">": -1}
 
@@ -84,23 +85,25 @@ class _TopLevel:
         return self
 
     def _may_be_op(self, row: int) -> bool:
-        """Rules out the line that a diagnostic quotes, and in a log the insides of an op that a message prints."""
+        """Rules out a diagnostic and the line that it quotes, and in a log the insides of an op that a message prints."""
         cursor = self.cursor
+        if _DIAGNOSTIC.match(cursor.lines[row]):
+            return False
         if row + 1 < cursor.stop and _CARET.match(cursor.lines[row + 1]):
             return False
         return not (self._in_log and self.statements and cursor.indent(row) > cursor.indent(self.statements[0][2] - 1))
 
     def _is_op(self, statement: Statement) -> bool:
-        """Other output may begin as an op does: `model.mlir:3:1: warning`, or a pipeline, `builtin.module(cse)`."""
+        """Other output may begin as an op does: a pipeline does, `builtin.module(cse)`."""
         form, names, _, _, regions, _ = statement
         if regions:
             return not (form.problem and self._in_log and not any(block.statements for block in regions[0]))
         declares = "sym_name" in form.attributes or "@" in form.syntax[:24]
         if self._in_log and not (self._span.title and not self.statements):
-            return declares and form.problem is None and bool(self._span.title)
+            return bool(self._span.title and form.problem is None and (declares or form.generic or form.counts))
         if form.problem is not None:
             return bool(form.counts or (names and not self._in_log))
-        return bool(declares or names or form.generic or form.attributes or form.written_types)
+        return bool(self.statements or declares or names or form.generic or form.attributes or form.written_types)
 
     def _alias(self) -> None:
         cursor = self.cursor

@@ -20,7 +20,7 @@ from pimviz.ir.types import Type
 _OPENER = {")": "(", "]": "[", "}": "{", ">": "<"}
 _STRUCTURE = frozenset(["(", "[", "{", "<", "loc", *_OPENER])
 _FUNC_NAMES = frozenset(["return", "call", "call_indirect", "constant"])
-_PROGRESS_ROWS = 20_000
+PROGRESS_ROWS = 20_000
 
 
 class RawBlock(NamedTuple):
@@ -252,7 +252,7 @@ class StatementReader:
             row -= 1
         if row > start or cursor.at == len(cursor.tokens):
             cursor.seek(row)
-        if row > self._reported + _PROGRESS_ROWS:
+        if row > self._reported + PROGRESS_ROWS:
             self._reported = row
             self._report(row)
 

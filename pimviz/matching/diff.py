@@ -33,8 +33,8 @@ class DumpDiff:
         self.op_pairs: list[tuple[Op, Op]] = [pair for each in comparisons for pair in each.pairs]
         self.op_changes: list[Change] = [change for each in comparisons for change in each.changes]
         self.equal = not self.op_changes
-        self.lines_a = _lines(a) if lines_a is None else lines_a
-        self.lines_b = _lines(b)
+        self.lines_a = a.line_numbers if lines_a is None else lines_a
+        self.lines_b = b.line_numbers
 
     @cached_property
     def changes(self) -> pd.DataFrame:
@@ -83,10 +83,6 @@ class DumpDiff:
 
 def _name(change: Change) -> str:
     return next(op.name for op in (change.a, change.b) if op is not None)
-
-
-def _lines(dump: Dump) -> range:
-    return range(dump.parts[0].first_line, dump.parts[-1].last_line + 1)
 
 
 def _section_pairs(a: Dump, b: Dump) -> Iterator[tuple[list[Op], list[Op]]]:

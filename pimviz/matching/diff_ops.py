@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -70,15 +71,14 @@ def own_differences(x: Op, y: Op) -> Iterator[str]:
     if not (x.generic or y.generic):
         if x.syntax.replace(" ", "") != y.syntax.replace(" ", ""):
             yield f"attribute: {sides(x.syntax or 'none', y.syntax or 'none')}"
-        elif len(x.groups) == len(y.groups) and len(set(x.groups)) == len(set(y.groups)) > 0 and _parts(x) != _parts(y):
-            yield f"operand groups: {sides(_parts(x), _parts(y))}"
-        elif len(x.groups) == len(y.groups) and ("[" in x.groups) != ("[" in y.groups):
+        elif len(x.groups) == len(y.groups) and _parts(x) != _parts(y):
             yield f"operand groups: {sides(_parts(x), _parts(y))}"
 
 
-def _parts(op: Op) -> list[int]:
-    """How many operands each kind of bracket holds."""
-    return [op.groups.count(group) for group in dict.fromkeys(op.groups)]
+def _parts(op: Op) -> str:
+    """How many operands each kind of bracket holds. Plain round ones are only punctuation."""
+    counts = Counter(group.removesuffix("(") for group in op.groups)
+    return ", ".join(f"{count} in {group or '('}" for group, count in counts.items())
 
 
 def written_difference(x: Op, y: Op) -> str | None:

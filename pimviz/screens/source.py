@@ -25,14 +25,10 @@ _MAX_ANALYSED_STAGES = 12
 """Of a log with more stages, a report holds findings, aliases and times only for the stage that it opens on."""
 
 
-def _line_range(dump: Dump) -> range:
-    return range(dump.parts[0].first_line, dump.parts[-1].last_line + 1)
-
-
 @query("source.lines")
 def lines(session: Session, stage: str, page: int) -> dict[str, Any]:
     dump = session.dump(stage)
-    return {"lines": [dump.line(number) for number in _line_range(dump)[page * PAGE_LINES : (page + 1) * PAGE_LINES]]}
+    return {"lines": [dump.line(number) for number in dump.line_numbers[page * PAGE_LINES : (page + 1) * PAGE_LINES]]}
 
 
 @query("source.structure")
@@ -120,7 +116,7 @@ def costs(session: Session, stage: str) -> dict[str, Any]:
 
 def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
     assert stage.name is not None
-    for page in range(-(-len(_line_range(session.dump(stage.name))) // PAGE_LINES)):
+    for page in range(-(-len(session.dump(stage.name).line_numbers) // PAGE_LINES)):
         yield lines, {"stage": stage.name, "page": page}
     yield structure, {"stage": stage.name}
     opens_here = stage in (session.default_stage, session.stage(session.selection.get("stage")))

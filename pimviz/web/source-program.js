@@ -30,7 +30,7 @@ function partnerOf(program, row, [first, end], operand) {
 function describe(program, row) {
   const operands = program.operands(row);
   const side = (writes) => operands.filter((each) => each.writes === writes);
-  const place = (each) => (each.quality < QUALITY.estimated ? "at an unknown address" : `${bytes(each.bytes)} at ${each.global ? "global " : ""}${hex(each.address)}`);
+  const place = (each) => (each.quality < QUALITY.estimated ? "at an unknown address" : `${each.quality === QUALITY.exact ? "" : "about "}${bytes(each.bytes)} at ${each.global ? "global " : ""}${hex(each.address)}`);
   const parts = [side(false).length > 0 && `reads ${side(false).map(place).join(" and ")}`, side(true).length > 0 && `writes ${side(true).map(place)}`];
   return parts.filter(Boolean).join(", and ") || "touches no memory";
 }

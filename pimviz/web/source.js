@@ -113,7 +113,7 @@ export function mount(app, panel) {
       changesAt: byLine(changes),
       dearest: dearestLines(analysis.costs, measure),
       stops: places.sort((a, b) => a - b),
-      start: value !== undefined ? structure.values.line[value] : selection.core >= 0 && coreOp >= 0 ? structure.ops.line[coreOp] : (changes[0]?.line ?? first),
+      start: value !== undefined ? structure.values.line[value] : selection.core >= 0 && coreOp >= 0 ? structure.ops.line[coreOp] : ((findings.find(({ severity }) => severity === "error") ?? changes[0])?.line ?? first),
     };
   }
 
@@ -147,7 +147,7 @@ export function mount(app, panel) {
       measure = column;
       panel.redraw();
     };
-    replace(choice, view.costs && picker("Margin", options, measure, choose));
+    replace(choice, view.costs && picker("Margin, by pimviz's lowering", options, measure, choose));
   }
 
   function drawFooter() {

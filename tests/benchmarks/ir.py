@@ -1,0 +1,80 @@
+"""Reading and diffing large dumps, against mlir-opt and xDSL: `python -m tests.benchmarks.ir [OPS]`.
+
+mlir-opt is looked for on the PATH. Set XDSL_PYTHON to a Python that has xDSL; it is timed on a tenth of the ops.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from pimviz import diff, read_ir
+from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
+from tests.shared import SHARED
+
+XDSL = """
+import sys, time
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.parser import Parser
+context = Context()
+for name in "builtin func arith memref scf linalg affine".split():
+    context.load_dialect(get_all_dialects()[name]())
+start = time.process_time()
+Parser(context, open(sys.argv[1]).read()).parse_module()
+print(time.process_time() - start)
+"""
+
+
+def run(*command):
+    return subprocess.run([str(part) for part in command], check=True, capture_output=True, text=True).stdout
+
+
+def make(kind, path, *options):
+    run(sys.executable, SHARED / "tools/make_large_ir.py", kind, path, *options)
+    return path
+
+
+def read(what, path, against_mlir_opt, memory):
+    seconds = cpu_seconds(lambda: read_ir(path), repeat=1)
+    show(f"read_ir, {what}", f"{seconds:.2f} s")
+    if shutil.which("mlir-opt"):
+        theirs = cpu_seconds(lambda: run("mlir-opt", path, "-o", os.devnull), repeat=1)
+        show("  against mlir-opt reading and printing it", f"{seconds / theirs:.2f} ×", against_mlir_opt)
+    show("  peak memory", f"{peak_megabytes(f'import pimviz; pimviz.read_ir({str(path)!r})'):.0f} MB", memory)
+    return seconds
+
+
+def edit(path):
+    """A copy with an op added, an op removed and an attribute changed, far apart."""
+    lines = path.read_text().splitlines()
+    allocations = [at for at, line in enumerate(lines) if "memref.alloc()" in line]
+    first, middle = allocations[len(allocations) // 10], allocations[len(allocations) // 2]
+    del lines[max(at for at, line in enumerate(lines) if "memref.store" in line)]
+    lines[middle] = lines[middle].replace("alignment = 64", "alignment = 32")
+    lines.insert(first, "    %new = arith.constant 7 : index")
+    copy = path.with_name("edited.mlir")
+    copy.write_text("\n".join(lines))
+    return copy
+
+
+def main(count=200_000):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        ops = make("ops", folder / "ops.mlir", "--count", count)
+        seconds = read(f"{count:,} ops", ops, "at most 3", "under 500 MB for 200,000 ops")
+        read("100 MB of constants", make("constants", folder / "constants.mlir"), "under 1", "under 300 MB")
+        edited, found = edit(ops), []
+        both = cpu_seconds(lambda: found.append(diff(ops, edited)), repeat=1)
+        show(f"diff with both readings ({found.pop().tally}), against one", f"{both / seconds:.2f} ×", "at most 3")
+        if python := os.environ.get("XDSL_PYTHON"):
+            small = make("ops", folder / "small.mlir", "--count", count // 10)
+            theirs = float(run(python, "-c", XDSL, small))
+            show(f"xDSL against read_ir, {count // 10:,} ops", f"{theirs / cpu_seconds(lambda: read_ir(small)):.1f} ×")
+            show(f"  ten times xDSL's time, against {count:,} ops", f"{10 * theirs / seconds:.1f} ×", "at least 20")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
