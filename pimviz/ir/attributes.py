@@ -68,7 +68,7 @@ UNIT = _Unit()
 
 
 def attribute_text(value: Any, types: bool = True) -> str:
-    """The attribute as MLIR would write it, with the data of constants shortened. `types=False` omits numbers' types."""
+    """The attribute as MLIR would write it, without constants' data. `types=False` omits numbers' types."""
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, int | float):

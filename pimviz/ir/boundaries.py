@@ -40,8 +40,8 @@ def ends_at_line(cursor: Cursor, tokens: list[str], opened: list[str], indent: i
     if token[0] == "^":
         return cursor.label_length() is not None and (not opened or not deeper)
     if opened or last in UNFINISHED:  # Only a sure sign of the next op shows that this one is damaged.
-        if token[0] == "%":
-            return cursor.starts_op()
+        if token[0] == "%":  # Within a long list of operands, looking to its end on each line would be slow.
+            return not (tokens[-2:] == ["%", ","] and deeper and cursor.peek(1) == ",") and cursor.starts_op()
         is_key = cursor.peek(1) in ("=", ",") or ("{" in opened and cursor.indent(cursor.row(1)) >= indent > 0)
         return cursor.starts_op() and not deeper and not (is_key and not cursor.starts_op(1))
     if cursor.starts_op():

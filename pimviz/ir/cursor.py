@@ -18,7 +18,6 @@ BARE_NAMES = frozenset(
 
 _DOTTED = re.compile(r"[A-Za-z_]\w*\.[\w$]")
 _PLAINLY_NEW = re.compile(rf'\s*(?:[}}^]|(?:{VALUE} = )?(?:[a-z]\w*\.\w|"\w+\.[\w.]+"\()|return\b)')
-_MAX_LOOKAHEAD = 1 << 20
 
 
 class Cursor:
@@ -82,7 +81,7 @@ class Cursor:
 
     def after_results(self, ahead: int = 0) -> int | None:
         """How far ahead the token after `%a, %b:2 =` is, if such a list lies `ahead`."""
-        while self.peek(ahead)[:1] == "%" and ahead < _MAX_LOOKAHEAD:
+        while self.peek(ahead)[:1] == "%":
             ahead += 3 if self.peek(ahead + 1) == ":" and self.peek(ahead + 2).isdecimal() else 1
             if self.peek(ahead) != ",":
                 return ahead + 1 if self.peek(ahead) == "=" else None

@@ -53,7 +53,7 @@ def _placed(items: list[Any]) -> Iterator[tuple[int, str]]:
         if type(item) is int:
             yield item, ""
         elif type(item) is Group:
-            group = (before if is_word(before) and not is_type(before) else "") + item.bracket
+            group = (str(before) if is_word(before) and not is_type(before) else "") + item.bracket
             yield from ((value, group) for value in values_in(item))
 
 

@@ -127,7 +127,7 @@ class Dump:
 
     @property
     def ops(self) -> pd.DataFrame:
-        """A row per op. `parent` is the label of the op around it, and `core` the id of the core that it is or is in."""
+        """A row per op. `parent` is the label of the op around it, and `core` the id of the core it is or is in."""
         key = ("ops", *CORE_OPS.items())
         if key not in self.cache:
             self.cache[key] = self._ops_frame()
@@ -143,7 +143,7 @@ class Dump:
             "section": self._section_column(lambda part: part.ops),
             "line": [op.line for op in ops],
             "name": pd.Categorical([op.name for op in ops]),
-            "parent": pd.array([parent and parent.index for parent in parents], dtype="Int64"),
+            "parent": pd.array([parent.index if parent else None for parent in parents], dtype="Int64"),
             "core": cores,
             "end_line": [op.end_line for op in ops],
             "understood": [op.problem is None for op in ops],
@@ -152,7 +152,7 @@ class Dump:
 
     @cached_property
     def values(self) -> pd.DataFrame:
-        """A row per value. `type` is missing where the text does not tell. `op` is the label of the op that defines it."""
+        """A row per value. `type` is missing where the text does not tell; `op` labels the op that defines it."""
         values = self.all_values()
         columns = {
             "section": self._section_column(lambda part: part.values),

@@ -23,7 +23,7 @@ class _Scope:
 
 
 class Linker:
-    """Fills a section with ops and values. Ops are numbered from `first_op`; `values_before` counts towards the limit."""
+    """Fills a section with ops, numbered from `first_op`, and values. `values_before` counts towards the limit."""
 
     def __init__(self, section: Section, first_op: int, values_before: int) -> None:
         self._section, self._first_op, self._room = section, first_op, MAX_VALUES - values_before
@@ -147,7 +147,7 @@ class Linker:
         if not isinstance(type_of, int):
             return type_of
         value = self._find(names[type_of])
-        return value and value.type
+        return value.type if value else None
 
     def _results(self, op: Op, form: Form, names: list[str]) -> list[Value]:
         if len(self._section.values) + form.results > self._room:

@@ -124,7 +124,7 @@ class Op:
 
 
 class Block:
-    """`arguments` include those that the op's header defines, such as a loop's counter. `parent` is `None` at the top."""
+    """`arguments` include those of the op's header, such as a loop's counter. `parent` is `None` at the top."""
 
     __slots__ = ("arguments", "label", "line", "ops", "parent")
 

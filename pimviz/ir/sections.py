@@ -85,7 +85,7 @@ class _TopLevel:
         return self
 
     def _may_be_op(self, row: int) -> bool:
-        """Rules out a diagnostic and the line that it quotes, and in a log the insides of an op that a message prints."""
+        """Rules out a diagnostic and the line it quotes, and in a log the insides of an op in a message."""
         cursor = self.cursor
         if _DIAGNOSTIC.match(cursor.lines[row]):
             return False

@@ -121,9 +121,12 @@ class StatementReader:
                     continue
                 else:
                     return
-            elif not opened and (token[0] in '%^"' or "." in token or token in BARE_NAMES):
-                if boundaries.ends_within_line(cursor, tokens):
-                    return
+            elif (
+                not opened
+                and (token[0] in '%^"' or "." in token or token in BARE_NAMES)
+                and boundaries.ends_within_line(cursor, tokens)
+            ):
+                return
             if token in _STRUCTURE:
                 if not self._read_structure(token, draft):
                     return
@@ -168,9 +171,9 @@ class StatementReader:
     def _ends_at_line(self, draft: _Draft) -> bool:
         cursor = self._cursor
         indent = cursor.indent(draft.first_row)
-        if draft.depth == 0 and cursor.indent(cursor.row()) <= indent:
-            if cursor.starts_alias() or cursor.peek() == "{-#" or (self._in_log and not draft.opened):
-                return True
+        at_top = draft.depth == 0 and cursor.indent(cursor.row()) <= indent
+        if at_top and (cursor.starts_alias() or cursor.peek() == "{-#" or (self._in_log and not draft.opened)):
+            return True
         return boundaries.ends_at_line(cursor, draft.tokens, draft.opened, indent, draft.dialect)
 
     def _read_region(self, draft: _Draft) -> None:
@@ -261,20 +264,21 @@ class StatementReader:
         label, row, starts_line, length = cursor.peek(), cursor.row(), cursor.starts_line(), cursor.label_length()
         start, end = cursor.at, cursor.at + (length or cursor.rest_of_line())
         places = [at for at in range(start, end) if cursor.tokens[at][0] == "%"]
-        names, types = [cursor.tokens[at] for at in places], [None] * len(places)
+        names = [cursor.tokens[at] for at in places]
+        types: list[Type | None] = [None] * len(names)
         cursor.at = end
         try:
             if length is None:
                 raise DamageError("expected ^name(arguments):")
             types = self._argument_types(cursor.tokens[start + 2 : end - 2], len(names))
             if starts_line and cursor.rows[end - 1] == row and cursor.between_lines():
-                self._memo.learn(cursor.lines[row], names, Label(label, list(types)))
+                self._memo.learn(cursor.lines[row], names, Label(label, types))
         except DamageError as damage:
             self.problems.append(Problem(row + 1, f"the block {quote(label)} is not understood: {damage}"))
         lines = [cursor.rows[at] + 1 for at in places]
         return RawBlock(label, row + 1, list(zip(names, types, lines, strict=True)), [])
 
-    def _argument_types(self, tokens: list[str], count: int) -> list:
+    def _argument_types(self, tokens: list[str], count: int) -> list[Type | None]:
         parts = split(tree(tokens))
         if len(parts) != count or any(part[1:2] != [":"] for part in parts):
             raise DamageError(f"expected %name: type, not {quote(render(tree(tokens)))}")

@@ -136,7 +136,7 @@ def split(items: Sequence[Any]) -> list[list[Any]]:
 
 def render(items: Iterable[Any]) -> str:
     """The items as text with regular spacing, and `%` for each value."""
-    pieces = []
+    pieces: list[str] = []
     previous = ""
     for item in items:
         if type(item) is Group:

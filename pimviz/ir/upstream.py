@@ -1,4 +1,4 @@
-"""The custom syntax of well-known ops of MLIR's own dialects, read into the operands and attributes of the generic form."""
+"""The custom syntax of MLIR's well-known ops, read into the operands and attributes of the generic form."""
 
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import zip_longest
+from typing import Any
 
 import pandas as pd
 
@@ -23,7 +24,7 @@ _SHOWN_CHANGES = 10
 class DumpDiff:
     """The differences between the dumps `a` and `b`.
 
-    `changes` has a row for each op that differs, and `summary` counts them by op name. `equal` is true if there is none.
+    `changes` has a row for each op that differs, and `summary` counts them by op name. If none does, `equal`.
     """
 
     def __init__(
@@ -43,8 +44,8 @@ class DumpDiff:
         return pd.DataFrame(
             {
                 "change": pd.Categorical([each.change for each in found], categories=CHANGES),
-                "line_a": pd.array([each.a and each.a.line for each in found], dtype="Int64"),
-                "line_b": pd.array([each.b and each.b.line for each in found], dtype="Int64"),
+                "line_a": pd.array([each.a.line if each.a else None for each in found], dtype="Int64"),
+                "line_b": pd.array([each.b.line if each.b else None for each in found], dtype="Int64"),
                 "op": pd.Categorical([_name(each) for each in found]),
                 "what": pd.Series([each.what for each in found], dtype=str),
             }
@@ -55,7 +56,7 @@ class DumpDiff:
         """`op, added, removed, changed`, with the most changes first."""
         counts = Counter((_name(each), each.change) for each in self.op_changes)
         names = sorted({name for name, _ in counts})
-        rows = [(name, *(counts[name, change] for change in CHANGES)) for name in names]
+        rows: list[tuple[Any, ...]] = [(name, *(counts[name, change] for change in CHANGES)) for name in names]
         return pd.DataFrame(sorted(rows, key=lambda row: -sum(row[1:])), columns=["op", *CHANGES])
 
     @property
@@ -90,7 +91,7 @@ def _section_pairs(a: Dump, b: Dump) -> Iterator[tuple[list[Op], list[Op]]]:
     names = [[part.name for part in dump.parts] for dump in (a, b)]
     stretches = [(0, len(a.parts), 0, len(b.parts))]
     if len(a.parts) != len(b.parts):
-        stretches = [opcode[1:] for opcode in difflib.SequenceMatcher(None, *names).get_opcodes()]
+        stretches = [opcode[1:] for opcode in difflib.SequenceMatcher(None, names[0], names[1]).get_opcodes()]
     for start_a, end_a, start_b, end_b in stretches:
         for x, y in zip_longest(a.parts[start_a:end_a], b.parts[start_b:end_b]):
             yield x.block.ops if x else [], y.block.ops if y else []

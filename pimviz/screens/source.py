@@ -57,7 +57,7 @@ def structure(session: Session, stage: str) -> dict[str, Any]:
         },
         "uses": {
             "op": Differences(uses["op"].to_numpy() - first_op),
-            "value": Differences(uses["value"].to_numpy() - values.index.start),
+            "value": Differences(uses["value"].to_numpy() - (values.index[0] if len(values) else 0)),
         },
         "problems": [(problem.line, problem.message) for problem in dump.problems],
         "skipped": dump.skipped_lines,
