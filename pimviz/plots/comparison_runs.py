@@ -7,7 +7,16 @@ import plotly.graph_objects as go
 from pimviz.compare import Source, TraceDiff, WorkspaceDiff, as_trace
 from pimviz.errors import PimvizError
 from pimviz.plots import theme
-from pimviz.plots.timelines import Window, checked_window, core_axis, lane_marks, lanes_height, time_axis, time_unit
+from pimviz.plots.timelines import (
+    Window,
+    checked_window,
+    core_axis,
+    is_crowded,
+    lane_marks,
+    lanes_height,
+    time_axis,
+    time_unit,
+)
 
 
 def compare_runs(
@@ -23,10 +32,11 @@ def compare_runs(
     heights = [lanes_height(len(trace.cores)) for trace in (result.a, result.b)]
     split = heights[1] / sum(heights)
     figure = theme.figure(result.headline, barmode="overlay", height=sum(heights) + 170)
+    binned = any(is_crowded(trace, trace.cores["core"].tolist(), window) for trace in (result.a, result.b))
     in_legend = set()
     for name, trace, axis, domain in (("A", result.a, "", [split + 0.02, 1]), ("B", result.b, "2", [0, split - 0.02])):
         lanes = trace.cores["core"].tolist()
-        for marks in lane_marks(trace, lanes, window, bins):
+        for marks in lane_marks(trace, lanes, window, bins, binned):
             figure.add_trace(marks.update(yaxis=f"y{axis}", showlegend=marks.name not in in_legend))
             in_legend.add(marks.name)
         title = theme.text(f"{name}: {trace.name}" if trace.name else name)

@@ -107,7 +107,12 @@ def _arrows(flows: pd.DataFrame, where: dict[int, tuple[float, float]], colour: 
         y=points[:, 1],
         mode="lines+markers",
         line={"color": colour, "width": width, "shape": "spline"},
-        marker={"symbol": "arrow", "angleref": "previous", "size": np.tile([0, 8 + width, 0, 0], len(flows))},
+        marker={
+            "symbol": "arrow",
+            "angleref": "previous",
+            "size": np.tile([0, 9 + 1.5 * width, 0, 0], len(flows)),
+            "line": {"width": 0},
+        },
         opacity=0.75,
         hovertext=np.repeat(labels, 4),
         hoverinfo="text",

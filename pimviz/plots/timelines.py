@@ -13,7 +13,7 @@ from pimviz.compare import Source, as_trace
 from pimviz.errors import PimvizError, quote
 from pimviz.plots import theme
 from pimviz.plots.activities import Activity, activity_spans, run_summary
-from pimviz.sim import Trace
+from pimviz.sim import Trace, core_states
 
 _MOST_SINGLE_SPANS = 4000
 _LANE_HEIGHT = 0.8
@@ -35,7 +35,7 @@ def timeline(
     window = checked_window(window, trace.length_ns)
     lanes = _chosen_cores(trace, cores)
     figure = theme.figure(run_summary(trace)[0], barmode="overlay", height=lanes_height(len(lanes)) + 140)
-    figure.add_traces(lane_marks(trace, lanes, window, bins))
+    figure.add_traces(lane_marks(trace, lanes, window, bins, is_crowded(trace, lanes, window)))
     return figure.update_layout(xaxis=time_axis(window), yaxis=core_axis(lanes))
 
 
@@ -54,7 +54,8 @@ def stall_breakdown(trace: Source) -> go.Figure:
             hovertemplate=f"%{{x:,.4~f}} {unit}",
             **_look(activity),
         )
-    return figure.update_layout(xaxis_title=f"time ({unit})", yaxis=core_axis(lanes), legend_traceorder="normal")
+    legend = {"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "traceorder": "normal"}
+    return figure.update_layout(xaxis_title=f"time ({unit})", yaxis=core_axis(lanes), legend=legend)
 
 
 def checked_window(window: Window | None, length_ns: float) -> Window:
@@ -85,12 +86,17 @@ def lanes_height(lanes: int) -> int:
     return min(max(28 * lanes, 80), max(14 * lanes, 450), 1120)
 
 
-def lane_marks(trace: Trace, lanes: list[int], window: Window, bins: int) -> list[go.Bar]:
-    """A set of bars for each activity. Lane `i` is at height `i`, and times are in the unit of `time_axis`."""
+def is_crowded(trace: Trace, lanes: list[int], window: Window) -> bool:
+    """Whether the window holds too many spans to draw them one by one."""
+    return len(_within(core_states(trace), lanes, window)) > _MOST_SINGLE_SPANS
+
+
+def lane_marks(trace: Trace, lanes: list[int], window: Window, bins: int, binned: bool) -> list[go.Bar | go.Scatter]:
+    """The marks of each activity. Lane `i` is at height `i`, and times are in the unit of `time_axis`."""
     if bins < 1:
         raise PimvizError(f"bins must be at least 1, not {bins}")
     spans, activities = activity_spans(trace)
-    spans = spans[(spans["end_ns"] > window[0]) & (spans["start_ns"] < window[1]) & spans["core"].isin(lanes)]
+    spans = _within(spans, lanes, window)
     spans = spans.assign(lane=pd.Index(lanes).get_indexer(spans["core"]))
     shown = [_WAITING if activity.role == "wait" else activity for activity in activities]
     groups = {
@@ -99,20 +105,24 @@ def lane_marks(trace: Trace, lanes: list[int], window: Window, bins: int) -> lis
         if activity.role != "none"
     }
     groups = {activity: rows for activity, rows in groups.items() if len(rows)}
-    if len(spans) <= _MOST_SINGLE_SPANS:
+    if not binned:
         return [_single_marks(trace, activity, rows, window) for activity, rows in groups.items()]
     shares = {activity: _shares(rows, len(lanes), window, bins) for activity, rows in groups.items()}
     work = {activity: part for activity, part in shares.items() if activity.role == "work"}
     marks = [
-        _binned_marks(activity, part, np.full_like(part, _WAIT_HEIGHT), np.zeros_like(part), window)
+        _binned_marks(activity, np.full_like(part, -_WAIT_HEIGHT / 2), _WAIT_HEIGHT * (part > 0), window)
         for activity, part in shares.items()
         if activity not in work
     ]
     top = -_LANE_HEIGHT * sum(work.values(), np.zeros((len(lanes), bins))) / 2
     for activity, part in work.items():
-        marks.append(_binned_marks(activity, part, _LANE_HEIGHT * part, top + _LANE_HEIGHT * part / 2, window))
+        marks.append(_binned_marks(activity, top, _LANE_HEIGHT * part, window))
         top += _LANE_HEIGHT * part
     return marks
+
+
+def _within(spans: pd.DataFrame, lanes: list[int], window: Window) -> pd.DataFrame:
+    return spans[(spans["end_ns"] > window[0]) & (spans["start_ns"] < window[1]) & spans["core"].isin(lanes)]
 
 
 def _chosen_cores(trace: Trace, cores: Iterable[int] | None) -> list[int]:
@@ -159,25 +169,23 @@ def _shares(spans: pd.DataFrame, lanes: int, window: Window, bins: int) -> np.nd
     return shares
 
 
-def _binned_marks(
-    activity: Activity, shares: np.ndarray, heights: np.ndarray, centres: np.ndarray, window: Window
-) -> go.Bar:
-    """A bar for each stretch of bins that look alike, which keeps long idle or busy stretches cheap."""
+def _binned_marks(activity: Activity, tops: np.ndarray, heights: np.ndarray, window: Window) -> go.Scatter:
+    """One filled shape, with a box for each stretch of bins that look alike. A browser would choke on so many bars."""
     size, _ = time_unit(window[1] - window[0])
-    step = (window[1] - window[0]) / shares.shape[1]
-    looks = np.stack([np.where(shares > 0, heights, np.nan), centres]).round(9)
-    starts = np.flatnonzero((np.diff(looks, axis=2, prepend=np.nan) != 0).any(axis=0))
-    lengths = np.diff(starts, append=shares.size)
-    means = np.add.reduceat(shares.ravel(), starts) / lengths
-    starts, lengths, means = (column[means > 0] for column in (starts, lengths, means))
-    lane, column = np.divmod(starts, shares.shape[1])
-    return go.Bar(
-        base=(window[0] + column * step) / size,
-        x=lengths * step / size,
-        y=lane + centres.ravel()[starts],
-        width=heights.ravel()[starts],
-        orientation="h",
-        customdata=means,
-        hovertemplate="%{customdata:.1%} of this stretch",
-        **_look(activity),
+    edges = np.linspace(*window, heights.shape[1] + 1) / size
+    starts = np.flatnonzero((np.diff(np.stack([tops, heights]).round(9), axis=2, prepend=np.nan) != 0).any(axis=0))
+    lengths = np.diff(starts, append=heights.size)
+    filled = heights.ravel()[starts] > 0
+    lane, first = np.divmod(starts[filled], heights.shape[1])
+    left, right, top = edges[first], edges[first + lengths[filled]], lane + tops[lane, first]
+    bottom, gap = top + heights[lane, first], np.full(len(lane), np.nan)
+    look = _look(activity)
+    return go.Scatter(
+        x=np.column_stack([left, right, right, left, gap]).ravel(),
+        y=np.column_stack([top, top, bottom, bottom, gap]).ravel(),
+        mode="none",
+        fill="toself",
+        fillcolor=look.pop("marker")["color"],
+        hoverinfo="skip",
+        **look,
     )

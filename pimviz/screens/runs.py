@@ -147,8 +147,8 @@ def origin(session: Session, run: str) -> str:
     if trace.mode == UNKNOWN:
         return "Read from a trace file, and what it lacks is shown as unknown"
     chip = " on a default chip" if trace.chip is not None and trace.chip.assumed else ""
-    if stage_of(session, run) in session.workspace.dumps:
-        return f"Estimated from pimviz's own lowering, not the compiler's{chip and ','}{chip}"
+    if trace.program is not None and trace.program.lines is not None:
+        return f"Estimated from pimviz's own lowering{chip}"
     saved = run == PROGRAM and session.workspace._contents.trace is not None
     return f"{'A saved run, simulated' if saved else 'Simulated'} by pimviz{chip}"
 

@@ -23,7 +23,7 @@ import { describeHit } from "./timeline/words.js";
 const ABOVE_LANES = OVERVIEW_HEIGHT + 10 + 16 + 6;
 const LEAST_ROOM = 120;
 const FIRST_CAUSES = 4;
-const OPEN_CORE_HEIGHT = 76;
+const OPEN_CORE_HEIGHT = 82;
 const AFTER_A_HANG = 0.14; // The share of the axis that is left for the waiting cycle.
 
 const KEYS = [

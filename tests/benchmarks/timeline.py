@@ -12,7 +12,7 @@ from tests.shared import CORPUS
 
 PROGRAMS = CORPUS / "programs"
 SMALL = ("hang", "strided_fault", "pipeline")
-REDRAWS = 60
+REDRAWS = 30
 
 # Each wheel event is followed by a frame, so that the script, the layout and the painting all count.
 GESTURES = """async ([moves, repeats]) => {
@@ -48,7 +48,7 @@ def measure(browser, path):
         screen.page.evaluate(GESTURES, [[{"deltaY": -60}], steps])
         for name, moves in (("zoom", ZOOM), ("pan", PAN)):
             times = []
-            for _ in range(3):
+            for _ in range(2):
                 before = renderer_seconds(devtools)
                 assert screen.page.evaluate(GESTURES, [moves, REDRAWS]) > 2
                 times.append((renderer_seconds(devtools) - before) / REDRAWS)

@@ -57,7 +57,8 @@ def load(page, trace):
     page.evaluate(
         """async (packed) => {
           const app = { ask: (name) => unpack(Uint8Array.from(atob(packed[name]), (letter) => letter.charCodeAt(0))) };
-          [window.run, window.model, window.links] = await Promise.all([loadRun(app), loadModel(app), app.ask("run.causes")]);
+          [window.run, window.model] = await Promise.all([loadRun(app), loadModel(app)]);
+          window.links = await app.ask("run.causes");
         }""",
         packed,
     )
@@ -78,7 +79,7 @@ def test_every_event_span_and_cause_arrives(page, kind):
     spans = core_states(trace)
     tracks = "[...model.tracks.values()]"
     np.testing.assert_allclose(
-        numbers(page, f"{tracks}.flatMap((track) => [...track.edges.slice(1)])"), spans["end_ns"], rtol=0, atol=1e-6
+        numbers(page, f"{tracks}.flatMap(({{ edges }}) => [...edges.slice(1)])"), spans["end_ns"], rtol=0, atol=1e-6
     )
     np.testing.assert_array_equal(numbers(page, f"{tracks}.flatMap((track) => [...track.events])"), spans["event"])
 

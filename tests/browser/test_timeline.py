@@ -194,7 +194,7 @@ def test_compare_puts_two_runs_on_one_axis(report):
     assert above.colours("core 1").count(VECTOR) > 1.5 * before
     below.click("core 0", 0.5)
     expect(screen.inspector).to_contain_text("Core 0, by causewaits for global memory+100 ns")
-    screen.choose("Lanes", "core by core")
+    screen.choose("Lanes", "by core")
     assert above.labels == ["core 0 A", "core 0 B", "core 1 A", "core 1 B"]
     screen.press("Timeline of A")
     expect(screen.detail).to_contain_text(f"The run takes {a.latency_ns:.0f} ns")

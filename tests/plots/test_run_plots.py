@@ -23,11 +23,12 @@ def marks(figure, name):
 def test_binned_lanes_keep_all_the_time():
     figure = plots.timeline(many_events(), bins=97)
     assert type(figure) is go.Figure
-    assert max(len(bars.x) for bars in figure.data) <= 2 * 97
+    assert max(len(bars.x) for bars in figure.data) <= 5 * 2 * 97
     for name, ns in (("crossbar", 5000), ("vector", 0.001)):
-        bars = marks(figure, name)
-        assert 1000 * np.dot(bars.x, bars.customdata) == pytest.approx(ns, rel=1e-6)
-    assert marks(figure, "vector").base[0] <= 12.345 <= marks(figure, "vector").base[0] + marks(figure, "vector").x[0]
+        x, y = (np.reshape(corners, (-1, 5)) for corners in (marks(figure, name).x, marks(figure, name).y))
+        area = np.dot(x[:, 1] - x[:, 0], y[:, 2] - y[:, 1])
+        assert 1000 * area / 0.8 == pytest.approx(ns, rel=1e-6)  # A full lane is 0.8 high.
+    assert marks(figure, "vector").x[0] <= 12.345 <= marks(figure, "vector").x[1]
 
 
 def test_a_narrow_window_ends_at_single_events():
@@ -95,9 +96,8 @@ def test_headlines():
     assert headline(run([LOAD], [LOAD], **{GLOBAL_READ: 500})).startswith("Global memory sets the pace")
     assert headline(run([RELU])).startswith("Core 0 holds the whole critical path")
     assert headline(run([{"op": "recv", "core": 1}], [RELU])).endswith("the recv of core 0 has no partner")
-    assert headline(run([{"op": "recv", "core": 1}], [{"op": "recv", "core": 0}])).endswith(
-        "cores 0 and 1 wait for each other"
-    )
+    ring = [[{"op": op, "core": other} for op in ("send", "recv")] for other in (1, 0)]
+    assert headline(run(*ring)).endswith("cores 0 and 1 wait for each other")
     assert (
         headline(foreign((3, "a", "dma", 0, 2), (5, "b", "pe", 4, 10)))
         == "Core 5 is the busiest, working 60% of the time"

@@ -19,7 +19,7 @@ const CHANGE_WIDTH = 160;
 const FIGURE_WIDTH = 52;
 const TITLE_HEIGHT = 24;
 const LEAST_ROOM = 160;
-const ARRANGEMENTS = [["runs", "A above B"], ["cores", "core by core"]];
+const ARRANGEMENTS = [["runs", "by run"], ["cores", "by core"]];
 
 export class RunsHalf {
   constructor(app, panel, element) {

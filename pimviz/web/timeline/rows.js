@@ -7,8 +7,8 @@ const READABLE_PITCH = 12;
 const TIGHT_PITCH = 9;
 const TALLEST_PITCH = 30;
 
-export const LOOKS = [["unit", "unit"], ["cause", "cause"], ["path", "critical path"]];
-export const ORDERS = [["core", "core"], ["busy", "busy"], ["path", "critical path"], ["first", "first work"], ["last", "last work"]];
+export const LOOKS = [["unit", "unit"], ["cause", "cause"], ["path", "path"]];
+export const ORDERS = [["core", "core"], ["busy", "busy"], ["path", "path"], ["first", "start"], ["last", "end"]];
 
 /** The cores in that order. It is that of the whole run, so that lanes stay in place during a zoom. */
 export function ordered(model, order) {
