@@ -48,7 +48,9 @@ class _WithBareGui(TyperCommand):
 @app.command("simulate", cls=_WithBareGui)
 def simulate_command(
     program: Annotated[str, typer.Argument(help="A program file, plain or gzip, or a folder.")],
-    chip: Annotated[str | None, typer.Argument(help="A chip file. Without one, a default chip is used.")] = None,
+    chip: Annotated[
+        str | None, typer.Argument(help="A chip file. Without one, the folder's or a default one is used.")
+    ] = None,
     # An older pimsim-nn had to be told whether the program is one file. The path says as much.
     is_one_file: Annotated[_Switch | None, typer.Argument(hidden=True, metavar="")] = None,
     instruction_mode: Annotated[
@@ -89,17 +91,16 @@ def simulate_command(
         more = [f"  and {len(trace.stuck) - len(explained)} more; --json has all"] * (len(trace.stuck) > len(explained))
         print(printing.stuck_error(trace, hardware), *explained, *more, sep="\n", file=sys.stderr)
         raise typer.Exit(FOUND)
-    say(*printing.report(trace, hardware, program, chip or "(the default chip)", seconds))
+    say(*printing.report(trace, hardware, program, chip or str(hardware.path or "(the default chip)"), seconds))
 
 
 def _read(program: str, chip: str | None, mode: _InstructionMode) -> tuple[Program, Chip]:
-    from pimviz.isa import as_chip, read_program
+    from pimviz.sim.simulation import read_inputs
 
-    code = read_program(program)
+    code, hardware = read_inputs(program, chip)
     is_folder = Path(program).is_dir()
     if mode == (_InstructionMode.SINGLE if is_folder else _InstructionMode.DIRECTORY):
         raise PimvizError(f"is a {'folder' if is_folder else 'file'}, but --instruction-mode is {mode}", program)
-    hardware = as_chip(chip, code)
     for assumption in (*code.assumptions, *hardware.assumptions):
         print(f"assumed: {assumption}", file=sys.stderr)
     return code, hardware

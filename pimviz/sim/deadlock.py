@@ -11,7 +11,7 @@ from pimviz.isa import Program
 from pimviz.isa.opcodes import OP_NAMES, Op
 from pimviz.sim.engine import state
 from pimviz.sim.engine.state import Machine
-from pimviz.sim.trace import NONE, STUCK_COLUMNS
+from pimviz.sim.trace import NONE, STUCK_COLUMNS, empty_frame
 from pimviz.units import format_ns, plural
 
 
@@ -26,6 +26,8 @@ class _Blocked(NamedTuple):
 def stuck_cores(program: Program, machine: Machine, status: int) -> pd.DataFrame:
     """A row for each core that did not finish a run in latency mode."""
     slots = [] if machine.chip.loops else np.flatnonzero(machine.cores.finish_time == NONE).tolist()
+    if not slots:
+        return empty_frame(STUCK_COLUMNS)
     rows = {int(program.core_ids[slot]): _standing_row(machine, slot) for slot in slots}
     if status == state.OUT_OF_TIME:
         limit = format_ns(machine.chip.end_time / state.PS_PER_NS)

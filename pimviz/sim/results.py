@@ -12,7 +12,7 @@ from pimviz.isa.opcodes import OP_NAMES, UNIT_NAMES, UNIT_OF, Op, uses_field
 from pimviz.sim.deadlock import stuck_cores
 from pimviz.sim.engine import state
 from pimviz.sim.engine.state import CAUSES, PS_PER_NS, Machine
-from pimviz.sim.trace import ENERGY_COLUMNS, EVENT_COLUMNS, GLOBAL_MEMORY, NONE, Trace
+from pimviz.sim.trace import ENERGY_COLUMNS, EVENT_COLUMNS, GLOBAL_MEMORY, NONE, STEP_COLUMNS, Trace, empty_frame
 
 _DYNAMIC = ("front end", "matrix", "vector", "local memory", "global memory", "network")
 _STATIC = {
@@ -30,7 +30,6 @@ def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> 
     energy = _energy(program, chip, machine, length)
     pj = float(energy["pj"].sum())
     rounds = cores.rounds[cores.length > 0]
-    events = _events(program, machine)
     if status == state.OUT_OF_TIME:  # The engine writes a commit's time ahead of it.
         machine.times[state.COMMITTED, machine.times[state.COMMITTED] >= length] = np.nan
     return Trace(
@@ -39,14 +38,14 @@ def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> 
         power_mw=pj / length if length and not is_stuck else None,
         outputs=int(rounds.min() if len(rounds) else 0) if loops else int(not is_stuck),
         length_ns=length,
-        events=pd.DataFrame(events, copy=False),
+        events=_events(program, machine) if machine.run.recording else empty_frame(EVENT_COLUMNS),
         cores=_cores(program, machine),
         stuck=stuck_cores(program, machine, status),
         mode="throughput" if loops else "latency",
         name="" if program.path is None else program.path.name,
         program=program,
         chip=chip,
-        _steps=_steps(machine),
+        _steps=_steps(machine) if machine.run.recording else empty_frame(STEP_COLUMNS),
         _energy=energy,
     )
 
@@ -55,18 +54,19 @@ def _named(codes: np.ndarray, names: tuple[str, ...]) -> Any:
     return pd.Categorical.from_codes(codes.astype(np.int8), pd.Index(names), validate=False)
 
 
-def _events(program: Program, machine: Machine) -> dict[str, object]:
-    """The columns of `Trace.events`. Those that the engine wrote are not copied."""
+def _events(program: Program, machine: Machine) -> pd.DataFrame:
+    """`Trace.events`. The columns that the engine wrote are not copied."""
     cores, count = machine.cores, len(machine.event_pj)
     counts = np.diff(cores.first_event, append=count)
-    pcs = np.arange(count, dtype=np.int32) - np.repeat(cores.first_event.astype(np.int32), counts)
+    pcs = np.arange(count, dtype=np.int32)
+    pcs -= np.repeat(cores.first_event.astype(np.int32), counts)
     rounds = np.zeros(count, np.int32)
-    rows: slice | np.ndarray = slice(count)
+    rows: slice | np.ndarray = slice(None)
     if machine.chip.loops:
         rounds, pcs = np.divmod(pcs, np.repeat(cores.length.astype(np.int32), counts))
         rows = pcs + np.repeat(cores.first_row, counts)
 
-    code = program.code[:count]  # Nothing, if no events were kept.
+    code = program.code
     op = np.ascontiguousarray(code["op"])
     fixed = {"op": op, "unit": UNIT_OF[op]} | {name: np.full(len(op), NONE, np.int32) for name in ("group", "peer")}
     np.copyto(fixed["group"], code["group"], where=op == Op.MVMUL)
@@ -77,7 +77,7 @@ def _events(program: Program, machine: Machine) -> dict[str, object]:
     fixed["bytes"] = np.zeros(len(op), np.int32)
     fixed["bytes"][transfers] = transfer["size"] * uses_field("size")[kind] + transfer["len"] * uses_field("len")[kind]
     if program.lines is not None:
-        fixed["line"] = program.lines[:count].copy()
+        fixed["line"] = program.lines.copy()
 
     columns: dict = {name: column[rows] for name, column in fixed.items()}
     columns |= {"core": np.repeat(program.core_ids, counts), "pc": pcs, "round": rounds, "energy_pj": machine.event_pj}
@@ -86,12 +86,12 @@ def _events(program: Program, machine: Machine) -> dict[str, object]:
     columns["peer"][woken] = columns["core"][columns["partner"][woken]]
     for name, names in (("op", OP_NAMES), ("unit", UNIT_NAMES), ("cause", CAUSES[: state.UNIT_BUSY + 1])):
         columns[name] = _named(columns[name], names)
-    return {name: columns[name] for name in [*EVENT_COLUMNS, "line"] if name in columns}
+    return pd.DataFrame({name: columns[name] for name in [*EVENT_COLUMNS, "line"] if name in columns}, copy=False)
 
 
 def _steps(machine: Machine) -> pd.DataFrame:
     steps = machine.steps[: machine.run.step_count]
-    columns = {name: steps[name] for name in ("event", "cause", "previous", "end_ns", "queued_ns")}
+    columns = {name: steps[name] for name in STEP_COLUMNS}
     return pd.DataFrame(columns | {"cause": _named(steps["cause"], CAUSES)}, copy=False)
 
 
@@ -117,4 +117,7 @@ def _energy(program: Program, chip: Chip, machine: Machine, length_ns: float) ->
         rows += [(core, name, "dynamic", pj[CAUSES.index(name)]) for name in _DYNAMIC]
         rows += [(core, name, "static", power * length_ns) for name, power in static.items()]
     rows.append((GLOBAL_MEMORY, "global memory", "static", chip["global_memory_config.static_power"] * length_ns))
-    return pd.DataFrame([row for row in rows if row[-1]], columns=list(ENERGY_COLUMNS)).astype(ENERGY_COLUMNS)
+    if not (spent := [row for row in rows if row[-1]]):
+        return empty_frame(ENERGY_COLUMNS)
+    columns = zip(ENERGY_COLUMNS.items(), zip(*spent, strict=True), strict=True)
+    return pd.DataFrame({name: pd.Series(column, dtype=kind) for (name, kind), column in columns})

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import numpy as np
 
 from pimviz.errors import PimvizError
 from pimviz.files import StrPath
 from pimviz.isa import Chip, Program, as_chip, as_program
+from pimviz.isa.detect import file_kind, folder_entries, is_folder, only_file
 from pimviz.isa.opcodes import Op
 from pimviz.progress import progress
 from pimviz.sim.engine import state
@@ -33,11 +36,11 @@ _MOST_STEPS = 8
 def simulate(program: Program | StrPath, chip: Chip | StrPath | None = None, *, events: bool = True) -> Trace:
     """Run the program on the chip, with pimsim-nn's model of time and energy.
 
-    With no chip, a default one in latency mode is used. A program that hangs returns at once: see `Trace.stuck`.
+    With no chip, the one in the program's folder is used if a folder is named, or else a default one in latency mode.
+    A program that hangs returns at once: see `Trace.stuck`.
     `events=False` keeps only the totals, the cores and the energy, in memory that does not grow with the run.
     """
-    program = as_program(program)
-    chip = as_chip(chip, program)
+    program, chip = read_inputs(program, chip)
     chip.check_fit(program)
     if not events:
         return build_trace(program, chip, *_run(new_machine(program, chip), program))
@@ -52,6 +55,16 @@ def simulate(program: Program | StrPath, chip: Chip | StrPath | None = None, *, 
         raise _too_many_events(program)
     machine = new_machine(program, chip, counts, _MOST_STEPS * dispatched)
     return build_trace(program, chip, *_run(machine, program, shown))
+
+
+def read_inputs(program: Program | StrPath, chip: Chip | StrPath | None) -> tuple[Program, Chip]:
+    """What `simulate` runs, given these arguments."""
+    code = as_program(program)
+    if chip is None and not isinstance(program, Program) and is_folder(program):
+        candidates = (path for path in folder_entries(Path(program)) if path.suffix == ".json" and path.is_file())
+        if any(file_kind(path) == "chip" for path in candidates):
+            chip = only_file(Path(program), "chip")
+    return code, as_chip(chip, code)
 
 
 def _dispatched(program: Program, counts: np.ndarray) -> int:

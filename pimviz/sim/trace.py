@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -65,12 +66,18 @@ STUCK_COLUMNS = {
 STEP_COLUMNS = {"event": "int32", "cause": "category", "previous": "int32", "end_ns": "float64", "queued_ns": "float64"}
 ENERGY_COLUMNS = {"core": "int32", "component": "category", "kind": "category", "pj": "float64"}
 
+_STUCK_SHOWN = 4
 _NOT_KNOWN = {"int32": NONE, "float64": np.nan, "category": UNKNOWN}
 
 
 def empty_frame(columns: dict[str, str]) -> pd.DataFrame:
     """A frame with these columns and types, and no rows."""
-    return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in columns.items()})
+    return _empty_frame(tuple(columns.items())).copy()
+
+
+@functools.cache  # Building these was a quarter of the time of a sweep's point.
+def _empty_frame(columns: tuple[tuple[str, str], ...]) -> pd.DataFrame:
+    return pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in columns})
 
 
 def _completed(frame: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
@@ -135,7 +142,8 @@ class Trace:
             facts.append(format_ns(self.length_ns))
         if self.energy_pj is not None:
             facts.append(format_pj(self.energy_pj))
-        return f"<Trace{' of ' + self.name if self.name else ''}: {', '.join(facts)}>"
+        head = f"<Trace{' of ' + self.name if self.name else ''}: {', '.join(facts)}>"
+        return "\n  ".join([head, *map(str, self.stuck["message"][:_STUCK_SHOWN])])
 
 
 def trace_from_events(events: pd.DataFrame, name: str = "") -> Trace:

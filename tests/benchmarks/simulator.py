@@ -20,6 +20,7 @@ from tests.shared import CORPUS
 
 PROGRAMS = CORPUS / "programs"
 LARGEST, CHIP = PROGRAMS / "compiled/resnet18_128_element.gz", PROGRAMS / "chips/mesh64.json"
+SMALL = PROGRAMS / "compiled/lenet_element.gz"
 PEER_YARDSTICK_S = 2.07
 YARDSTICK = """
 import gzip, json, pathlib, sys, time
@@ -28,12 +29,23 @@ for _ in range(3):
     json.loads(gzip.decompress(pathlib.Path(sys.argv[1]).read_bytes()))
     print(time.process_time() - start)
 """
+FIRST_RUN = """
+import sys, time, pimviz
+pimviz.simulate(sys.argv[1], sys.argv[3])  # A small program, to load the compiled code.
+start = time.process_time()
+pimviz.simulate(sys.argv[2], sys.argv[3])
+print(time.process_time() - start)
+"""
+
+
+def printed_seconds(script, *arguments):
+    printed = subprocess.run([sys.executable, "-c", script, *arguments], check=True, capture_output=True, text=True)
+    return min(map(float, printed.stdout.split()))
 
 
 def yardstick():
     """In a process of its own: here, the garbage collector would also walk pandas and numba, and flatter us."""
-    printed = subprocess.run([sys.executable, "-c", YARDSTICK, LARGEST], check=True, capture_output=True, text=True)
-    return min(map(float, printed.stdout.split()))
+    return printed_seconds(YARDSTICK, LARGEST)
 
 
 def megabytes(path, events=True):
@@ -53,16 +65,18 @@ def against_the_peer():
 
 
 def at_ten_times():
+    """Each run has a new process. In one process the smaller would reuse freed memory, and the larger could not."""
     program = pimviz.read_program(LARGEST)
-    groups = {core: program.groups(core) for core in program.core_ids}
+    groups = {core: program.groups(core) for core in program.core_ids.tolist()}
     costs = []
     with tempfile.TemporaryDirectory() as folder:
         for times in (1, 10):
-            code = {core: np.tile(program.code[program.rows(core)], times) for core in program.core_ids}
+            code = {core: np.tile(program.code[program.rows(core)], times) for core in program.core_ids.tolist()}
             path = Path(folder) / f"{times}.gz"
             pimviz.Program.from_cores(code, groups).save(path)
             del code
-            costs.append((cpu_seconds(partial(pimviz.simulate, path, CHIP)), megabytes(path)))
+            seconds = min(printed_seconds(FIRST_RUN, SMALL, path, CHIP) for _ in range(3))
+            costs.append((seconds, megabytes(path)))
     (seconds, memory), (more_seconds, more_memory) = costs
     show(f"ten times the program: {more_seconds:.1f} s", f"{more_seconds / seconds:.1f}x the time", "<= 12")
     show(f"ten times the program: {more_memory:.0f} MB", f"{more_memory / memory:.1f}x the memory", "<= 12")

@@ -13,6 +13,10 @@ from tests.sim.cases import chip, looping, op, program
 
 PROGRAMS = CORPUS / "programs"
 VERBOSE = {"sim_config.report_verbose_level": 1}
+STUCK_LINE = (
+    "Simulation error: Latency simulation did not complete within 1.000000 ms; "
+    "unfinished cores: core 3 (pc=1, max_pc=0, fetch_complete=true)"
+)
 LATENCY_REPORT = """\
 Loading Inst and Config ---\x20
 Reading Instructions From File ---\x20
@@ -181,6 +185,11 @@ def test_a_report_reads_back_beside_its_run(cli, files, tmp_path, mode):
     assert read_peer_report("run.txt").beside(slower)["relative_difference"].abs().max() > 0.1
 
 
+def test_a_stuck_line_as_a_log_keeps_it(tmp_path):
+    (tmp_path / "run.txt").write_text(f"12:00:01 \x1b[31m{STUCK_LINE}\x1b[0m")
+    assert read_peer_report(tmp_path / "run.txt").stuck_cores == (3,)
+
+
 def test_a_report_may_hold_nan(tmp_path):
     (tmp_path / "run.txt").write_text(LATENCY_REPORT.replace("7.666666667 mW", "-nan mW"))
     assert math.isnan(read_peer_report(tmp_path / "run.txt").power_mw)
@@ -189,13 +198,15 @@ def test_a_report_may_hold_nan(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
+        (STUCK_LINE + ", core 4 (pc=", "cut off"),
+        (STUCK_LINE[:-9], "cut off"),
         ("hello", "holds no report"),
         ("Simulation error: no such file", "pimsim-nn failed"),
         (LATENCY_REPORT * 2, ":41: holds more than one run"),
         (LATENCY_REPORT.partition("  - average energy")[0], "cut off"),
         (LATENCY_REPORT.partition("0 pJ")[0], ":23: 'average energy' should be a number of pJ"),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_bad_report(tmp_path, text, cause):
     (tmp_path / "run.txt").write_text(text)

@@ -56,7 +56,7 @@ def test_agrees_with_a_naive_model(seed):
     bare = simulate(case.program, case.chip, events=False)
     assert (bare.latency_ns, bare.energy_pj, bare.outputs) == (trace.latency_ns, trace.energy_pj, trace.outputs)
     assert bare.events.empty
-    assert bare.events.dtypes.equals(trace.events.dtypes)
+    assert bare.events.dtypes.map(str).equals(trace.events.dtypes.map(str))
 
 
 @pytest.mark.parametrize("stall", [30, 36, 37, 38, 41, 200])
@@ -123,3 +123,4 @@ def test_takes_paths(tmp_path):
     assert with_paths.name == "p.json"
     assert with_paths.latency_ns == 24
     assert simulate(read_program(tmp_path / "p.json")).chip.assumed
+    assert simulate(tmp_path).chip == with_paths.chip

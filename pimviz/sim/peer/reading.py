@@ -99,14 +99,14 @@ def is_peer_report(path: StrPath) -> bool:
 def read_peer_report(path: StrPath) -> PeerReport:
     """The figures in the saved output of one run of pimsim-nn, or of `pimviz simulate`."""
     lines = [line.strip() for line in read_text(path, MAX_REPORT_BYTES).split("\n")]
-    endings = [number for number, line in enumerate(lines) if line == REPORT_TITLE or line.startswith(_STUCK)]
+    endings = [number for number, line in enumerate(lines) if REPORT_TITLE in line or _STUCK in line]
     if not endings:
         failure = next((line for line in lines if line.startswith("Simulation error:")), None)
         cause = f"pimsim-nn failed, saying {quote(failure)}" if failure else "holds no report of pimsim-nn"
         raise PimvizError(cause, path)
     if len(endings) > 1:
         raise PimvizError("holds more than one run; save each in a file of its own", path, endings[1] + 1)
-    if lines[endings[0]] != REPORT_TITLE:
+    if _STUCK in lines[endings[0]]:
         return _stuck_report(path, lines[endings[0]], endings[0] + 1)
 
     blocks = dict(_blocks(path, lines, endings[0] + 1))
@@ -140,7 +140,7 @@ def read_peer_report(path: StrPath) -> PeerReport:
 
 def _stuck_report(path: StrPath, line: str, number: int) -> PeerReport:
     stuck = tuple(map(int, _STUCK_CORE.findall(line)))
-    if not stuck or not line.endswith(")"):
+    if line.count("),") != len(stuck) - 1:
         raise PimvizError("the list of unfinished cores is cut off", path, number)
     cores = pd.DataFrame(columns=list(_CORE_COLUMNS)).astype(_CORE_COLUMNS)
     return PeerReport(path=Path(path), mode="latency", cores=cores, outputs=0, stuck_cores=stuck)
