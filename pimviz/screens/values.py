@@ -34,7 +34,7 @@ REPORT_OUTPUTS = 8
 FIRST_WRONG_OP = -1
 """In place of the number of an output."""
 
-_PAGES_IF_RIGHT = 2
+_PAGES_IF_RIGHT = 4
 _QUICK_STEPS = 20_000
 _STAND_INS = "A report holds no weights, so the constants are replaced by seeded stand-ins."
 _LEFT_OUT = "A report holds no weights, so only the outputs come from the true constants."
@@ -236,6 +236,16 @@ def _applies(session: Session, stage: Stage) -> bool:
     return any(isinstance(value.type, MemRefType) for value in dump.all_values())
 
 
+def _pages_around(element: int, grid: Grid) -> list[int]:
+    """Pages by their distance from the element in the picture: those of the rows above and below it come early."""
+    size = grid.rows * grid.columns
+    steps = sorted(range(-REPORT_PAGES, REPORT_PAGES + 1), key=abs)
+    near = [element + rows * grid.columns for rows in steps[: REPORT_PAGES // 2 + 1]] + [
+        element + n * PAGE for n in steps
+    ]
+    return list(dict.fromkeys(position // PAGE for position in near if 0 <= position < size))
+
+
 def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
     if stage.name not in (session.default_stage.name, session.selection.get("stage")):
         return
@@ -249,8 +259,7 @@ def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
         picked = session.selection.get("element") if output == selected else None
         element = picked if type(picked) is int and picked in range(wrong.size) else int(wrong.argmax())
         yield maps, common | {"output": output}
-        nearest = sorted(range(-(-wrong.size // PAGE)), key=lambda page: abs(page - element // PAGE))
-        for page in nearest[: REPORT_PAGES if wrong.any() else _PAGES_IF_RIGHT]:
+        for page in _pages_around(element, Grid.of(wrong.shape))[: REPORT_PAGES if wrong.any() else _PAGES_IF_RIGHT]:
             yield elements, common | {"output": output, "page": page}
         if output != FIRST_WRONG_OP and (answer["quick"] or wrong.any()):
             yield way_back, common | {"output": output, "element": element}

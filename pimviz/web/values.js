@@ -68,6 +68,7 @@ export function mount(app, panel) {
   panel.body.append(choices, files, content);
   const traced = new Set();
   let lens = null;
+  let opened = false;
 
   async function useFiles() {
     for (const name of Object.keys(boxes)) typed[name] = boxes[name].value.trim() || null;
@@ -79,7 +80,7 @@ export function mount(app, panel) {
   /** The way back from an element, where it is at hand or quickly had; or else what to show in its place. */
   async function traceOf(summary, args, eager) {
     const id = JSON.stringify(args);
-    if (!app.can("values.trace", args)) return { instead: muted("This report holds the way back only from the element that it opens on.") };
+    if (!app.can("values.trace", args)) return { instead: muted("This report does not hold the way back from this element. The explorer can trace any.") };
     if (!app.live || summary.quick || eager || traced.has(id)) return { trace: await app.ask("values.trace", args) };
     return { instead: button("Trace this element back", () => traced.add(id) && panel.redraw(), "Runs the dump again") };
   }
@@ -106,7 +107,7 @@ export function mount(app, panel) {
       caption([code(name), ` ${grid.shape.join("×")}`], axesText(grid), binned && `; each mark is the mean of ${count(grid.bin_rows)}×${count(grid.bin_columns)}`),
       heatMaps(panel.body, maps, layers, { width: panel.width, height, picked, lens, onpick }),
       key(maps, wrong > 0),
-      caption(`Around ${index}`, paired ? `${titles[0]}, and below it ${titles[1]}` : "click a map to move"),
+      caption(`Around ${index}`, paired ? `${titles[0]}, and below it ${titles[1]}` : "click a map to move", !positionsIn(grid, lens).every(at) && "; blank values are not in this report"),
       lensPicture(grid, lens, at, { width: panel.width, paired, picked, onpick }),
       output && h("div", { class: "pv-way-back" }, caption(`The way back from ${index}`, "the latest op first"), instead ?? wayBack(app, trace)),
     );
@@ -127,6 +128,8 @@ export function mount(app, panel) {
       }
       const summary = await app.ask("values", args);
       const { divergence, stopped } = summary;
+      if (!opened && divergence && app.selection.line === undefined) app.select({ line: divergence.line, core: divergence.core, step: divergence.step }, { amend: true });
+      opened = true;
       const [outputs, output] = chosenOutput(app, summary, args);
       panel.headline(...answer(summary, output));
       const ask = () => (files.hidden = !files.hidden) || boxes.reference.focus();
@@ -136,7 +139,7 @@ export function mount(app, panel) {
         divergence && button("See the wrong bytes →", () => app.select(toStrided(divergence)), "The strided view of that operand"),
         outputs.length < summary.outputs.length && muted(`${plural(summary.outputs.length - outputs.length, "more output")} not shown`),
         spacer(),
-        app.live && link("Compare with a reference output…", ask),
+        app.live && link("Use a reference…", ask, "Compare the output with a .npy file"),
       );
       let sections = [];
       if (output || divergence) sections = await show(summary, output, args);

@@ -45,7 +45,7 @@ def test_a_reference_typed_in_jupyterlab_leads_back_from_any_element(lab, tmp_pa
     screen = lab("import pimviz; pimviz.explore(pimviz.example('tiled_conv'), selection={'tab': 'values'})")
     expect(screen.headline).to_have_text("The chip computes what the dump says")
 
-    screen.press("Compare with a reference output…")
+    screen.press("Use a reference…")
     for name, says in (("absent.npy", "cannot be computed"), ("right.npy", f"1 of {right.size:,} elements")):
         screen.root.get_by_label("Reference output").fill(str(tmp_path / name))
         expect(screen.press("Compare").headline).to_contain_text(says)
