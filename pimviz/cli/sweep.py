@@ -63,6 +63,9 @@ def sweep(
     for assumption in sweeps.sweep_inputs(frame)[1].assumptions:
         print(f"note: {assumption}", file=sys.stderr)
     print_table(frame if as_json else _readable(frame), as_json)
+    if not as_json:
+        for cause, rows in frame[frame["cause"] != ""].groupby("cause", observed=True, sort=False):
+            print(f"{rows['key'].iloc[0] if rank else plural(len(rows), 'point')}: {cause}")
     if not rank and (unfinished := int((frame["status"] != "ok").sum())):
         print(f"{unfinished:,} of {plural(len(frame), 'point')} did not finish", file=sys.stderr)
         raise typer.Exit(FOUND)
@@ -97,7 +100,7 @@ def _executor(scheduler: str | None, workers: int | None) -> contextlib.Abstract
 
 
 def _readable(frame: pd.DataFrame) -> pd.DataFrame:
-    """With units and short headings, and without the columns that say nothing."""
+    """With units and short headings, and without the long causes or the columns that say nothing."""
     from pimviz.sim.sweeps.grid import short_key, value_text
     from pimviz.sim.sweeps.ranking import CHANGES
     from pimviz.sim.sweeps.results import is_sweep, on_front, swept_keys
@@ -108,11 +111,11 @@ def _readable(frame: pd.DataFrame) -> pd.DataFrame:
         headings = {name: short_key(name) if name in keys else name.partition("_")[0] for name in formats}
         frame = frame.copy()
         frame.insert(len(keys) + 4, "front", ["*" if on else "" for on in on_front(frame)])
-        silent = ["status", "cause"] if (frame["status"] == "ok").all() else []
+        silent = ["status"] if (frame["status"] == "ok").all() else []
         silent += ["outputs"] if (frame["outputs"].dropna() <= 1).all() else []
     else:
         formats, headings = {"value": value_text} | dict.fromkeys(CHANGES, "{:+.1%}".format), {}
         silent = ["halved", "doubled", "effect"]
-    silent += ["program"] if frame["program"].nunique() == 1 else []
+    silent += ["cause", "program"] if frame["program"].nunique() == 1 else ["cause"]
     texts = {name: frame[name].astype(object).map(text, na_action="ignore") for name, text in formats.items()}
     return frame.assign(**texts).drop(columns=silent).rename(columns=headings)

@@ -43,7 +43,7 @@ def sweep_summary(frame: pd.DataFrame, own_ns: float = np.nan) -> tuple[str, str
         return f"None of {plural(len(frame), 'point')} gave a result", next(iter(frame["cause"]), "")
     labels = point_labels(frame)
     fastest, leanest = (int(np.lexsort(order)[0]) for order in ((energy, time), (time, energy)))
-    other, other_ns = ("the slowest", np.nanmax(time)) if np.isnan(own_ns) else ("the chip as it is", own_ns)
+    other, other_ns = ("the slowest", np.nanmax(time)) if np.isnan(own_ns) else ("at present", own_ns)
     ratio = time[fastest] / other_ns if other_ns else 1
     against = f"as long as {other}" if ratio == 1 else f"{_share(ratio)} {'less' if ratio < 1 else 'more'} than {other}"
     headline = f"Fastest with {labels[fastest]}: {format_ns(time[fastest])}, {against}"

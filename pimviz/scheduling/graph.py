@@ -151,7 +151,9 @@ def _weights(frame: pd.DataFrame, path: StrPath | None) -> np.ndarray:
     else:
         weights = np.array([_as_float(value) for value in column], dtype=np.float64)
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))):
-        cause = f"the weight is {_name(column.iloc[bad[0]])}; it must be a finite number from 0 to {MAX_WEIGHT:g}"
+        value = column.iloc[bad[0]]
+        given = "missing" if value is None else f"the text {quote(value)}" if isinstance(value, str) else _name(value)
+        cause = f"the weight is {given}; it must be a finite number from 0 to {MAX_WEIGHT:g}"
         raise PimvizError(cause, path, place=_place(frame, int(bad[0])))
     return weights
 

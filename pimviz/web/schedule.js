@@ -3,7 +3,7 @@
 import { h, replace } from "./kit/dom.js";
 import { count, plural } from "./kit/format.js";
 import { ZOOM_KEYS, clampWindow, hover, zoomable } from "./kit/gestures.js";
-import { button, caption, legend, picker, slider, spacer, toolbar } from "./kit/parts.js";
+import { button, caption, legend, link, picker, slider, spacer, toolbar } from "./kit/parts.js";
 import { drawGantt, drawMethods } from "./schedule/gantt.js";
 import { arrange, drawGraph } from "./schedule/graph.js";
 import { inspect, taskName } from "./schedule/inspector.js";
@@ -70,7 +70,7 @@ function footer({ graph, now, cores, algorithm }, leftOut) {
 }
 
 export function mount(app, panel) {
-  const own = { around: false, span: null, window: null, playing: null };
+  const own = { around: false, tall: false, span: null, window: null, playing: null };
   const drawn = {};
   let view = null;
   const change = (patch) => Object.assign(own, patch) && panel.redraw();
@@ -80,7 +80,6 @@ export function mount(app, panel) {
     return replace(element, children);
   };
   panel.body.append(controls, methods, graphRow, graphBox, row(h("div"), ganttCaption, replayControls), ganttBox);
-  ganttCaption.style.flex = 1;
 
   /** Select a task. One that is chosen by a link or a key is brought into view. */
   function choose(task, reveal = true) {
@@ -160,7 +159,6 @@ export function mount(app, panel) {
       legend([isOver && ["memory", "overestimated edge"], graph.missed && ["hatch", "missed edge"]]),
       task !== null && picker("Show", [[false, "all tasks"], [true, "around this task"]], own.around, (around) => change({ around, span: null }), { showLabel: false }),
     );
-    replace(ganttCaption, caption("Gantt chart", step === null ? graph.titles[view.algorithm] : "DCP, each task at its earliest start"));
     replayControls.hidden = !view.plans.dcp || graph.ids.length === 0;
     stepper.querySelector("input").max = graph.ids.length;
     stepper.set(step ?? 0);
@@ -178,7 +176,9 @@ export function mount(app, panel) {
     const ganttWants = Math.min(plan.used * 26 + 58, room * 0.56);
     const graphHeight = Math.round(Math.max(110, Math.min(room - ganttWants, arrangements.get(graph).widest * 36 + 20)));
     drawn.graph = drawGraph(view, panel.width, graphHeight);
-    drawn.gantt = drawGantt(view, panel.width, Math.max(130, room - graphHeight));
+    drawn.gantt = drawGantt({ ...view, tall: own.tall }, panel.width, Math.max(130, room - graphHeight));
+    const lanes = drawn.gantt.canGrow && link(own.tall ? "Fit lanes" : "Tall lanes", () => change({ tall: !own.tall }));
+    row(ganttCaption, caption("Gantt chart", view.step === null ? graph.titles[view.algorithm] : "DCP so far"), lanes);
     replace(graphBox, drawn.graph.element);
     replace(ganttBox, drawn.gantt.element);
   }

@@ -197,7 +197,7 @@ export function mount(app, panel) {
       editor?.update(results.working);
       const names = results.programs.map(({ name }) => [name, name]);
       replace(top, results.error && errorBox(results.error), names.length > 1 && toolbar(picker("Program", names, view.name, (program) => app.select({ program, point: null }))));
-      panel.inspect(view.points && inspect(view, actions));
+      panel.inspect(inspect(view, actions));
       pair.hidden = !view.points;
       if (view.points) drawPoints();
       drawRanking();

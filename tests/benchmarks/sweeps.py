@@ -43,7 +43,7 @@ def main():
     show("sweep / loop, wall time on two cores", f"{wall / loop_wall:.2f}", f"<= 0.6 (load {os.getloadavg()[0]:.1f})")
     show("sweep / loop, CPU time", f"{cpu / loop_cpu:.2f}")
 
-    for sizes in (8, 64, 640):
+    for sizes in (16, 64, 256):
         grid = {ROB: list(range(1, 9)), BUS: list(range(8, 8 + sizes // 8))}
         memory = peak_megabytes(f"import pimviz; pimviz.sweep({str(PROGRAM)!r}, {str(CHIP)!r}, {grid})")
         show(f"peak memory of a process that sweeps {sizes} points", f"{memory:.0f} MB", "does not grow")

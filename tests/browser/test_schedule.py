@@ -71,14 +71,14 @@ def test_a_large_graph_zooms_to_single_tasks_and_ids_stay_text(report, tmp_path)
     content = make_graph("layered", 2000)
     content["tasks"] += [{"id": HOSTILE, "weight": 5}, {"id": "=1+1", "weight": 5}]
     (path := tmp_path / "graph.json").write_text(json.dumps(content))
-    result = pimviz.schedule(path, 8, "heft")
+    result = pimviz.schedule(path, 16, "heft")
     screen = report(result, width=900, selection={"task": HOSTILE})
     assert HOSTILE in screen.inspector.inner_text()
     assert exported(screen)[-1]["id"] == "'=1+1"
     assert "2,002 tasks" in screen.footer.inner_text() and "none left out" in screen.footer.inner_text()
 
-    gantt = picture(screen, "Gantt chart")
-    gantt.hover()
+    gantt = picture(screen.press("Tall lanes"), "Gantt chart")
+    gantt.hover(position={"x": 300, "y": 30})
     for _ in range(2):
         screen.page.mouse.wheel(0, -600)
         screen.settle()

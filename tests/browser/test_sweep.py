@@ -57,7 +57,7 @@ def test_a_grid_runs_from_the_widget_which_goes_on_answering(lab):
     for box, text in zip(values.all(), ("1, 4", "16", "128"), strict=True):
         box.fill(text)
     expect(screen.press("Run").footer).to_contain_text("· 2 points")
-    assert screen.headline.inner_text().endswith("as long as the chip as it is")
+    assert screen.headline.inner_text().endswith("as long as at present")
     screen.press("Compare two").body.locator(".pv-zoomable").press("Enter")
     screen.settle().click(screen.body.locator(".pv-sweep-others"))
     assert "slower" in screen.headline.inner_text()

@@ -42,7 +42,7 @@ def test_ids_in_any_order_and_repeated_edges(graph_of):
             ({"tasks": [{"id": "x", "weight": weight}]}, "task 'x': the weight is")
             for weight in (-1, float("nan"), float("inf"), "3", None, True, [1], 10**400, 1e200)
         ),
-        ({"tasks": tasks(1, 2), "edges": [{"source": 1, "target": 2}]}, "from task 1 to task 2: the weight is None"),
+        ({"tasks": tasks(1, 2), "edges": [{"source": 1, "target": 2}]}, "from task 1 to task 2: the weight is missing"),
         *(({"tasks": tasks(bad)}, r"tasks\[0\]: \"id\" is") for bad in (1.5, None, True, [1], 2**64, "\ud800")),
         ({"tasks": [{"weight": 1}]}, r'tasks\[0\]: has no "id"'),
         ({"tasks": tasks(1), "edges": [[1, 1, 1]]}, r'edges\[0\]: has no "source"'),

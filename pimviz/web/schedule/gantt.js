@@ -12,8 +12,8 @@ const RIGHT = 10;
 const TOP = 4;
 const AXIS = 36;
 const TALLEST_LANE = 26;
-const THINNEST_LANE = 3;
-const TALLEST_CHART = 600;
+const NAMED_LANE = 14;
+const MOST_TALL_LANES = 2000;
 const METHOD_ROW = 21;
 const METHOD_TEXT = 215;
 const MOST_ARROWS = 400;
@@ -52,12 +52,13 @@ function boundLine(x, bound, top, bottom) {
   return bound >= x.domain[0] && bound <= x.domain[1] && rule(x(bound), top, x(bound), bottom, { stroke: colour("text"), "stroke-dasharray": "3 3", class: "pv-schedule-bound" });
 }
 
-/** In a replay, a last lane has the critical tasks that are not placed yet. */
+/** All lanes fit the `room`, unless `view.tall` gives each the height of a name. In a replay, a last lane has the critical tasks that are not placed yet. */
 export function drawGantt(view, width, room) {
   const { graph, plan, now, task, step } = view;
   const spare = step === null ? 0 : 18;
   const fitting = Math.min(TALLEST_LANE, (room - TOP - AXIS - spare) / Math.max(1, plan.used));
-  const lane = Math.max(fitting >= 8 ? Math.floor(fitting) : fitting, Math.min(THINNEST_LANE, TALLEST_CHART / plan.used));
+  const canGrow = fitting < NAMED_LANE && plan.used <= MOST_TALL_LANES;
+  const lane = canGrow && view.tall ? NAMED_LANE : fitting >= 8 ? Math.floor(fitting) : fitting;
   const lanesEnd = TOP + lane * plan.used;
   const bottom = lanesEnd + spare;
   const x = scale(view.window ?? view.whole, [LEFT, width - RIGHT]);
@@ -82,7 +83,7 @@ export function drawGantt(view, width, room) {
     rule(LEFT, bottom, width - RIGHT, bottom),
     axisBottom(x, bottom, marks.filter((time) => x(time) < width - 22), count, unit),
   );
-  return { x, boxes, element };
+  return { x, boxes, canGrow, element };
 }
 
 /** A row for each method: its whole schedule in small, with the window of the Gantt chart on the chosen one. */

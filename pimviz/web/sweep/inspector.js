@@ -45,7 +45,9 @@ function pointSections({ points, own, point, marked, perOutput }, actions) {
 
 /** `actions` has `choose`, `open`, `compare`, `canCompare` and `whyClosed`, which take rows. */
 export function inspect(view, actions) {
-  const { points, point } = view;
+  const { points, point, own } = view;
+  const caveat = paragraph(muted("Every chip runs the same instructions. A compiler would map the network anew for other crossbars or cores."));
+  if (!points) return section("The chip as it is", facts([["latency", ns(own.time)], ["energy", pj(own.energy)]]), h("br"), caveat);
   const rows = Array.from(points.time.keys());
   const front = rows.filter((row) => points.front[row]).sort((a, b) => points.time[a] - points.time[b]);
   const lost = rows.filter((row) => !known(points.time[row]));
@@ -62,5 +64,6 @@ export function inspect(view, actions) {
       ["No result ", muted(plural(lost.length, "point"))],
       table(["values", "why>"], lost.map((row) => listed(row, values(row), fault(rowOf(points.outcomes, row).status.replace("ok", "no output")))), { limit: LISTED }),
     ),
+    caveat,
   ];
 }
