@@ -112,5 +112,5 @@ def _group_shapes(program: Program, chip: Chip, core: int) -> np.ndarray:
     return shapes
 
 
-def _named(codes: np.ndarray, names: tuple[str, ...]) -> pd.Categorical:
+def _named(codes: np.ndarray, names: tuple[str, ...]) -> pd.api.extensions.ExtensionArray:
     return pd.Categorical.from_codes(codes.astype(np.int8), pd.Index(names))

@@ -24,7 +24,8 @@ from pimviz.isa.program import Program
 from pimviz.units import format_bytes, plural
 
 MAX_CHIP_BYTES = 1 << 24
-"""The largest chip file. Its network file may be as large as any other JSON file."""
+MAX_NETWORK_BYTES = 1 << 26
+"""Enough for full tables of 1,500 cores."""
 
 _NETWORK_FILE = "network_config.net_config_file_path"
 _MEMORY_IDS = ("global_memory_switch_id", "core_config.global_memory_switch_id")
@@ -149,7 +150,7 @@ def default_chip(program: Program | None = None) -> Chip:
     cores = 1 if program is None else program.core_count
     network = Network.mesh(cores)
     matrix, local, shared = "core_config.matrix_config.", "core_config.local_memory_config.", "global_memory_config."
-    values = DEFAULTS | {
+    values: dict[str, Any] = DEFAULTS | {
         "core_cnt": cores,
         "core_config.vector_width": 32,
         "core_config.vector_latency_cycle": 4,
@@ -264,4 +265,4 @@ def _read_network(name: str, chip_path: Path | None) -> tuple[Network, tuple[str
         raise PimvizError(
             f"{cause}; leave the key out for a network that costs nothing", chip_path, place=_NETWORK_FILE
         )
-    return Network.from_dict(read_json(path), path), ()
+    return Network.from_dict(read_json(path, MAX_NETWORK_BYTES), path), ()

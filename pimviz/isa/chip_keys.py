@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import difflib
 import math
-from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from pimviz.errors import quote
 
@@ -94,8 +95,10 @@ def nearest_key(key: str) -> str:
 def checked(key: str, value: Any) -> Any:
     """The value in the key's own type. Raises `ValueError` with the cause if the key cannot have it."""
     default = DEFAULTS[key]
-    if hasattr(value, "tolist"):  # As from numpy.
+    if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if isinstance(value, list | tuple):
+        value = [part.item() if isinstance(part, np.generic) else part for part in value]
     if isinstance(default, str):
         if not isinstance(value, str):
             raise ValueError(f"must be text, not {quote(value)}")
@@ -105,7 +108,7 @@ def checked(key: str, value: Any) -> Any:
             raise ValueError(f"must be true or false, not {quote(value)}")
         return bool(value)
     if isinstance(default, tuple):
-        if not isinstance(value, list | tuple) or len(value) != 2:
+        if not isinstance(value, list) or len(value) != 2:
             raise ValueError(f"must be two numbers, [rows, columns], not {quote(value)}")
         return tuple(_number(key, part, whole=True) for part in value)
     return _number(key, value, whole=isinstance(default, int))
@@ -113,7 +116,7 @@ def checked(key: str, value: Any) -> Any:
 
 def _number(key: str, value: Any, whole: bool) -> float:
     name = key.rpartition(".")[2]
-    if isinstance(value, bool) or not isinstance(value, Real) or value != value:
+    if isinstance(value, bool) or not isinstance(value, int | float) or value != value:
         raise ValueError(f"must be a number, not {quote(value)}")
     most = MAX_MEMORY_SIZE if name == "memory_size" else MAX_VALUE
     if abs(value) > most:

@@ -119,7 +119,7 @@ def _read_folder(folder: Path) -> Program:
                 cores[core] = reader.read(stream, core)
                 stream.finish()
     assumptions = reader.assumptions()
-    if unread := sum(np.count_nonzero(code["unread_rs2"]) for code in cores.values()):
+    if unread := sum(int(np.count_nonzero(code["unread_rs2"])) for code in cores.values()):
         said = (
             f"pimsim-nn does not read `rs2` of sadd, ssub and smul from a binary file ({plural(unread, 'instruction')})"
         )

@@ -51,7 +51,8 @@ def save(program: Program, path: StrPath, format: str | None) -> None:
 
 
 def _config(program: Program, cores: list[int]) -> dict[str, Any]:
-    groups = {f"core{core}": [] for core in cores} | {f"core{c}": program.groups(c).tolist() for c in program.core_ids}
+    groups: dict[str, list[int]] = {f"core{core}": [] for core in cores}
+    groups |= {f"core{core}": program.groups(core).tolist() for core in program.core_ids}
     return program.config | {"core_cnt": program.core_count, "array_group_map": groups}
 
 

@@ -13,7 +13,7 @@ import pytest
 from pimviz import PimvizError, PimvizWarning, critical_path, energy, example, read_trace, simulate, stalls, traffic
 from pimviz.isa import default_chip
 from pimviz.sim import formats, trace_from_events
-from pimviz.sim.formats import foreign
+from pimviz.sim.formats import chrome_reading, foreign
 from tests.isa.programs import WIDTHS, op, program, write
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -256,6 +256,11 @@ def test_a_foreign_parquet_table_and_the_limit(tmp_path, monkeypatch):
     assert rows(read_trace(tmp_path / "t.parquet").events) == rows(read_trace(tmp_path / "t.csv").events)
     monkeypatch.setattr(foreign, "MAX_EVENTS", 1)
     assert all("limit of 1 events" in refusal(path).cause for path in tmp_path.iterdir())
+
+
+def test_the_limit_on_objects(monkeypatch):
+    monkeypatch.setattr(chrome_reading, "MAX_OBJECTS", 10)
+    assert "limit of 10 objects" in refusal(SAMPLES / "trace_v1.json").cause
 
 
 def named(kind, name, pid, tid=0):

@@ -28,6 +28,7 @@ def _run_scalar(instruction: Any, values: np.ndarray, known: np.ndarray) -> None
     left, right, is_known = values[rs1], np.int64(instruction["imm"]), known[rs1]
     if op == Op.SADD or op == Op.SSUB or op == Op.SMUL:
         right, is_known = values[rs2], is_known and known[rs2]
+    result: Any
     if op == Op.SLDI:
         result, is_known = right, True
     elif op == Op.SLD:

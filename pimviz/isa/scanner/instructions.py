@@ -85,7 +85,7 @@ def _members(text: np.ndarray, at: int, values: np.ndarray) -> tuple[int, int]:
 @jit.helper
 def _truth(text: np.ndarray, at: int) -> tuple[int, int, bool]:
     at, word = tokens.bare_word(text, at)
-    return FAILED if word == words.NULL else at, np.int64(word == words.TRUE), False
+    return FAILED if word == words.NULL else at, 1 if word == words.TRUE else 0, False
 
 
 @jit.kernel

@@ -6,6 +6,8 @@ The text must end in a zero byte. No token holds one, so every loop stops there 
 # ruff: noqa: SIM109 (numba compiles `in` on a tuple to a loop)
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from pimviz import jit
@@ -47,7 +49,7 @@ def quoted_word(text: np.ndarray, at: int) -> tuple[int, int]:
         at += 1
         byte = byte_at(text, at)
         if byte == QUOTE:
-            return at + 1, np.int64(words.WORD_AT[state])
+            return at + 1, words.WORD_AT[state]
         if byte < _SPACE or byte == BACKSLASH:
             return FAILED, words.OTHER
         state = words.FOLLOWING[state, byte]
@@ -60,7 +62,7 @@ def bare_word(text: np.ndarray, at: int) -> tuple[int, int]:
     while _A <= byte_at(text, at) <= _Z:
         state = words.FOLLOWING[state, byte_at(text, at)]
         at += 1
-    word = np.int64(words.WORD_AT[state])
+    word = words.WORD_AT[state]
     return at if words.FALSE <= word <= words.NULL else FAILED, word
 
 
@@ -82,7 +84,7 @@ def number(text: np.ndarray, at: int) -> tuple[int, int, bool]:
     """A number cut to an integer, and whether that lost a fraction. One of more than 17 digits comes out as huge."""
     negative = byte_at(text, at) == _MINUS
     start = at + negative
-    zero = np.int64(0)
+    zero: Any = np.int64(0)  # A literal would have `_digits` compiled a second time.
     at, value, scale = _digits(text, start, zero)
     if at == FAILED or (at > start + 1 and byte_at(text, start) == _ZERO):
         return FAILED, 0, False

@@ -31,7 +31,7 @@ def _trie() -> tuple[np.ndarray, np.ndarray]:
     following = np.full((len(states) + 1, 256), STRAYED, np.uint8)
     for prefix in prefixes[1:]:
         following[states[prefix[:-1]], ord(prefix[-1])] = states[prefix]
-    word_at = np.full(len(following), OTHER, np.uint8)
+    word_at = np.full(len(following), OTHER, np.int64)
     word_at[[states[word] for word in _WORDS]] = range(len(_WORDS))
     return following, word_at
 

@@ -25,6 +25,8 @@ from pimviz.units import plural
 
 MAX_CHROME_BYTES = 1 << 28
 """The largest file, after decompression."""
+MAX_OBJECTS = 8_000_000
+"""The most objects and arrays. Each takes far more memory than its text."""
 
 Thread = tuple[Any, Any]
 
@@ -62,13 +64,16 @@ def read(path: Path) -> Trace:
 
 
 def _records(path: Path) -> list[Any]:
+    text = read_bytes(path, MAX_CHROME_BYTES)
+    if text.count(b"{") + text.count(b"[") > MAX_OBJECTS:
+        raise PimvizError(f"has more than the limit of {MAX_OBJECTS:,} objects and arrays", path)
     try:
         data = read_json(path, MAX_CHROME_BYTES)
     except PimvizError as error:
         if not isinstance(error.__cause__, json.JSONDecodeError):
             raise
         try:  # The format lets a bare array go without its closing bracket, for programs that write as they run.
-            data = json.loads(read_bytes(path).rstrip().removesuffix(b",") + b"]")
+            data = json.loads(text.rstrip().removesuffix(b",") + b"]")
         except ValueError:
             raise PimvizError(f"is cut off, or {error.cause}", path, error.line, column=error.column) from None
     if isinstance(data, dict):

@@ -1,5 +1,6 @@
 // What the inspector says of a memory, and of the selected instruction.
 
+import { h } from "../kit/dom.js";
 import { bytes, count, hex, instant, ns, plural } from "../kit/format.js";
 import { code, facts, fault, link, muted, paragraph, section, swatch, table } from "../kit/parts.js";
 import { QUALITY } from "../source/program.js";
@@ -57,7 +58,7 @@ export function instructionSection(accesses, event, { choose, zoom }) {
       !Number.isNaN(start) && ["takes", Number.isNaN(end) ? muted("never ends") : ns(end - start)],
       ...[1, 2, 0].flatMap(operandFacts),
     ]),
-    estimated && paragraph(muted(program.kind(row).name === "mvmul" ? "~ The length of whole crossbars: the program does not hold the matrix." : "~ No setbw has run, so an element is taken to be a byte.")),
+    estimated && h("p", { class: "pv-muted pv-addresses-note" }, program.kind(row).name === "mvmul" ? "~ The length of whole crossbars: the program does not hold the matrix." : "~ No setbw has run, so an element is taken to be a byte."),
     own.length > 0 ? paragraph(link("Zoom to it", zoom)) : paragraph(muted("It does not touch this memory.")),
   );
 }
