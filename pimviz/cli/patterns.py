@@ -7,7 +7,7 @@ import enum
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,6 +15,11 @@ import pimviz
 from pimviz import files
 from pimviz.cli.common import FOUND, JsonFlag, app, print_table
 from pimviz.errors import PimvizError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from pimviz.matching.intrinsics import MatchResult, Mismatch
 
 _SCRIPT_DUMP = "pim1_buff.mlir"
 _SCRIPT_FOUND_NO_FILE = 1
@@ -83,7 +88,7 @@ def signature(
 
 @app.command()
 def match(
-    paths: Annotated[list[str], typer.Argument(metavar="[DESCRIPTION] CANDIDATE", show_default=False)],
+    paths: Annotated[list[str], typer.Argument(metavar="FILES", help="[DESCRIPTION] CANDIDATE", show_default=False)],
     as_json: JsonFlag = False,
 ) -> None:
     """Say whether a loop nest can become one instruction, and if not, why not. Exits with 1 if none can.
@@ -95,32 +100,49 @@ def match(
         raise PimvizError("match takes a description and a candidate, or a candidate alone")
     if len(paths) == 1:
         nests = pimviz.match_instructions(paths[0], misses=True)
-        shown = nests if as_json else nests.astype(object).fillna("")
-        print_table(shown, as_json, "no loops")
+        if as_json or nests.empty:
+            print_table(nests, as_json, "no loops")
+        else:
+            _print_nests(nests)
         raise typer.Exit(0 if nests.instruction.notna().any() else FOUND)
     result = pimviz.match_intrinsic(*paths)
     if as_json:
         parts = {name: [dataclasses.asdict(one) for one in getattr(result, name)] for name in ("matches", "attempts")}
         print(json.dumps({**parts, "mismatch": result.mismatch and dataclasses.asdict(result.mismatch)}))
-    elif mismatch := result.mismatch:
-        print(f"no match{f' at line {mismatch.root}' if mismatch.root else ''} ({mismatch.kind}): {mismatch.message}")
-        sides = (result.description, mismatch.description_line), (result.candidate, mismatch.candidate_line)
-        for path, (dump, line) in zip(paths, sides, strict=True):
-            if line:
-                print(f"  {dump.path or path}:{line}: {dump.line(line).strip()}")
-        if mismatch.fix:
-            print(f"fix: {mismatch.fix}")
+    elif result.mismatch:
+        _print_mismatch(result, result.mismatch)
     else:
-        for found in result.matches:
-            print(f"match at line {found.root}")
-            for ours, theirs in found.variables.items():
-                print(f"  {ours} → {theirs}")
-            for ours, binding in found.buffers.items():
-                strides = ", ".join("?" if stride is None else str(stride) for stride in found.strides[ours])
-                print(
-                    f"  {ours} → {binding}, strides [{strides}]"
-                    + ", not contiguous" * (found.contiguous[ours] is False)
-                )
-        for attempt in result.attempts:
-            print(f"no match at line {attempt.root}: {attempt}")
+        _print_matches(result)
     raise typer.Exit(FOUND if result.mismatch else 0)
+
+
+def _print_nests(nests: pd.DataFrame) -> None:
+    for nest in nests.astype(object).where(nests.notna(), None).to_dict("records"):
+        if nest["instruction"]:
+            scattered = "; an operand is not contiguous" if nest["contiguous"] is False else ""
+            print(f"line {nest['line']}: {nest['description']} of {nest['sizes']}, on {nest['buffers']}{scattered}")
+        else:
+            fix = f". Fix: {nest['fix']}" if nest["fix"] else ""
+            print(f"line {nest['line']}: not {nest['description']}, since {nest['reason']}{fix}")
+
+
+def _print_mismatch(result: MatchResult, mismatch: Mismatch) -> None:
+    print(f"no match{f' at line {mismatch.root}' if mismatch.root else ''} ({mismatch.kind}): {mismatch.message}")
+    for dump, line in (result.description, mismatch.description_line), (result.candidate, mismatch.candidate_line):
+        if line:
+            print(f"  {dump.path or result.name}:{line}: {dump.line(line).strip()}")
+    if mismatch.fix:
+        print(f"fix: {mismatch.fix}")
+
+
+def _print_matches(result: MatchResult) -> None:
+    for found in result.matches:
+        print(f"match at line {found.root}")
+        for ours, theirs in found.variables.items():
+            print(f"  {ours} → {theirs}")
+        for ours, binding in found.buffers.items():
+            strides = ", ".join("?" if stride is None else str(stride) for stride in found.strides[ours])
+            scattered = ", not contiguous" if found.contiguous[ours] is False else ""
+            print(f"  {ours} → {binding}, strides [{strides}]{scattered}")
+    for attempt in result.attempts:
+        print(f"no match at line {attempt.root}: {attempt}")

@@ -47,9 +47,11 @@ def _read_flags(words: list[str]) -> tuple[Path | None, list[str], dict[str, obj
     return output, paths, params
 
 
-@app.command(context_settings={"ignore_unknown_options": True}, options_metavar="")
+@app.command(context_settings={"ignore_unknown_options": True})
 def specialize(
-    words: Annotated[list[str], typer.Argument(metavar="FILE [--NAME[=VALUE]]... [-o OUT]", show_default=False)],
+    words: Annotated[
+        list[str], typer.Argument(metavar="ARGUMENTS", help="FILE [--NAME[=VALUE]]... [-o OUT]", show_default=False)
+    ],
 ) -> None:
     """Print what a C++ code generator emits for one setting of its parameters.
 

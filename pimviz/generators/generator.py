@@ -135,7 +135,9 @@ class Generator:
         for (name, gate), count in Counter((name, piece.gate) for piece in pieces for name in piece.calls).items():
             counts[name] = counts.get(name, 0) + count * is_open[gate_numbers[gate]]
         calls = pd.DataFrame.from_dict(counts, orient="index", columns=lines.columns).rename_axis("mnemonic")
-        table = pd.DataFrame(tried, index=lines.columns).assign(output_lines=printed.sum(axis=0), error=errors)
+        table = pd.DataFrame(tried, index=lines.columns).assign(
+            output_lines=printed.sum(axis=0), error=pd.array(errors, dtype="string")
+        )
         unreached = [int(line) for line in lines.index[~lines.any(axis=1)] if self._source.lines[line - 1].strip()]
         return Variants(table, lines, calls.sort_index(), unreached, complete)
 

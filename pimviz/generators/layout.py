@@ -13,7 +13,7 @@ from pimviz.generators.conditions import Expression, nodes
 from pimviz.generators.syntax import Condition, Statement, Syntax
 from pimviz.generators.tokens import Source, tokenize
 
-MAX_LINES = 200_000
+MAX_LINES = 100_000
 """The most lines that a generator's functions may hold."""
 MAX_CASES = 1024
 """The most cases in one switch."""
@@ -121,6 +121,12 @@ def _truth(exit: Exit, line: int) -> Expression:
     return exit if isinstance(exit, Expression) else Expression("number", line=line, value=exit)
 
 
+def _negated(condition: Condition) -> str:
+    if condition.text.startswith("!") and condition.text[1:].isidentifier():
+        return condition.text[1:]
+    return f"!{condition.text}" if condition.text.isidentifier() else f"!({condition.text})"
+
+
 class _Writer:
     def __init__(self, source: Source, syntax: Syntax) -> None:
         self.source, self.calls, self.call_starts = source, syntax.calls, sorted(syntax.calls)
@@ -200,7 +206,7 @@ class _Writer:
                 holds = condition.expression
                 taken = self.gate(gate, holds, condition.text, condition.line)
                 if arm is not chain.inner[-1]:
-                    gate = self.gate(gate, _not(holds), f"!({condition.text})", condition.line)
+                    gate = self.gate(gate, _not(holds), _negated(condition), condition.line)
             if body.kind == "block":
                 statements, start, end, position = body.inner, body.start + 1, body.end - 1, body.end
                 self.text(arm.body_start, body.start, replace(place, gate=taken))
@@ -222,10 +228,14 @@ class _Writer:
         if len(labels) > MAX_CASES:
             raise self.source.error(f"the switch has more cases than the limit of {MAX_CASES:,}", switch.start)
         equals = {
-            index: Expression("==", subject.expression, label.expression, line=subject.line)
+            index: Expression("==", subject.expression, case.expression, line=subject.line)
             for index in labels
-            if (label := body.inner[index].condition) and label.expression
+            if (case := body.inner[index].condition) and case.expression
         }
+        before = range(
+            self.source.line_at(body.start), self.source.line_at(body.inner[labels[0]].start) if labels else 0
+        )
+        self.blanks += [line for line in before if not self.source.lines[line - 1]]
         falls: Exit = False
         values: list[str] = []
         for index, following in zip(labels, [*labels[1:], len(body.inner)], strict=False):

@@ -12,6 +12,9 @@ from pimviz.errors import PimvizError
 
 FUNCTION_START = re.compile(r"^void Generator::generate", re.MULTILINE)
 
+MAX_TOKENS = 300_000
+"""The most tokens in one function."""
+
 _FUNCTION_END = re.compile(r"^\}$", re.MULTILINE)
 _TOKEN = re.compile(
     r"""
@@ -95,6 +98,8 @@ def _function(source: Source, start: int, limit: int) -> Function:
     rounds: list[int] = []
     braces: list[int] = []
     for index, token in enumerate(tokenize(source.text, start, limit)):
+        if index == MAX_TOKENS:
+            raise source.error(f"the function is longer than the limit of {MAX_TOKENS:,} tokens", start)
         tokens.append(token)
         if token.text in ("(", "{"):
             (rounds if token.text == "(" else braces).append(index)

@@ -353,7 +353,7 @@ class Attempt:
         self.trials += 1
         if self.trials > MAX_TERM_TRIALS or (len(ours.inputs) != len(theirs.inputs) and ours.kind != "op"):
             return False
-        before = [dict(pairs) for pairs in (self.scalars, self.buffers, self.ops, self.equal)], list(self.postponed)
+        before = dict(self.scalars), dict(self.buffers), dict(self.ops), dict(self.equal), list(self.postponed)
         try:
             if ours.value and theirs.value:
                 self.plain_value(ours.value, theirs.value, ops)
@@ -362,5 +362,5 @@ class Attempt:
                 return True
         except Difference:
             pass
-        (self.scalars, self.buffers, self.ops, self.equal), self.postponed = before
+        self.scalars, self.buffers, self.ops, self.equal, self.postponed = before
         return False

@@ -108,7 +108,7 @@ class Description:
         self.name = name or (dump.path.name if dump.path else "description")
         function = next((op for op in dump.walk() if op.name.endswith(".func")), None)
         if function is None or function.body is None:
-            raise self._error("needs a function with a body", function and function.line)
+            raise self._error("needs a function with a body", function.line if function else None)
         for op in function.walk():
             if op.problem or any(operand.owner is None for operand in op.operands):
                 raise self._error(f"must be valid MLIR: {op.problem or 'a value here is not defined'}", op.line)

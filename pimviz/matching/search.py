@@ -254,8 +254,8 @@ def hits_by_stage(source: Any, hits: pd.DataFrame) -> dict[str, int]:
 
 def first_appearance(counts: dict[str, int]) -> str:
     """A sentence on where a pattern comes and goes, from its number of hits in each stage, in order."""
-    stages = list(counts)
-    present = [stage for stage in stages if counts[stage]]
+    stages = [f"stage {name}" if name[:1].isdigit() else name for name in counts]
+    present = [stage for stage, count in zip(stages, counts.values(), strict=True) if count]
     if not present:
         return f"It occurs in none of the {len(stages)} stages"
     after = stages.index(present[-1]) + 1

@@ -44,6 +44,7 @@ def type_test(pattern: str) -> TypeTest:
     """In a type, `*` is one number, dimension or element type. A layout or a space that is left out may be any."""
     text = "".join(pattern.split())
     shaped = _SHAPED.fullmatch(text)
+    test: Callable[[Type], object]
     if "*" not in text:
         test = _exact(parse_type(pattern))
     elif shaped:

@@ -35,7 +35,7 @@ def intrinsic_match(result: MatchResult, attempt: Match | Mismatch | None = None
     plot.update_xaxes(title={"text": text(",  ".join(pairs)), "font": {"size": 12}})
 
     def link(name: str, lines: list[tuple[int | None, int | None]], colour: str, width: int) -> None:
-        ends = [(rows[0][a], rows[1][b], None) for a, b in lines if a in rows[0] and b in rows[1]]  # type: ignore[index]
+        ends = [(rows[0][a], rows[1][b], None) for a, b in lines if a in rows[0] and b in rows[1]]
         x, y = [_LEFT, _GAP, None] * len(ends), [row for end in ends for row in end]
         plot.add_scatter(
             x=x, y=y, name=name, mode="lines+markers", line={"color": colour, "width": width}, hoverinfo="skip"

@@ -55,7 +55,7 @@ def hits(session: Session, pattern: str) -> dict[str, Any]:
     each = max(20, _QUOTED_HITS // len(counts))
     for stage, lines in frame.groupby("stage", observed=True).head(each)[["stage", "lines"]].to_numpy():
         texts.setdefault(stage, {}).update((line, session.dump(stage).line(line).strip()) for line in lines)
-    names = list(frame.columns[frame.columns.get_loc("op") :][1:])  # type: ignore[misc]
+    names = list(frame)[list(frame).index("op") + 1 :]
     return {
         "counts": list(counts.items()),
         "story": first_appearance(counts),
@@ -107,7 +107,7 @@ def _verdicts(session: Session, stage: str, name: str | None) -> list[Verdict]:
 def _summary(verdict: Verdict) -> dict[str, Any]:
     root, description, outcome = verdict
     row = {"line": root.line, "end_line": root.end_line, "description": description.name}
-    row["instruction"] = instruction_of(description.name) if description.dump.path is None else description.name
+    row["instruction"] = instruction_of(description.name)
     if isinstance(outcome, Match):
         return row | {"sizes": sizes_of(outcome), "scattered": False in outcome.contiguous.values()}
     return row | {"kind": outcome.kind, "message": outcome.message, "fix": outcome.fix, "compared": outcome.compared}

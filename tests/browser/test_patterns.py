@@ -16,10 +16,10 @@ def log(tmp_path):
 
 def test_hits_across_stages_lead_to_the_source(report, log):
     screen = report(pimviz.find(log, "x.b(%v)\n%v = x.a"))
-    expect(screen.headline).to_have_text("It first appears in 1 Two, and is gone from 2 Three on")
+    expect(screen.headline).to_have_text("It first appears in stage 1 Two, and is gone from stage 2 Three on")
     expect(screen.body.locator("textarea")).to_have_count(0)
     screen.click(screen.body.get_by_label("Hits in each stage"), position={"x": 180, "y": 40})
-    expect(screen.detail).to_contain_text("2 occurrences in 1 Two")
+    expect(screen.detail).to_contain_text("2 occurrences in this stage")
     expect(screen.body.locator(".pv-hit-text").first).to_contain_text(HOSTILE)
     screen.click(screen.body.locator(".pv-hit-text").nth(2))
     expect(screen.inspector).to_contain_text("Hit 2 of 2")
@@ -44,10 +44,14 @@ def test_both_sides_are_linked_and_the_difference_is_marked(report):
 
 def test_a_generator_is_specialised_in_the_report(report):
     generator = pimviz.read_generator(pimviz.example("generator"))
-    screen = report(generator, selection={"line": 39})
+    screen = report(generator)
     screen.press("3").click(screen.body.get_by_label("clamp_min"))
     text = generator.specialize(max_mr=3, clamp_min=True).splitlines()
     expect(screen.headline).to_contain_text(f"max_mr=3 clamp_min emits {len(text)} lines")
+    screen.press("45").body.get_by_label("Source and output").focus()
+    for _ in range(6):
+        screen.page.keyboard.press("ArrowUp")
+        screen.settle()
     expect(screen.inspector).to_contain_text("Line 39 is dropped")
     expect(screen.body.locator(".pv-emit-row[aria-current]")).to_contain_text("needs max_mr > 3")
     screen.click(screen.body.get_by_label("only emitted lines"))

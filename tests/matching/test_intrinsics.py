@@ -199,5 +199,6 @@ def test_command(cli):
     status, out, _ = cli("match", "vvmul", path)
     assert status == 1 and f"{path}:53: %g = affine.load" in out and "fix: read %gains" in out
     assert json.loads(cli("match", "vvmul", path, "--json").out)["mismatch"]["kind"] == "index"
-    assert "vrelu" in cli("match", path).out
+    out = cli("match", path).out
+    assert "line 32: vrelu:f32 of 32" in out and "line 59: not vtanh:f32, since" in out
     assert cli("match", "no_such_file", path).status == 2

@@ -10,13 +10,16 @@ import { cell, rowCount } from "../kit/table-data.js";
 
 const SYNTAX = [
   ["%v = op", "names a result"],
-  ["op(_, %v, ...)", "one operand, that value, any run"],
-  ["op(_: type)", "an operand's type"],
+  ["op(_, %v, ...)", "one, that value, any run"],
+  ["op(_: type)", "operand type"],
   ["op {axis = 1}", "attributes"],
-  ["op -> type", "the result's type"],
+  ["op -> type", "result type"],
   ["pim.vv*|a.b", "any of these ops"],
-  ["memref<*x8xf32>", "values of that type"],
+  ["memref<*x8xf32>", "such values"],
 ];
+
+/** The hit of an answer that was clicked last. The selected line cannot tell apart hits that begin alike. */
+const picked = new WeakMap();
 
 export function finder(app, panel, controls) {
   const box = app.live ? h("textarea", { class: "pv-input", "aria-label": "Pattern", spellcheck: "false", wrap: "off" }) : h("pre", { "aria-label": "Pattern" });
@@ -66,16 +69,21 @@ function draw(app, panel, results, found, pattern, help) {
   const size = found.counts[stageAt][1];
   const linesOf = (hit) => Array.from(found.lines.subarray(hit * width, (hit + 1) * width));
   const here = Array.from({ length: size }, (_, n) => first + n);
-  const chosen = here.find((hit) => found.hits.line[hit] === app.selection.line) ?? here.find((hit) => linesOf(hit).includes(app.selection.line));
+  const atLine = (hit) => found.hits.line[hit] === app.selection.line;
+  const chosen = here.find((hit) => hit === picked.get(found) && atLine(hit)) ?? here.find(atLine) ?? here.find((hit) => linesOf(hit).includes(app.selection.line));
   const texts = new Map(found.texts).get(app.stage) ?? {};
   const several = found.counts.length > 1;
 
-  const occurrences = `${size ? plural(size, "occurrence") : "No occurrence"} in ${app.stage}`;
+  const occurrences = `${size ? plural(size, "occurrence") : "No occurrence"} in ${several ? "this stage" : app.stage}`;
   if (several) panel.headline(found.story, `${occurrences}; ${count(total)} in all ${count(found.counts.length)} stages.`);
   else panel.headline(occurrences, size ? `The first is at line ${count(found.hits.line[first])}.` : "Matched on ops and their def-use links, not on the text.");
 
   const namesOf = (hit) => found.names.map(([name, column]) => [name, cell(column, hit)]);
-  const pick = (hit) => app.select({ line: found.hits.line[hit], value: null });
+  const pick = (hit) => {
+    picked.set(found, hit);
+    app.select({ line: found.hits.line[hit], value: null });
+    panel.redraw();
+  };
   const row = (hit) => ({
     selected: hit === chosen,
     onclick: () => pick(hit),
@@ -90,7 +98,7 @@ function draw(app, panel, results, found, pattern, help) {
   replace(
     results,
     several && [caption("By stage", "click one to list its hits"), stageBars(app, found.counts, panel.width)],
-    size > 0 && [caption("Where", `hits along the lines of ${app.stage}`), positions(app, found.hits.line.subarray(first, first + size), panel.width, (n) => pick(first + n))],
+    size > 0 && [caption("Where", `hits along the lines of ${several ? "this stage" : app.stage}`), positions(app, found.hits.line.subarray(first, first + size), panel.width, (n) => pick(first + n))],
     size > 0 && h("div", { class: "pv-hits" }, table(["line>", "op"], here.map(row), { limit: 100 })),
     !size && appears && paragraph(link(`Go to ${appears}, where it first appears`, () => app.select({ stage: appears }))),
   );

@@ -61,7 +61,7 @@ export function instructions(app, panel, controls) {
     );
     panel.inspect(explanation(app, nest, detail), showIn(app, ["source", "strided", "memory"], { line: detail?.sides?.[1].marked ?? nest.line }));
     const omitted = detail ? detail.sides[1].omitted : 0;
-    panel.footer(`Read from the dump · all ${plural(nests.length, "nest")} listed · buffers' types left out${omitted ? `, and ${plural(omitted, "line")} of this nest` : ""}`, {
+    panel.footer(`Read from the dump · every nest listed · buffers' types left out${omitted ? `, and ${plural(omitted, "line")} of this nest` : ""}`, {
       csv: () => nests.map(({ line, description, sizes, kind, message, fix }) => ({ line, description, sizes, kind, reason: message, fix })),
       python,
     });
