@@ -6,7 +6,16 @@ from pimviz.ir.dense import Dense
 from pimviz.ir.dump import CORE_OPS, Dump
 from pimviz.ir.limits import MAX_DEPTH
 from pimviz.ir.model import Block, Op, Problem, Region, Section, Value
-from pimviz.ir.reading import as_dump, dump_files, parse_attribute, parse_ir, parse_type, read_ir, without_collection
+from pimviz.ir.reading import (
+    as_dump,
+    dump_files,
+    parse_attribute,
+    parse_ir,
+    parse_type,
+    read_ir,
+    reading_alike,
+    without_collection,
+)
 from pimviz.ir.types import (
     ComplexType,
     FunctionType,
@@ -25,5 +34,5 @@ __all__ = [
     "AffineSet", "Array", "Block", "ComplexType", "Dense", "Dump", "Float", "FunctionType", "Integer", "MemRefType",
     "Op", "Opaque", "Problem", "Region", "ScalarType", "Section", "ShapedType", "Strided", "Symbol", "TensorType",
     "Type", "Value", "VectorType", "as_dump", "attribute_key", "attribute_text", "dump_files", "parse_attribute",
-    "parse_ir", "parse_type", "read_ir", "without_collection",
+    "parse_ir", "parse_type", "read_ir", "reading_alike", "without_collection",
 ]  # fmt: skip

@@ -88,7 +88,10 @@ def opens_region(cursor: Cursor, tokens: list[str], opened: list[str], generic: 
     if second == "}":
         alone = cursor.starts_line(1) and cursor.starts_op(1)
         return alone or _TERMINATOR.fullmatch(first) is not None
-    return cursor.starts_op(1) or (cursor.starts_line(1) and not opened)
+    if cursor.starts_op(1) or opened:
+        return cursor.starts_op(1)
+    row = cursor.row()  # Damage may come first in a region: in a line of its own, or after the brace.
+    return cursor.starts_line(1) or ("}" not in cursor.lines[row] and cursor.plainly_new(row + 1))
 
 
 def lacks_brace(cursor: Cursor, indent: int) -> bool:

@@ -77,8 +77,11 @@ class Literals:
 
     @staticmethod
     def is_local(text: str) -> bool:
-        """Whether the text may mean something else in another section."""
-        return "#" in text or "!" in text or "dense_resource" in text
+        """Whether the text may mean something else in another section, or in another file."""
+        return "#" in text or "!" in text or "\0" in text or "dense_resource" in text
+
+    def start_file(self, source: Source) -> None:
+        self.source, self._alias_chars = source, 0
 
     def start_section(self) -> None:
         self.aliases, self.resources, self._expanded, self._local = {}, {}, {}, {}

@@ -6,6 +6,7 @@ import gc
 import io
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from pimviz.files import StrPath
 from pimviz.ir.dump import Dump
 from pimviz.ir.limits import DamageError, LimitError
 from pimviz.ir.literals import Literals
+from pimviz.ir.memo import Memo
 from pimviz.ir.sections import read_sections
 from pimviz.ir.source import Source
 from pimviz.ir.statements import PROGRESS_ROWS
@@ -22,6 +24,7 @@ from pimviz.ir.types import MemRefType, Type
 from pimviz.progress import progress
 
 _BUFFERIZED = "pim1_buff"
+_shared_memo: ContextVar[Memo | None] = ContextVar("shared memo", default=None)
 
 
 @contextmanager
@@ -36,11 +39,22 @@ def without_collection() -> Iterator[None]:
             gc.enable()
 
 
+@contextmanager
+def reading_alike() -> Iterator[None]:
+    """Within the block, what one dump spells is not parsed again for the next. For dumps that are to be compared."""
+    token = _shared_memo.set(_shared_memo.get() or Memo(Literals(Source([], None))))
+    try:
+        with without_collection():
+            yield
+    finally:
+        _shared_memo.reset(token)
+
+
 def _parse(source: Source) -> Dump:
     lines = len(source.lines)
     watched: Any = progress("Reading IR", lines, " lines") if lines > PROGRESS_ROWS else nullcontext(lambda done: None)
     with without_collection(), watched as report:
-        sections, skipped, problems = read_sections(source, report)
+        sections, skipped, problems = read_sections(source, _shared_memo.get() or Memo(Literals(source)), report)
     if sections:
         return Dump(source, sections, skipped, problems)
     if skipped:

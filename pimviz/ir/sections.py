@@ -11,7 +11,6 @@ from pimviz.ir.cursor import END, Cursor
 from pimviz.ir.forms import UNFINISHED
 from pimviz.ir.limits import DamageError, LimitError
 from pimviz.ir.linking import Linker
-from pimviz.ir.literals import Literals
 from pimviz.ir.memo import Memo
 from pimviz.ir.model import Block, Problem, Section
 from pimviz.ir.source import Source
@@ -156,11 +155,13 @@ def _read_span(span: _Span, memo: Memo, in_log: bool, report: Callable[[float], 
     return attempt
 
 
-def read_sections(source: Source, report: Callable[[float], None]) -> tuple[list[Section], list[int], list[Problem]]:
+def read_sections(
+    source: Source, memo: Memo, report: Callable[[float], None]
+) -> tuple[list[Section], list[int], list[Problem]]:
     """The sections that hold ops, the lines skipped outside them, and the problems outside them."""
     spans = list(_spans(source.lines))
     in_log = any(span.title for span in spans)
-    memo = Memo(Literals(source))
+    memo.literals.start_file(source)
     sections: list[Section] = []
     skipped: list[int] = []
     problems: list[Problem] = []

@@ -20,6 +20,7 @@ MAX_SHOWN_CHARS = 2000
 _CHUNK_CHARS = 1 << 20
 _HEX = re.compile(rf'"0x[0-9a-fA-F]{{{MAX_SHOWN_DATA - 3}}}[^"]*+"')
 _DECIMAL = re.compile(rf"dense<([-+.,\[\]()\s\da-fA-Fxtruls]{{{MAX_SHOWN_DATA + 1},}}+)>")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _HANDLE = re.compile(r"\0(\d+)")
 
 
@@ -61,6 +62,8 @@ class Source:
     def _add(self, pieces: list[str]) -> None:
         text = "".join(pieces)
         pieces.clear()
+        if "\x1b" in text:
+            text = _TERMINAL_COLOUR.sub("", text)
         text = _DECIMAL.sub(self._set_decimal_aside, _HEX.sub(self._set_hex_aside, text))
         self._text_chars += len(text)
         if self._text_chars > MAX_TEXT_CHARS:

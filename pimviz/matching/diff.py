@@ -12,7 +12,7 @@ from typing import Any
 import pandas as pd
 
 from pimviz.files import StrPath
-from pimviz.ir import Dump, Op, as_dump, without_collection
+from pimviz.ir import Dump, Op, as_dump, reading_alike
 from pimviz.matching.diff_trees import Change, Comparison
 from pimviz.units import plural
 
@@ -99,6 +99,6 @@ def _section_pairs(a: Dump, b: Dump) -> Iterator[tuple[list[Op], list[Op]]]:
 
 def diff_dumps(a: Dump | StrPath, b: Dump | StrPath) -> DumpDiff:
     """What differs between two dumps. Logs are compared section by section."""
-    with without_collection():
+    with reading_alike():
         a, b = as_dump(a), as_dump(b)
         return DumpDiff(a, b, [Comparison(x, y) for x, y in _section_pairs(a, b)])

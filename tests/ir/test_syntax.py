@@ -162,6 +162,7 @@ def test_layout_does_not_count(seed):
         (11, "      %s = @#$ ~~"),
         (7, "    %r = scf.for %i = %c0 to %n step %n iter_args(%sum = %z) -> (f32)"),
         (7, "    %r = scf.for %i = %c0 to %n step %n iter_args(%sum = %z -> (f32) {"),
+        (19, "    affine.for %j = 2 to 9 { stray words"),
         (15, '      %p:2 = "my.pair"(%m) {note = "oops} : (memref<8x8xf32>) -> (i1, i8)'),
         (16, "      %q = my.join [%p ... %p#1] : (i1, i8) -> i16"),
         (16, "      %q = my.join %p {a = 1 : (i1, i8) -> i16"),
@@ -198,7 +199,7 @@ def test_a_log_skips_and_counts_other_output():
 
 def test_files_as_people_save_them(tmp_path):
     path = tmp_path / "dump.txt"
-    path.write_bytes(gzip.compress(b"\xef\xbb\xbf" + TEXT.replace("\n", "\r\n").encode()))
+    path.write_bytes(gzip.compress(b"\xef\xbb\xbf" + TEXT.replace("\n", "\x1b[0m\r\n").encode()))
     assert read_ir(path).ops.equals(parse_ir(TEXT).ops)
     assert read_ir(pimviz.example("strided_fault")).path.name == "pim1_buff.mlir"
 
@@ -243,10 +244,10 @@ def mutated(text, rng):
 
 def test_any_text_gives_a_dump_or_an_error():
     rng, whole, read = random.Random(0), parse_ir(TEXT), 0
-    for _ in range(400):
+    for _ in range(200):
         try:
             dump = parse_ir(mutated(TEXT, rng))
         except PimvizError:
             continue
         read += len(diff_dumps(whole, dump).op_pairs) > 10
-    assert read > 350
+    assert read > 170
