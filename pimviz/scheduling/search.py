@@ -20,6 +20,9 @@ from pimviz.scheduling.network import Network, Plan
 _DCP_WORK = 1e8
 """DCP is a starting plan where tasks × cores × (tasks + edges) is below this."""
 
+_HEFT_WORK = 1e8
+"""HEFT is run again, in other ways, where tasks × cores is below this."""
+
 _WORK = 2e7
 """The tasks and edges that annealing visits: about a quarter of a second. Polishing takes about half as long."""
 
@@ -64,6 +67,8 @@ def _starting_plans(net: Network, order: np.ndarray, cores: int) -> Iterator[tup
     used = _cores_used(plain)
     if len(order) * used * net.size <= _DCP_WORK:
         yield dcp(net, order, cores)[0], "DCP"
+    if len(order) * used > _HEFT_WORK:
+        return
     backwards = order[::-1].copy()
     yield heft(net.mirrored(), backwards, cores).mirrored(), "HEFT backwards"
     for fewer in sorted({used * share // 8 for share in (1, 2, 3, 4, 6)} - {0, 1}, reverse=True):

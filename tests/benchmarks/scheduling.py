@@ -81,7 +81,7 @@ def scale(folder):
         path = written(folder, kind, count)
         show(f"{path.stem}: read_graph", f"{cpu_seconds(lambda path=path: pimviz.read_graph(path), 1):.2f} s")
         graph = pimviz.read_graph(path)
-        for cores, name in ((16, "heft"), (None, "heft"), (16, "best")):
+        for cores, name in ((16, "heft"), (None, "heft"), (256, "best")):
             seconds = cpu_seconds(lambda graph=graph, cores=cores, name=name: pimviz.schedule(graph, cores, name), 1)
             show(f"{path.stem}: {name}, cores={cores}", f"{seconds:.2f} s")
     path = folder / "layered_100000.json"

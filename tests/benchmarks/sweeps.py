@@ -42,6 +42,8 @@ def main():
     show("the sweep: wall, CPU", f"{wall:.2f} s, {cpu:.2f} s")
     show("sweep / loop, wall time on two cores", f"{wall / loop_wall:.2f}", f"<= 0.6 (load {os.getloadavg()[0]:.1f})")
     show("sweep / loop, CPU time", f"{cpu / loop_cpu:.2f}")
+    _, plain_wall, _ = timed(lambda: [pimviz.simulate(program, one).energy_pj for one in chips])
+    show("sweep / a loop of plain `simulate` calls, wall time", f"{wall / plain_wall:.2f}")
 
     for sizes in (16, 64, 256):
         grid = {ROB: list(range(1, 9)), BUS: list(range(8, 8 + sizes // 8))}

@@ -28,7 +28,7 @@ def test_each_row_equals_a_simulate_of_its_own(program, chip):
         totals = ("latency_ns", "energy_pj", "power_mw", "outputs")
         assert [row[name] for name in totals] == [getattr(trace, name) for name in totals]
     assert frame["energy_pj"].nunique() == 8
-    assert pimviz.sweep(program, chip, {})["latency_ns"].tolist() == [pimviz.simulate(program, chip).latency_ns]
+    assert pimviz.sweep(PIPELINE, None, {})["latency_ns"].tolist() == [pimviz.simulate(program, chip).latency_ns]
 
 
 def test_points_that_are_stuck_or_invalid_are_rows(chip):

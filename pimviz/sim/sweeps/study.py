@@ -15,9 +15,10 @@ import pandas as pd
 
 from pimviz.errors import PimvizError
 from pimviz.files import StrPath, csv_text, write_text
-from pimviz.isa import Chip, Program, as_chip, as_program
+from pimviz.isa import Chip, Program, as_chip
 from pimviz.isa.chip import full_key
 from pimviz.progress import progress
+from pimviz.sim.simulation import read_inputs
 from pimviz.sim.sweeps.grid import Settings, check_size, expand
 from pimviz.sim.sweeps.journal import Journal
 from pimviz.sim.sweeps.results import FAILED, Origin, Outcome, Row, sweep_frame
@@ -33,16 +34,15 @@ _NETWORK_FILE = "network_config.net_config_file_path"
 
 
 def read_job(program: Programs, chip: Chip | StrPath | None) -> Job:
-    """Each program, read once, under a name of its own. The default chip is that of the one with the most cores."""
-    if isinstance(program, Mapping):
-        programs = {str(name): as_program(source) for name, source in program.items()}
-    else:
-        sources = [program] if isinstance(program, Program | str | os.PathLike) else list(program)
-        read = [as_program(source) for source in sources]
-        programs = dict(zip(_names(read), read, strict=True))
-    if not programs:
+    """Each program, read once, under a name of its own. With no chip, that of the program with the most cores."""
+    given = None if chip is None else as_chip(chip)
+    several = [program] if isinstance(program, Program | str | os.PathLike) else program
+    read = [read_inputs(source, given) for source in (several.values() if isinstance(several, Mapping) else several)]
+    if not read:
         raise PimvizError("there is no program to sweep")
-    return Job(programs, as_chip(chip, max(programs.values(), key=lambda one: one.core_count)))
+    programs = [one for one, _ in read]
+    names = map(str, several) if isinstance(several, Mapping) else _names(programs)
+    return Job(dict(zip(names, programs, strict=True)), max(read, key=lambda pair: pair[0].core_count)[1])
 
 
 def _names(programs: list[Program]) -> list[str]:
