@@ -7,13 +7,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from pimviz.errors import PimvizError, quote
-from pimviz.ir import custom, upstream
+from pimviz.ir import custom, upstream, upstream_control  # noqa: F401  (it adds to READERS)
 from pimviz.ir.affine_syntax import integer
 from pimviz.ir.attributes import DYNAMIC, Array, Opaque
 from pimviz.ir.dense import Dense
 from pimviz.ir.form import Argument, Form, Header
 from pimviz.ir.limits import MAX_VALUES, DamageError, LimitError
 from pimviz.ir.literals import Literals, is_type, unquote
+from pimviz.ir.readers import READERS
 from pimviz.ir.tokens import REGION, is_group, render, split, tokenize, tree
 from pimviz.ir.types import I32, I64, FunctionType
 
@@ -90,7 +91,7 @@ def _read_custom(form: Form, items: list[Any], literals: Literals) -> Form:
             items.remove(item)
             form.attributes["fastmath" if item[0] == "f" else "overflowFlags"] = Opaque(f"#arith.{item}")
     header = Header(form, items, literals)
-    if reader := upstream.READERS.get(form.name):
+    if reader := READERS.get(form.name):
         reader(header)
         form.written_types = tuple(form.operand_types.values())
         return form

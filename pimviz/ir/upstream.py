@@ -2,63 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
 from typing import Any
 
 from pimviz.errors import quote
 from pimviz.ir import affine_syntax
-from pimviz.ir.affine import AffineExpr, AffineMap, AffineSet, constant
-from pimviz.ir.attributes import DYNAMIC, UNIT, Array, Integer, Symbol
+from pimviz.ir.attributes import UNIT, Integer, Symbol
 from pimviz.ir.dense import Dense
 from pimviz.ir.form import Argument, Header
 from pimviz.ir.limits import DamageError
+from pimviz.ir.readers import reads, set_segments, signed, take_mixed
 from pimviz.ir.result_types import boolean_like, element_of
 from pimviz.ir.tokens import REGION, is_group, is_word, render, split, values_in
-from pimviz.ir.types import F64, I1, I32, I64, INDEX, FunctionType, TensorType, Type
+from pimviz.ir.types import F64, I1, I32, I64, FunctionType, TensorType, Type
 
 CMPI_PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 CMPF_PREDICATES = (
     "false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord", "ueq", "ugt", "uge", "ult", "ule", "une", "uno", "true",
 )  # fmt: skip
 
-Reader = Callable[[Header], None]
-READERS: dict[str, Reader] = {}
 
 _VISIBILITIES = ("public", "private", "nested")
 
 
-def _reads(names: str) -> Callable[[Reader], Reader]:
-    def register(reader: Reader) -> Reader:
-        READERS.update(dict.fromkeys(names.split(), reader))
-        return reader
-
-    return register
-
-
-def _segments(op: Header, *segments: Sequence[int]) -> None:
-    op.form.operands = [value for segment in segments for value in segment]
-    op.form.attributes["operandSegmentSizes"] = Array(map(len, segments), I32)
-
-
-def _signed(items: Sequence[Any]) -> int:
-    if len(items) == 2 and items[0] == "-":
-        return -affine_syntax.integer(items[1])
-    if len(items) != 1:
-        raise DamageError(f"expected an integer or a value, not {quote(render(items))}")
-    return affine_syntax.integer(items[0])
-
-
-def _mixed(op: Header, name: str, bracket: str = "[") -> list[int]:
-    """Reads a list of integers and values into the attribute `name`, and gives the values."""
-    parts = split(op.take_group(bracket))
-    values = [part[0] for part in parts if len(part) == 1 and type(part[0]) is int]
-    entries = [DYNAMIC if len(part) == 1 and type(part[0]) is int else _signed(part) for part in parts]
-    op.form.attributes[name] = Array(entries, I64)
-    return values
-
-
 def _slice_lists(op: Header) -> list[list[int]]:
-    lists = [_mixed(op, name) for name in ("static_offsets", "static_sizes", "static_strides")]
+    lists = [take_mixed(op, name) for name in ("static_offsets", "static_sizes", "static_strides")]
     if len({len(op.form.attributes[name]) for name in ("static_offsets", "static_sizes", "static_strides")}) > 1:
         raise DamageError("offsets, sizes and strides are not equally many")
     return lists
@@ -72,23 +39,23 @@ def _converts(op: Header) -> None:
     op.form.result_types = (result,)
 
 
-@_reads("memref.subview tensor.extract_slice std.subview std.subtensor")
+@reads("memref.subview tensor.extract_slice std.subview std.subtensor")
 def _subview(op: Header) -> None:
-    _segments(op, [op.take_value()], *_slice_lists(op))
+    set_segments(op, [op.take_value()], *_slice_lists(op))
     _converts(op)
 
 
-@_reads("tensor.insert_slice tensor.parallel_insert_slice")
+@reads("tensor.insert_slice tensor.parallel_insert_slice")
 def _insert_slice(op: Header) -> None:
     source = op.take_value()
     op.take_token("into")
-    _segments(op, [source], [op.take_value()], *_slice_lists(op))
+    set_segments(op, [source], [op.take_value()], *_slice_lists(op))
     _converts(op)
     if "parallel" in op.form.name:
         op.form.result_types = ()
 
 
-@_reads("memref.reinterpret_cast")
+@reads("memref.reinterpret_cast")
 def _reinterpret_cast(op: Header) -> None:
     colons = [n for n, item in enumerate(op.items) if item == ":"]
     if len(colons) < 4:
@@ -98,43 +65,43 @@ def _reinterpret_cast(op: Header) -> None:
     for before, word, name in (("to", "offset", "offsets"), (",", "sizes", "sizes"), (",", "strides", "strides")):
         for token in (before, word, ":"):
             op.take_token(token)
-        segments.append(_mixed(op, f"static_{name}"))
-    _segments(op, *segments)
+        segments.append(take_mixed(op, f"static_{name}"))
+    set_segments(op, *segments)
     _converts(op)
 
 
-@_reads("memref.collapse_shape memref.expand_shape tensor.collapse_shape tensor.expand_shape")
+@reads("memref.collapse_shape memref.expand_shape tensor.collapse_shape tensor.expand_shape")
 def _reassociate(op: Header) -> None:
     op.form.operands = [op.take_value()]
     groups = split(op.take_group("["))
     if not all(len(group) == 1 and is_group(group[0], "[") for group in groups):
         raise DamageError("expected lists of dimensions, such as [[0, 1], [2]]")
-    op.form.attributes["reassociation"] = tuple(tuple(map(_signed, split(group[0]))) for group in groups)
+    op.form.attributes["reassociation"] = tuple(tuple(map(signed, split(group[0]))) for group in groups)
     if op.accept("output_shape"):
-        op.form.operands += _mixed(op, "static_output_shape")
+        op.form.operands += take_mixed(op, "static_output_shape")
     _converts(op)
 
 
-@_reads("memref.transpose")
+@reads("memref.transpose")
 def _transpose(op: Header) -> None:
     op.form.operands = [op.take_value()]
     op.form.attributes["permutation"] = affine_syntax.affine_map(op.take_rest())
     _converts(op)
 
 
-@_reads("memref.view")
+@reads("memref.view")
 def _view(op: Header) -> None:
     op.form.operands = [op.take_value(), *op.take_values("["), *op.take_values("[")]
     _converts(op)
 
 
-@_reads("memref.cast memref.memory_space_cast tensor.cast")
+@reads("memref.cast memref.memory_space_cast tensor.cast")
 def _cast(op: Header) -> None:
     op.form.operands = [op.take_value()]
     _converts(op)
 
 
-@_reads("memref.copy")
+@reads("memref.copy")
 def _copy(op: Header) -> None:
     source = op.take_value()
     op.take_token(",")
@@ -143,22 +110,22 @@ def _copy(op: Header) -> None:
     op.form.operand_types = dict(zip(op.form.operands, op.tail_types(2), strict=True))
 
 
-@_reads("memref.alloc memref.alloca")
+@reads("memref.alloc memref.alloca")
 def _alloc(op: Header) -> None:
-    _segments(op, op.take_values("("), op.take_values("[") if op.peek() is not None else [])
+    set_segments(op, op.take_values("("), op.take_values("[") if op.peek() is not None else [])
     op.end()
     op.form.result_types = tuple(op.tail_types(1))
 
 
-@_reads("memref.assume_alignment")
+@reads("memref.assume_alignment")
 def _assume_alignment(op: Header) -> None:
     op.form.operands = [op.take_value()]
     op.take_token(",")
-    op.form.attributes["alignment"] = Integer(_signed(op.take_rest()), I32)
+    op.form.attributes["alignment"] = Integer(signed(op.take_rest()), I32)
     op.form.result_types = tuple(op.tail_types(1)[: op.form.results])
 
 
-@_reads("memref.load memref.store affine.load affine.store affine.vector_load affine.vector_store")
+@reads("memref.load memref.store affine.load affine.store affine.vector_load affine.vector_store")
 def _access(op: Header) -> None:
     form = op.form
     if form.name.endswith("store"):
@@ -177,20 +144,20 @@ def _access(op: Header) -> None:
         form.result_types = (types[1] if "vector" in form.name else element_of(types[0]),)
 
 
-@_reads("tensor.pad")
+@reads("tensor.pad")
 def _pad(op: Header) -> None:
     segments = [[op.take_value()]]
     if op.accept("nofold"):
         op.form.attributes["nofold"] = UNIT
     for side in ("low", "high"):
         op.take_token(side)
-        segments.append(_mixed(op, f"static_{side}"))
-    _segments(op, *segments)
+        segments.append(take_mixed(op, f"static_{side}"))
+    set_segments(op, *segments)
     op.take_token(REGION)
     _converts(op)
 
 
-@_reads("arith.constant std.constant")
+@reads("arith.constant std.constant")
 def _constant(op: Header) -> None:
     value = op.form.attributes["value"] = op.literals.attribute(op.items)
     if op.tail:
@@ -206,7 +173,7 @@ def _constant(op: Header) -> None:
     op.form.result_types = (type_ or F64,)
 
 
-@_reads("arith.cmpi arith.cmpf std.cmpi std.cmpf")
+@reads("arith.cmpi arith.cmpf std.cmpi std.cmpf")
 def _compare(op: Header) -> None:
     predicates = CMPI_PREDICATES if op.form.name.endswith("i") else CMPF_PREDICATES
     predicate = render([op.take("a predicate")]).strip('"')
@@ -227,7 +194,7 @@ def _symbol(op: Header) -> Symbol:
     return op.literals.token(item)
 
 
-@_reads("memref.global")
+@reads("memref.global")
 def _global(op: Header) -> None:
     attributes = op.form.attributes
     if render([op.peek() or ""]).strip('"') in _VISIBILITIES:
@@ -249,14 +216,14 @@ def _global(op: Header) -> None:
         raise DamageError(f"expected = and a value, not {quote(render(op.tail[1:]))}")
 
 
-@_reads("memref.get_global")
+@reads("memref.get_global")
 def _get_global(op: Header) -> None:
     op.form.attributes["name"] = _symbol(op)
     op.end()
     op.form.result_types = tuple(op.tail_types(1))
 
 
-@_reads("func.call std.call")
+@reads("func.call std.call")
 def _call(op: Header) -> None:
     op.form.attributes["callee"] = _symbol(op)
     op.form.operands = op.take_values("(")
@@ -282,7 +249,7 @@ def _parameters(op: Header, parts: list[list[Any]], attribute: str) -> tuple[Typ
     return tuple(types)
 
 
-@_reads("func.func builtin.func")
+@reads("func.func builtin.func")
 def function(op: Header) -> None:
     """Also reads the functions of other dialects. What they add, such as `kernel`, is left in `syntax`."""
     attributes, extras = op.form.attributes, []
@@ -309,154 +276,3 @@ def function(op: Header) -> None:
         if is_group(item, "(") and values_in(item):  # `workgroup(%w : type)` and the like
             _parameters(op, split(item), "attribution_attrs")
     op.form.syntax = op.literals.text(render(extras + op.tail))
-
-
-def _carried(op: Header, keyword: str) -> tuple[list[int], tuple[Type, ...]]:
-    """Reads `keyword(%a = %b, …) -> (types)`, if it is there, and gives the initial values and the types."""
-    parts = split(op.take_group("(")) if op.accept(keyword) else []
-    types = op.take_result_types()
-    if len(types) != len(parts) or any([type(item) for item in part] != [int, str, int] for part in parts):
-        raise DamageError(f"expected {keyword}(%name = %value, …) -> (types), with a type for each")
-    op.form.arguments += [Argument(0, part[0], type_) for part, type_ in zip(parts, types, strict=True)]
-    op.form.operand_types = {part[2]: type_ for part, type_ in zip(parts, types, strict=True)}
-    op.form.result_types = types
-    return [part[2] for part in parts], types
-
-
-def _body(op: Header) -> None:
-    op.take_token(REGION)
-    op.end()
-
-
-@_reads("scf.for")
-def _scf_for(op: Header) -> None:
-    if op.accept("unsigned"):
-        op.form.attributes["unsignedCmp"] = UNIT
-    if op.tail[-1:] == [REGION]:
-        op.head.append(op.tail.pop())
-    op.form.arguments = [Argument(0, op.take_value(), op.tail_types(1)[0] if op.tail else INDEX)]
-    for word in ("=", "to", "step"):
-        op.take_token(word)
-        op.form.operands.append(op.take_value())
-    op.form.operands += _carried(op, "iter_args")[0]
-    _body(op)
-
-
-def _counters(op: Header) -> int:
-    op.form.arguments = [Argument(0, value, INDEX) for value in op.take_values("(")]
-    return len(op.form.arguments)
-
-
-@_reads("scf.parallel")
-def _scf_parallel(op: Header) -> None:
-    count, segments = _counters(op), []
-    for word in ("=", "to", "step"):
-        op.take_token(word)
-        segments.append(op.take_values("("))
-    if any(len(segment) != count for segment in segments):
-        raise DamageError("expected two bounds and a step for each counter")
-    _segments(op, *segments, op.take_values("(") if op.accept("init") else [])
-    op.form.result_types = op.take_result_types()
-    _body(op)
-
-
-@_reads("scf.forall")
-def _scf_forall(op: Header) -> None:
-    count = _counters(op)
-    if op.accept("in"):
-        op.form.attributes |= {"staticLowerBound": Array([0] * count, I64), "staticStep": Array([1] * count, I64)}
-        segments = [[], _mixed(op, "staticUpperBound", "("), []]
-    else:
-        segments = []
-        for word, name in (("=", "staticLowerBound"), ("to", "staticUpperBound"), ("step", "staticStep")):
-            op.take_token(word)
-            segments.append(_mixed(op, name, "("))
-    _segments(op, *segments, _carried(op, "shared_outs")[0])
-    _body(op)
-
-
-def _branches(op: Header) -> None:
-    op.form.result_types = op.take_result_types()
-    op.take_token(REGION)
-    if op.accept("else"):
-        op.take_token(REGION)
-    op.end()
-
-
-@_reads("scf.if")
-def _scf_if(op: Header) -> None:
-    op.form.operands = [op.take_value()]
-    _branches(op)
-
-
-def _applied(op: Header, kind: type[AffineMap] | type[AffineSet]) -> tuple[Any, list[int]]:
-    """Reads `#map(%dims)[%symbols]`."""
-    item = op.take("an affine map")
-    function = op.literals.attribute([item])
-    if not isinstance(function, AffineMap | AffineSet) or not isinstance(function, kind):
-        raise DamageError(f"{quote(render([item]))} is not an affine {'map' if kind is AffineMap else 'set'}")
-    dims = op.take_values("(")
-    symbols = op.take_values("[") if is_group(op.peek(), "[") else []
-    if (len(dims), len(symbols)) != (function.dims, function.symbols):
-        raise DamageError(f"expected {function.dims} dimensions and {function.symbols} symbols for {quote(item)}")
-    return function, dims + symbols
-
-
-@_reads("affine.apply affine.min affine.max")
-def _affine_apply(op: Header) -> None:
-    op.form.attributes["map"], op.form.operands = _applied(op, AffineMap)
-    op.end()
-    op.form.result_types = (INDEX,)
-
-
-@_reads("affine.if")
-def _affine_if(op: Header) -> None:
-    op.form.attributes["condition"], op.form.operands = _applied(op, AffineSet)
-    _branches(op)
-
-
-def _number(op: Header) -> int:
-    return _signed(["-", op.take("a number")] if op.accept("-") else [op.take("a number")])
-
-
-def _bound(op: Header, extreme: str) -> tuple[AffineMap, list[int]]:
-    op.accept(extreme)
-    item = op.peek()
-    if type(item) is int:
-        return AffineMap(0, 1, (AffineExpr("symbol", 0),)), [op.take()]
-    if type(item) is str and (item[0].isdigit() or item == "-"):
-        return AffineMap(0, 0, (constant(_number(op)),)), []
-    return _applied(op, AffineMap)
-
-
-@_reads("affine.for")
-def _affine_for(op: Header) -> None:
-    attributes = op.form.attributes
-    op.form.arguments = [Argument(0, op.take_value(), INDEX)]
-    op.take_token("=")
-    attributes["lowerBoundMap"], lower = _bound(op, "max")
-    op.take_token("to")
-    attributes["upperBoundMap"], upper = _bound(op, "min")
-    attributes["step"] = Integer(_number(op) if op.accept("step") else 1, INDEX)
-    _segments(op, lower, upper, _carried(op, "iter_args")[0])
-    _body(op)
-
-
-@_reads("affine.parallel")
-def _affine_parallel(op: Header) -> None:
-    attributes, count = op.form.attributes, _counters(op)
-    for word, side, extreme in (("=", "lower", "max"), ("to", "upper", "min")):
-        op.take_token(word)
-        parts = split(op.take_group("("))
-        groups = [split(part[1]) if part[:1] == [extreme] and is_group(part[-1], "(") else [part] for part in parts]
-        if len(groups) != count:
-            raise DamageError("expected two bounds for each counter")
-        attributes[f"{side}BoundsMap"], operands = affine_syntax.inline_map([e for group in groups for e in group])
-        sizes = str([len(group) for group in groups])
-        attributes[f"{side}BoundsGroups"] = Dense(sizes, TensorType((count,), I32))
-        op.form.operands += operands
-    attributes["steps"] = tuple(map(_signed, split(op.take_group("(")))) if op.accept("step") else (1,) * count
-    reductions = split(op.take_group("(")) if op.accept("reduce") else []
-    attributes["reductions"] = tuple(map(op.literals.attribute, reductions))
-    op.form.result_types = op.take_result_types()
-    _body(op)
