@@ -22,7 +22,7 @@ from pimviz.generators.tokens import FUNCTION_START, Source
 from pimviz.units import plural
 
 MAX_BYTES = 2 << 20
-"""The largest generator file. XNNPACK's largest is under a twentieth of this."""
+"""The largest generator file. Real ones are far smaller."""
 MAX_SETTINGS = 1024
 """Past this many combinations of values, `variants` changes one parameter at a time."""
 

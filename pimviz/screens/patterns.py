@@ -61,7 +61,7 @@ def hits(session: Session, pattern: str) -> dict[str, Any]:
         "story": first_appearance(counts),
         "hits": frame[["stage", "line", "op"]],
         "lines": np.array(frame.lines.tolist(), np.int64),
-        "names": [("%" + name.removeprefix("%"), frame[name].astype("category")) for name in names],
+        "names": [("%" + str(name).removeprefix("%"), frame[name].astype("category")) for name in names],
         "texts": list(texts.items()),
     }
 
