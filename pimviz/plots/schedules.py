@@ -74,8 +74,8 @@ def task_graph(source: TaskGraph | Schedule | Dump | StrPath) -> go.Figure:
     over = graph._overestimated()
     for name, edges, line in (
         ("edge", graph.edges[~over], {"color": COLOURS["waiting"]}),
-        ("overestimated by Raptor's rule", graph.edges[over], {"color": COLOURS["memory"]}),
-        ("missed by Raptor's rule", graph.hidden_edges, {"color": COLOURS["fault"], "dash": "dash"}),
+        ("overestimated", graph.edges[over], {"color": COLOURS["memory"]}),
+        ("missed", graph.hidden_edges, {"color": COLOURS["fault"], "dash": "dash"}),
     ):
         if len(edges):
             ends = np.column_stack(graph._ends(edges))

@@ -154,20 +154,22 @@ def sweep_parameters(
 def sensitivity(ranked: pd.DataFrame, program: str | None = None) -> go.Figure:
     """What halving and doubling each parameter does to latency and energy, from a frame of `pimviz.sensitivity`.
 
-    Parameters that change nothing are counted in the axis title.
+    Parameters that change nothing are counted beside the legend.
     """
     if "effect" not in ranked:
         raise PimvizError("give a frame of `pimviz.sensitivity`")
     ranked = _one_program(ranked, program)
     shown = ranked[ranked["effect"] > 0]
     names = [short_key(key) for key in shown["key"]]
-    change = {"tickformat": "+.0%", "zeroline": True}
+    change = {"tickformat": "+.0%", "zeroline": True, "side": "top"}
     chart = figure(
         ranking_summary(ranked),
-        height=180 + 24 * len(shown),
+        height=220 + 24 * len(shown),
         xaxis=change | {"title": "change in latency", "domain": [0, 0.47]},
         xaxis2=change | {"title": "change in energy", "domain": [0.53, 1], "anchor": "y"},
-        yaxis={"autorange": "reversed", "automargin": True, "title": f"{len(ranked) - len(shown)} more change nothing"},
+        yaxis={"autorange": "reversed", "automargin": True},
+        legend={"y": 0, "yanchor": "top", "title": f"{len(ranked) - len(shown)} more have no effect."},
+        margin_t=120,
     )
     for axis, measure in zip(("x", "x2"), _MEASURES, strict=True):
         for way, colour in (("halved", COLOURS["pale"]), ("doubled", COLOURS["crossbar"])):

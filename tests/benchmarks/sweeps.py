@@ -4,6 +4,7 @@ The ratio of wall times needs two idle cores. The ratio of CPU times does not, a
 """
 
 import os
+import statistics
 import time
 
 import pimviz
@@ -16,13 +17,9 @@ GRID = {ROB: range(1, 9), BUS: [2**power for power in range(2, 10)]}
 
 
 def timed(work):
-    """The result, and the least wall and CPU time of two tries."""
-    tries = []
-    for _ in range(2):
-        wall, cpu = time.perf_counter(), time.process_time()
-        result = work()
-        tries.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return result, *map(min, zip(*tries, strict=True))
+    """The result, the wall time and the CPU time."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    return work(), time.perf_counter() - wall, time.process_time() - cpu
 
 
 def main():
@@ -31,19 +28,24 @@ def main():
     chips = [chip.replace({ROB: rob, BUS: bus}) for rob in GRID[ROB] for bus in GRID[BUS]]
     pimviz.simulate(program, chip, events=False)  # Compile first.
 
-    expected, loop_wall, loop_cpu = timed(
-        lambda: [pimviz.simulate(program, one, events=False).energy_pj for one in chips]
-    )
-    frame, wall, cpu = timed(lambda: pimviz.sweep(program, chip, GRID))
-    assert frame["energy_pj"].tolist() == expected
+    def loop(events):
+        return [pimviz.simulate(program, one, events=events).energy_pj for one in chips]
+
+    # The two take turns, as a shared machine's speed drifts.
+    rounds = []
+    for _ in range(5):
+        expected, loop_wall, loop_cpu = timed(lambda: loop(events=False))
+        frame, wall, cpu = timed(lambda: pimviz.sweep(program, chip, GRID))
+        assert frame["energy_pj"].tolist() == expected
+        rounds.append((loop_wall, wall, wall / loop_wall, cpu / loop_cpu))
+    loop_wall, wall, wall_ratio, cpu_ratio = map(statistics.median, zip(*rounds, strict=True))
     show(
-        f"a serial loop of {len(chips)} points that keeps no events: wall, CPU", f"{loop_wall:.2f} s, {loop_cpu:.2f} s"
+        f"{len(chips)} points, wall time: a serial loop that keeps no events, the sweep",
+        f"{loop_wall:.2f} s, {wall:.2f} s",
     )
-    show("the sweep: wall, CPU", f"{wall:.2f} s, {cpu:.2f} s")
-    show("sweep / loop, wall time on two cores", f"{wall / loop_wall:.2f}", f"<= 0.6 (load {os.getloadavg()[0]:.1f})")
-    show("sweep / loop, CPU time", f"{cpu / loop_cpu:.2f}")
-    _, plain_wall, _ = timed(lambda: [pimviz.simulate(program, one).energy_pj for one in chips])
-    show("sweep / a loop of plain `simulate` calls, wall time", f"{wall / plain_wall:.2f}")
+    show("sweep / that loop, wall time on two cores", f"{wall_ratio:.2f}", f"<= 0.6 (load {os.getloadavg()[0]:.1f})")
+    show("sweep / that loop, CPU time", f"{cpu_ratio:.2f}")
+    show("sweep / a loop of plain `simulate` calls, wall time", f"{wall / timed(lambda: loop(events=True))[1]:.2f}")
 
     for sizes in (16, 64, 256):
         grid = {ROB: list(range(1, 9)), BUS: list(range(8, 8 + sizes // 8))}

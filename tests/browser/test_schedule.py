@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -61,7 +62,7 @@ def test_graph_gantt_source_and_replay(report):
         critical.add(screen.body.locator(".pv-schedule-critical-edges").get_attribute("d"))
     assert len(critical) >= 3
     screen.press("Play")
-    expect(screen.headline).to_contain_text("Step 2:")
+    expect(screen.headline).to_contain_text(re.compile(r"Step [12]?\d:"))  # From the start again, and moving on.
     screen.press("Pause").press("HEFT").choose("Cores", "2").choose("Edges", "with those it misses")
     complete = pimviz.task_graph(graph.dump, hidden_edges=True)
     assert screen.headline.inner_text() == pimviz.schedule(complete, 2, "heft")._headline()
