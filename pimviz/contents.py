@@ -27,7 +27,13 @@ _BY_SUFFIX = {
     ".cxx": "generator",
 }
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[{\]])')
-_BY_JSON_KEY = {b'"traceEvents"': "trace", b'"ph"': "trace", b'"tasks"': "graph", b'"edges"': "graph"}
+_BY_JSON_KEY = {
+    b'"pimviz sweep"': "sweep",
+    b'"traceEvents"': "trace",
+    b'"ph"': "trace",
+    b'"tasks"': "graph",
+    b'"edges"': "graph",
+}
 
 
 class Stamp(NamedTuple):

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
+
 
 def _scaled(value: float, base: int, units: tuple[str, ...]) -> str:
     step = 0
     while abs(value) >= base and step < len(units) - 1:
         value, step = value / base, step + 1
+    value = math.nextafter(value, 2 * value)  # A tie rounds away from zero, as in the page.
     number = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     return f"{number} {units[step]}"
 

@@ -59,5 +59,6 @@ def test_no_csv_cell_is_a_formula_and_numbers_stay_numbers():
 
 def test_units():
     assert [format_bytes(n) for n in (0, 1023, 55296, 5644800)] == ["0 B", "1,023 B", "54 KiB", "5.38 MiB"]
+    assert format_bytes(76032) == "74.3 KiB"  # 74.25, as the page rounds it
     assert [format_ns(41000), format_ns(0.5), format_pj(2093)] == ["41 µs", "0.5 ns", "2.09 nJ"]
     assert [plural(1, "core"), plural(1200, "core")] == ["1 core", "1,200 cores"]

@@ -56,7 +56,7 @@ class TraceDiff:
     def cores(self) -> pd.DataFrame:
         """A row for each core of either run: finishing time, energy and bytes sent. Missing where a run lacks it."""
         a, b = _core_figures(self.a).align(_core_figures(self.b))
-        columns = {}
+        columns: dict[str, pd.Series] = {}
         for name in ("finish_ns", "energy_pj", "sent_bytes"):
             columns |= {f"a_{name}": a[name], f"b_{name}": b[name], f"change_{name}": change(a[name], b[name])}
         return pd.DataFrame(columns).reset_index()

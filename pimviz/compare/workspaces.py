@@ -62,7 +62,8 @@ class WorkspaceDiff:
     @cached_property
     def peak_memory(self) -> pd.DataFrame:
         """A row for each core, with the live and placed bytes of each side's last dump and their change."""
-        return side_by_side(*self._peaks, ["core"], ["live_bytes", "placed_bytes"])
+        a, b = self._peaks
+        return side_by_side(a, b, ["core"], ["live_bytes", "placed_bytes"])
 
     @cached_property
     def findings(self) -> pd.DataFrame:
@@ -98,8 +99,8 @@ class WorkspaceDiff:
         parts = [self.run.headline] if self.run and not self.run.equal else []
         totals = self.totals.dropna().query("change != 0").set_index("quantity")
         if "peak_memory_bytes" in totals.index:
-            peak = totals.loc["peak_memory_bytes"]
-            parts.append(f"{ratio_words(peak['a'], peak['b'], 'less', 'more')} peak memory")
+            before, after = (totals[side]["peak_memory_bytes"] for side in "ab")
+            parts.append(f"{ratio_words(before, after, 'less', 'more')} peak memory")
         for change in ("new", "fixed"):
             if count := self._count_findings(change):
                 parts.append(plural(count, f"{change} finding"))

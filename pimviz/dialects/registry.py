@@ -95,7 +95,7 @@ def register_ops_file(path: StrPath) -> None:
     if not isinstance(content, dict) or not isinstance(content.get("ops"), dict):
         raise PimvizError('is not an ops file, which is {"version": 1, "ops": {"dialect.op": {…}}}', path)
     if content.get("version", OPS_VERSION) != OPS_VERSION:
-        raise PimvizError(f"has version {quote(content['version'])}, and pimviz reads version {OPS_VERSION}", path)
+        raise PimvizError(f"has version {quote(content['version'])}; it must be the number {OPS_VERSION}", path)
     rows = dict(_state.rows)
     for name, fields in content["ops"].items():
         if not isinstance(fields, dict) or not set(fields) <= set(_FILE_KEYS):
@@ -159,7 +159,8 @@ def _make_row(
     for operand, role in row.roles.items():
         need(operand in row.names, f"`roles` names {quote(operand)}, but the operands are {listed}")
         need(role in ROLES, f"a role is one of {', '.join(ROLES)}, not {quote(role)}")
-    for parameter in row.attributes:
+    for parameter, attribute in row.attributes.items():
+        need(attribute.split() == [attribute], f"{quote(attribute)} is not the name of an attribute")
         need(parameter in PARAMETERS, f"`attributes` has keys from {', '.join(PARAMETERS)}, not {quote(parameter)}")
     if row.kind is Kind.COMPUTE and (compute or not base.compute):
         return replace(row, sources=tuple(each for each in row.names if row.directions[each][0]))

@@ -103,13 +103,14 @@ def run_summary(trace: Trace) -> tuple[str, str]:
     busy = time["ns"].where(is_work(time["state"]), 0).groupby(time["core"]).sum()
     length = format_ns(trace.length_ns)
     busiest = f"core {busy.idxmax()} is the busiest, working {share(busy.max(), trace.length_ns)} of the time"
+    busiest = busiest if busy.max() else "no core ever works"
     if trace.mode == "throughput":
         return f"{plural(trace.outputs or 0, 'output')} in {length}: {busiest}", _main_wait(time, busy, trace)
     path = critical_path(trace)
     if (path["cause"] == UNKNOWN).all():
         return sentence(busiest), f"The run takes {length}. This trace does not say why cores wait."
     holders = path["ns"].groupby(path["core"].mask(path["cause"] == "global memory", GLOBAL_MEMORY)).sum()
-    pacer, held = int(holders.idxmax()), share(holders.max(), holders.sum())
+    pacer, held = int(holders.index[holders.argmax()]), share(holders.max(), holders.sum())
     if len(holders) == 1:
         causes = path.groupby("cause", observed=True)["ns"].sum()
         main = f"{ACTIVITIES[str(causes.idxmax())].label} takes {share(causes.max(), causes.sum())} of it"

@@ -22,6 +22,7 @@ _COLOUR_OF_UNIT = {
     "load": "memory",
     "copy": "memory",
 }
+_HOVER = "%{text}: %{customdata[2]:,} B, steps %{customdata[0]}–%{customdata[1]}, line %{customdata[3]}"
 
 
 def _name(core: int) -> str:
@@ -55,11 +56,9 @@ def peaks(dump: Dump | StrPath) -> go.Figure:
     found = _ranked(as_dump(dump))
     several = found["core"].duplicated().any()
     names = [_name(row.core) + (f", {text(row.space)}" if several else "") for row in found.itertuples()]
-    result = figure(
-        f"{_name(found['core'].iloc[0]).capitalize()} has the highest peak, {format_bytes(found['live_bytes'].iloc[0])}",
-        barmode="overlay",
-        yaxis_title="bytes",
-    )
+    top = next(found.itertuples())
+    headline = f"{_name(top.core).capitalize()} has the highest peak, {format_bytes(top.live_bytes)}"
+    result = figure(headline, barmode="overlay", yaxis_title="bytes")
     result.add_bar(x=names, y=found["placed_bytes"], name="placed", marker_color=COLOURS["waiting"])
     return result.add_bar(x=names, y=found["live_bytes"], name="live", marker_color=COLOURS["muted"])
 
@@ -98,7 +97,7 @@ def memory_map(
             textposition="inside",
             customdata=np.stack([first, last, size, own["line"]], axis=1),
             marker={"color": COLOURS[_COLOUR_OF_UNIT.get(str(writer), "muted")], "line_width": 0.5},
-            hovertemplate="%{text}: %{customdata[2]:,} B, steps %{customdata[0]}–%{customdata[1]}, line %{customdata[3]}",
+            hovertemplate=_HOVER,
         )
     result.add_vline(peak.step, line={"width": 1}, opacity=1)
     result.update_layout(barmode="overlay", legend_title="first written by", uniformtext={"minsize": 9, "mode": "hide"})

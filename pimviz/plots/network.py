@@ -68,11 +68,10 @@ def traffic_grid(trace: Source) -> go.Figure:
     flows = pairs[pairs["source"].isin(where) & pairs["target"].isin(where)]
     amounts = flows["bytes" if flows["bytes"].gt(0).any() else "messages"]
     classes = np.ceil(np.sqrt(amounts.clip(lower=0) / max(1, amounts.max())) * len(_WIDTHS)).clip(lower=1)
+    widths: dict[object, float] = dict(enumerate(_WIDTHS, 1))
     with_memory = (flows[["source", "target"]] == GLOBAL_MEMORY).any(axis=1)
     for (memory, size), group in flows.groupby([with_memory, classes]):
-        figure.add_trace(
-            _arrows(group, where, theme.COLOURS["memory" if memory else "transfer"], _WIDTHS[int(size) - 1])
-        )
+        figure.add_trace(_arrows(group, where, theme.COLOURS["memory" if memory else "transfer"], widths[size]))
     sent, received = (pairs["bytes"].clip(lower=0).groupby(pairs[end]).sum() for end in ("source", "target"))
     figure.add_scatter(
         x=[x for x, _ in where.values()],

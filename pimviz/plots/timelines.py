@@ -97,7 +97,7 @@ def lane_marks(trace: Trace, lanes: list[int], window: Window, bins: int, binned
         raise PimvizError(f"bins must be at least 1, not {bins}")
     spans, activities = activity_spans(trace)
     spans = _within(spans, lanes, window)
-    spans = spans.assign(lane=pd.Index(lanes).get_indexer(spans["core"]))
+    spans = spans.assign(lane=pd.Index(lanes).get_indexer(pd.Index(spans["core"])))
     shown = [_WAITING if activity.role == "wait" else activity for activity in activities]
     groups = {
         activity: spans[spans["activity"].isin([code for code, other in enumerate(shown) if other == activity])]

@@ -54,7 +54,11 @@ def describe(session: Session, stage: str, against: str, run: str | None = None)
     if other is not session:
         names = [other.workspace.name or against if against == sides.BASELINE else against, own]
     else:
-        names = [other_stage, stage] if other_stage else [own if name == PROGRAM else name for name in (against, run)]
+        names = (
+            [other_stage, stage]
+            if other_stage
+            else [own if name in (PROGRAM, None) else str(name) for name in (against, run)]
+        )
     return {
         "names": names,
         "dumps": has_dumps,

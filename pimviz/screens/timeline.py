@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,13 +45,14 @@ def choices(session: Session, stage: str) -> list[tuple[str, str]]:
 
 def _peer_reports(session: Session, trace: Trace) -> Iterator[dict[str, Any]]:
     """Each printed report of pimsim-nn in the workspace's `reports/`, or given to the explorer, beside our run."""
-    given = [session.subject] if isinstance(session.subject, PeerReport) else []
-    for source in [*given, *session.workspace._contents.reports]:
+    if isinstance(session.subject, PeerReport):
+        yield _beside(session.subject, trace)
+    for path in session.workspace._contents.reports:
         try:
-            if isinstance(source, PeerReport) or is_peer_report(source):
-                yield _beside(source if isinstance(source, PeerReport) else read_peer_report(source), trace)
+            if is_peer_report(path):
+                yield _beside(read_peer_report(path), trace)
         except PimvizError as error:
-            yield {"name": Path(error.file or "").name, "note": f"It cannot be read: {error.cause}.", "figures": []}
+            yield {"name": path.name, "note": f"It cannot be read: {error.cause}.", "figures": []}
 
 
 def _beside(report: PeerReport, trace: Trace) -> dict[str, Any]:

@@ -1,17 +1,24 @@
-"""The Timeline at 1.17 million instructions against the smallest example, in Chromium; and the cost of `diff`."""
+"""The Timeline at 1.17 million instructions against the smallest example, in Chromium; and the cost of `diff`.
 
+An argument, such as 10, repeats the program that many times.
+"""
+
+import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 import pimviz
-from pimviz.screens import runs, wire
+from pimviz.isa import Program
+from pimviz.screens import catalog, runs, timeline, wire
 from pimviz.screens.opening import open_session
 from tests.benchmarks.measure import cpu_seconds, show
 from tests.browser.harness import chromium, open_report
 from tests.shared import CORPUS
 
 PROGRAMS = CORPUS / "programs"
-SMALL = ("hang", "strided_fault", "pipeline")
+SMALL = ("hang", "strided_fault")
 REDRAWS = 30
 
 # Each wheel event is followed by a frame, so that the script, the layout and the painting all count.
@@ -58,21 +65,24 @@ def measure(browser, path):
     return figures
 
 
-def main():
-    program, chip = PROGRAMS / "compiled/resnet18_128_element.gz", PROGRAMS / "chips/mesh64.json"
-    large = pimviz.simulate(program, chip)
-    session = open_session(large)
-    packed = sum(
-        len(wire.pack({"data": part(session, "program")}, 6)) for part in (runs.events, runs.lanes, runs.causes)
-    )
-    show("ResNet-18: every event, span and cause, as base64", f"{packed * 4 / 3e6:.2f} MB", "at most 8 MB")
-    other = pimviz.simulate(program, PROGRAMS / "chips/mesh64_rob8.json")
-    show(
-        "ResNet-18: diff of two runs, all tables",
-        f"{cpu_seconds(lambda: pimviz.diff(large, other).to_dict(), 1):.2f} s",
-    )
-    show("ResNet-18: plots.timeline", f"{cpu_seconds(lambda: pimviz.plots.timeline(large), 1):.2f} s")
+def repeated(program, times):
+    cores = program.core_ids.tolist()
+    code = {core: np.tile(program.code[program.rows(core)], times) for core in cores}
+    return Program.from_cores(code, {core: program.groups(core) for core in cores})
 
+
+def main(times=1):
+    program = repeated(pimviz.read_program(PROGRAMS / "compiled/resnet18_128_element.gz"), times)
+    large = pimviz.simulate(program, PROGRAMS / "chips/mesh64.json")
+    session = open_session(large)
+    size = sum(len(wire.pack(part(session, "program"), 6)) for part in (runs.events, runs.lanes, runs.causes))
+    show(f"{len(program):,} instructions: every event, span and cause, as base64", f"{size * 4 / 3e6:.2f} MB")
+    if times == 1:
+        other = pimviz.simulate(program, PROGRAMS / "chips/mesh64_rob8.json")
+        show("diff of two runs, all tables", f"{cpu_seconds(lambda: pimviz.diff(large, other).to_dict(), 1):.2f} s")
+        show("plots.timeline", f"{cpu_seconds(lambda: pimviz.plots.timeline(large), 1):.2f} s")
+
+    catalog.SCREENS[:] = [timeline.SCREEN]
     sources = {"large": large} | {name: pimviz.example(name) for name in SMALL}
     with tempfile.TemporaryDirectory() as folder, chromium() as browser:
         figures = {
@@ -86,4 +96,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

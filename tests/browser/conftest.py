@@ -30,10 +30,10 @@ def opened():
 
 @pytest.fixture
 def report(browser, opened, tmp_path):
-    """`report(source)` writes a report and opens it; other keywords go to `write_report`. HTML files open as they are."""
+    """`report(source)` writes a report and opens it, or opens an HTML file. Other keywords go to `write_report`."""
 
     def open_(source, width=1280, dark=False, **options):
-        if not str(getattr(source, "suffix", "")) == ".html":
+        if getattr(source, "suffix", "") != ".html":
             source = pimviz.write_report(source, tmp_path / f"report{len(opened)}.html", **options)
         opened.append(open_report(browser, source, width, dark=dark))
         return opened[-1]

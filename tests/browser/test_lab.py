@@ -24,7 +24,8 @@ def test_two_explorers_python_reload_and_export(lab, report, tmp_path):
     folder = shutil.copytree(pimviz.example("strided_fault"), tmp_path / "net")
     first = lab(
         f"import pimviz\nfirst, seen = pimviz.explore({str(folder)!r}, height=480), []\nfirst",
-        "first.observe(lambda change: seen.append(change.new), 'selection')\nsecond = pimviz.explore(height=480)\nsecond",
+        "first.observe(lambda change: seen.append(change.new), 'selection')",
+        "second = pimviz.explore(height=480)\nsecond",
     )
     second = Screen(first.page, [], 1).settle()
     second.root.get_by_label("Path").fill("absent.mlir")
