@@ -24,8 +24,8 @@ from pimviz.scheduling import Schedule, TaskGraph
 from pimviz.screens.core import TABS
 from pimviz.screens.session import Session
 from pimviz.sim import PeerReport, Trace
-from pimviz.sim.values import Divergence, OutputTrace
 from pimviz.sim.sweeps import is_ranking, is_sweep, sweep_inputs
+from pimviz.sim.values import Divergence, OutputTrace
 from pimviz.workspace import Workspace, load
 
 _WHOLE_NUMBERS = ("core", "line", "step", "pc")
