@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
 import html
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -72,11 +70,11 @@ class Workspace:
 
     @cached_property
     def graph(self) -> TaskGraph | None:
-        return self._contents.graph and pimviz.read_graph(self._contents.graph)
+        return None if self._contents.graph is None else pimviz.read_graph(self._contents.graph)
 
     @cached_property
     def generator(self) -> Generator | None:
-        return self._contents.generator and pimviz.read_generator(self._contents.generator)
+        return None if self._contents.generator is None else pimviz.read_generator(self._contents.generator)
 
     @cached_property
     def sweep(self) -> pd.DataFrame | None:
@@ -106,13 +104,10 @@ class Workspace:
     def _changed_on_disk(self) -> bool:
         return self._contents.stamps() != self._stamps
 
-    def _digests(self) -> Iterator[tuple[str, int, str]]:
-        """The name, size and SHA-256 of each input file that is still as it was read."""
+    def _unchanged_files(self) -> list[Path]:
+        """The input files that are still as they were read."""
         now = self._contents.stamps()
-        for path, stamp in self._stamps.items():
-            if now.get(path) == stamp:
-                with path.open("rb") as file:
-                    yield path.name, stamp.bytes, hashlib.file_digest(file, "sha256").hexdigest()
+        return [path for path, stamp in self._stamps.items() if now.get(path) == stamp]
 
     def _summary(self) -> list[tuple[str, str]]:
         contents, rows = self._contents, []

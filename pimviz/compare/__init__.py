@@ -10,7 +10,7 @@ from pimviz.compare.workspaces import WorkspaceDiff
 from pimviz.contents import survey
 from pimviz.errors import PimvizError
 from pimviz.files import StrPath
-from pimviz.ir import Dump, read_ir
+from pimviz.ir import Dump, read_ir, reading_alike
 from pimviz.ir.stages import stages_of
 from pimviz.isa import Chip, Program, read_chip
 from pimviz.matching.diff import DumpDiff, diff_dumps
@@ -31,7 +31,8 @@ def diff(
     Programs are simulated on `chip`; give `chip_b` to run `b` on another. Against a single dump or run, a workspace
     stands for its last dump or its run.
     """
-    old, new = as_side(a, chip), as_side(b, chip if chip_b is None else chip_b)
+    with reading_alike():
+        old, new = as_side(a, chip), as_side(b, chip if chip_b is None else chip_b)
     if isinstance(old, Workspace) and isinstance(new, Workspace):
         return WorkspaceDiff(old, new)
     if isinstance(old, Dump) or isinstance(new, Dump):

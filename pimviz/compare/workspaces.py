@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -101,9 +102,9 @@ class WorkspaceDiff:
         if "peak_memory_bytes" in totals.index:
             before, after = (totals[side]["peak_memory_bytes"] for side in "ab")
             parts.append(f"{ratio_words(before, after, 'less', 'more')} peak memory")
-        for change in ("new", "fixed"):
-            if count := self._count_findings(change):
-                parts.append(plural(count, f"{change} finding"))
+        for change, severity in itertools.product(("new", "fixed"), ("error", "warning")):
+            if count := self._count_findings(change, severity):
+                parts.append(plural(count, f"{change} {severity}"))
         text = "; ".join(parts) or self._quiet_change()
         return text[0].upper() + text[1:]
 
@@ -139,12 +140,11 @@ class WorkspaceDiff:
         none = pd.DataFrame(columns=_FINDING_COLUMNS)
         return [pimviz.check(side) if side.dumps or side.program is not None else none for side in (self.a, self.b)]
 
-    def _count_findings(self, change: str, severity: str | None = None) -> int:
-        rows = self.findings[self.findings["change"] == change]
-        return len(rows if severity is None else rows[rows["severity"] == severity])
+    def _count_findings(self, change: str, severity: str) -> int:
+        return int(((self.findings["change"] == change) & (self.findings["severity"] == severity)).sum())
 
     def _quiet_change(self) -> str:
-        """What differs, where neither the run, the peak nor the findings do."""
+        """What differs, where neither the run, the peak nor an error or a warning does."""
         for stage, dump in reversed(self.dumps.items()):
             if not dump.equal:
                 return f"in {stage}: {dump.headline}"
@@ -152,6 +152,8 @@ class WorkspaceDiff:
         for name, side, known in (("B", self.b, paired.keys()), ("A", self.a, paired.values())):
             if alone := [stage for stage in side.dumps if stage not in known]:
                 return f"only {name} has the stage {alone[0]}"
+        if len(self.findings):
+            return f"the workspaces differ in {plural(len(self.findings), 'note')}"
         if self.run is None:
             return f"only {'A' if self.a._has_run else 'B'} has a run"
         return "the programs differ, but run alike"

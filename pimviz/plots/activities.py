@@ -110,7 +110,7 @@ def run_summary(trace: Trace) -> tuple[str, str]:
     if (path["cause"] == UNKNOWN).all():
         return sentence(busiest), f"The run takes {length}. This trace does not say why cores wait."
     holders = path["ns"].groupby(path["core"].mask(path["cause"] == "global memory", GLOBAL_MEMORY)).sum()
-    pacer, held = int(holders.index[holders.argmax()]), share(holders.max(), holders.sum())
+    pacer, held = int(holders.index[int(holders.argmax())]), share(holders.max(), holders.sum())
     if len(holders) == 1:
         causes = path.groupby("cause", observed=True)["ns"].sum()
         main = f"{ACTIVITIES[str(causes.idxmax())].label} takes {share(causes.max(), causes.sum())} of it"

@@ -33,14 +33,22 @@ def describe(session: Session) -> dict[str, Any]:
 
 
 def _describe_stage(session: Session, stage: Stage) -> dict[str, Any]:
-    parts = session.dump(stage.name).parts if stage.name and stage.kind == "dump" else None
     return {
         "name": stage.name,
         "kind": stage.kind,
         "run": stage.run,
-        "lines": parts and [parts[0].first_line, parts[-1].last_line],
+        "lines": _lines(session, stage),
         "screens": {screen.tab: screen.script for screen in screens_of(session, stage)},
     }
+
+
+def _lines(session: Session, stage: Stage) -> tuple[int, int] | None:
+    """The first and the last line that the jump box may name."""
+    if stage.name and stage.kind == "dump":
+        parts = session.dump(stage.name).parts
+        return parts[0].first_line, parts[-1].last_line
+    generator = session.workspace.generator
+    return None if generator is None else (generator._kept[0], generator._kept[-1])
 
 
 @query("frame.cores")

@@ -134,9 +134,9 @@ def _workspace_of(source: Any, chip: Chip | None) -> Workspace:
         case Program():
             return Workspace(path, Contents(program=path), program=source, chip=chip)
         case Trace():
-            path = source.program and source.program.path
+            program, chip_path = getattr(source.program, "path", None), getattr(source.chip, "path", None)
             parts = {"trace": source, "program": source.program, "chip": source.chip, "name": source.name}
-            return Workspace(path, Contents(program=path, chip=source.chip and source.chip.path), **parts)
+            return Workspace(program, Contents(program=program, chip=chip_path), **parts)
         case Chip():
             return Workspace(path, Contents(chip=path), chip=source)
         case TaskGraph() if source.dump is not None:

@@ -5,6 +5,7 @@ Its parts are separate queries, so that one that is slow or fails leaves the oth
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -18,12 +19,13 @@ from pimviz.isa import Chip
 from pimviz.memory import unroll
 from pimviz.plots.activities import run_summary
 from pimviz.plots.overview import op_counts
-from pimviz.screens import memory
+from pimviz.screens import memory, values
 from pimviz.screens.core import Call, Screen, query
 from pimviz.screens.runs import origin
 from pimviz.screens.session import PROGRAM, Session, Stage
 from pimviz.screens.strided import has_memrefs
 from pimviz.units import format_bytes, format_ns
+from pimviz.workspace import Workspace
 
 _LONGEST_REPORT = 100_000
 _LONGEST_SETTING = 200
@@ -39,12 +41,25 @@ def inputs(session: Session) -> dict[str, Any]:
         chip = {"error": str(error)}
     return {
         "version": __version__,
-        "files": list(workspace._digests()),
+        "files": [_describe_file(path) for path in _input_files(session)],
         "passedOver": [path.name for path in contents.passed_over],
         "chip": chip,
         "stages": [(name, len(dump.walk())) for name, dump in workspace.dumps.items()],
         "reports": [(path.name, _report_text(path)) for path in contents.reports],
     }
+
+
+def _input_files(session: Session) -> list[Path]:
+    """The workspace's own, then those that it is held against."""
+    old = session.baseline
+    others = old._unchanged_files() if isinstance(old, Workspace) else [getattr(old, "path", None)]
+    files = [*session.workspace._unchanged_files(), *others, *values.given_files(session)]
+    return [path for path in dict.fromkeys(files) if path is not None and path.is_file()]
+
+
+def _describe_file(path: Path) -> tuple[str, int, str]:
+    with path.open("rb") as file:
+        return path.name, path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _describe_chip(chip: Chip | None) -> dict[str, Any] | None:

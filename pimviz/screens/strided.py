@@ -142,7 +142,8 @@ def typed(session: Session, text: str) -> dict[str, Any]:
     buffer = {"name": "the buffer", "shape": buffer_shape, "bytes": None, "elementBytes": each}
     view = {"start": offset * (each or 1), "shape": layout.shape, "strides": layout.strides, "skip": 0, "bytes": None}
     element = {"element": str(layout.element), "elementBytes": each}
-    return {"entry": {"value": "The view", "op": "The chip", "onChip": True, "buffer": buffer, **view, **element}}
+    use = {"value": "The view", "op": "The chip", "onChip": True, "typed": True}
+    return {"entry": {**use, "buffer": buffer, **view, **element}}
 
 
 def has_memrefs(session: Session, stage: Stage) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -108,6 +109,16 @@ def _given(session: Session) -> Given:
     if reference:
         given = given._replace(reference=reference[0] if len(reference) == 1 else reference, output=None)
     return given._replace(inputs=inputs) if inputs else given
+
+
+def given_files(session: Session) -> list[Path]:
+    """The files of the reference and of its inputs. A typed path that is faulty is reported on this screen."""
+    try:
+        given = _given(session)
+    except PimvizError:
+        return []
+    parts = [part if isinstance(part, list | tuple) else [part] for part in (given.reference, given.inputs)]
+    return [Path(each) for part in parts for each in part if isinstance(each, str | os.PathLike)]
 
 
 def _paths(text: str | None) -> list[Path]:

@@ -42,6 +42,9 @@ class Explorer(anywidget.AnyWidget):
     def __init__(self, source: object, options: dict[str, object], **traits: Any) -> None:
         super().__init__(**traits)
         self._session = Session(Workspace())
+        self._source: object = None
+        self._options: dict[str, object] = {}
+        self._problem: str | None = None
         self._reported_at = 0.0
         self._summaries: list[Any] = []
         self._open(source, options)
@@ -101,7 +104,8 @@ class Explorer(anywidget.AnyWidget):
             path = os.fspath(self._source) if isinstance(self._source, str | os.PathLike) else ""
             return frame.describe(self._session) | {"problem": self._problem, "path": path, "selection": {}}
         if name == "open":
-            return self._open_from_page(**arguments)
+            self._open_from_page(**arguments)
+            return None
         if name == "report":
             return np.frombuffer(render(self._session, arguments["selection"]).encode(), np.uint8)
         return QUERIES[name](self._session, **{key: value for key, value in arguments.items() if value is not None})

@@ -63,7 +63,7 @@ def test_a_large_view_is_binned_and_zooms_to_single_elements(report):
     assert "binned" in screen.footer.inner_text()
     view = screen.root.locator(".pv-grid").nth(1)
     view.focus()
-    for _ in range(10):
+    for _ in range(11):
         screen.page.keyboard.press("+")
         screen.settle()
     numbers = view.locator("text").all_text_contents()

@@ -53,7 +53,7 @@ def test_two_compiles():
     errors = pimviz.check(new).query("severity == 'error'")
     assert result.findings.query("change == 'new' and severity == 'error'")["line"].tolist() == errors["line"].tolist()
     assert result.regressions(1e9)["quantity"].tolist()[-1] == "new_errors"
-    assert "fixed finding" in pimviz.diff(new, old).headline
+    assert "1 fixed error" in pimviz.diff(new, old).headline
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["run"]["lowered"]
 
 

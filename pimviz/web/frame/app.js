@@ -76,7 +76,7 @@ export class App {
 
   patched(patch) {
     const stage = patch.stage ?? this.settled({ ...this.selection, ...patch }).stage;
-    const stale = stage === this.selection.stage ? [] : OF_A_STAGE.map((key) => [key, null]);
+    const stale = (stage ?? null) === (this.selection.stage ?? null) ? [] : OF_A_STAGE.map((key) => [key, null]);
     return { ...this.selection, ...Object.fromEntries(stale), ...patch };
   }
 

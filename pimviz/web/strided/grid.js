@@ -95,7 +95,8 @@ export class Grid {
     this.room = [width - this.left - 2, height - TOP - 2];
     this.shown = this.window ?? [[0, plane.across.count], [0, plane.down.count]];
     const fit = this.shown.map(([from, to], axis) => Math.min(largest[axis], this.room[axis] / Math.max(1, to - from)));
-    this.cell = fit.map((size, axis) => (fit[1 - axis] < 6 ? size : Math.min(size, Math.max(fit[1 - axis] * 1.6, 16)))).map((size) => (size >= 6 ? Math.floor(size) : size));
+    const longest = (axis) => Math.max(fit[1 - axis] * Math.max(1.6, largest[axis] / largest[1 - axis]), 16);
+    this.cell = fit.map((size, axis) => (fit[1 - axis] < 6 ? size : Math.min(size, longest(axis)))).map((size) => (size >= 6 ? Math.floor(size) : size));
     this.binned = this.cell.some((size) => size < BIN);
     this.size = this.shown.map(([from, to], axis) => (to - from) * this.cell[axis]);
     replace(this.element, picture(width, TOP + this.size[1] + 2, this.name, this.cells(fate, fills), this.gaps(), this.labels(), overlay(this)));

@@ -17,7 +17,7 @@ function runsText(geometry) {
 
 /** The headline, then its detail. */
 export function answer(entry, geometry) {
-  const name = code(entry.value);
+  const name = entry.typed ? entry.value : code(entry.value);
   if (geometry.obstacle) return [`${entry.value} cannot be drawn: ${geometry.obstacle}`, "Its type is ", code(entry.type), "."];
   const { wrong, outside, used, size, runs, counts } = geometry;
   const { does, goes } = verbs(entry);
@@ -62,7 +62,7 @@ export function viewSection(entry, geometry) {
   const { obstacle, placed, offset, elementBytes, runs, gap, size, counts, buffer } = geometry;
   const even = gap && gap.length * runs === size;
   return section(
-    ["View ", code(entry.value)],
+    entry.typed ? entry.value : ["View ", code(entry.value)],
     facts([
       ["type", `${shapeText(geometry.shape)} ${entry.element}${entry.buffer.space ? `, ${entry.buffer.space}` : ""}`],
       ["offset", placed ? `${plural(offset, "element")}${elementBytes ? ` · ${count(geometry.byteAt(offset))} B` : ""}` : "not static; drawn at 0"],
