@@ -10,7 +10,7 @@ from pimviz.checks import dump_bytes, dump_channels, dump_operands
 from pimviz.checks.dump_subject import DumpSubject
 from pimviz.checks.findings import Finding, Rule
 from pimviz.dialects import Kind
-from pimviz.memory import HOST, Layout, placement
+from pimviz.memory import HOST, Gap, Layout, Unrolled, placement
 from pimviz.memory.weights import uses_of_weight
 from pimviz.units import plural
 
@@ -101,7 +101,7 @@ def _not_checked(subject: DumpSubject) -> Iterator[Finding]:
 
 def _not_understood(subject: DumpSubject) -> Iterator[Finding]:
     """A section that touches no memory has nothing to check, so its unknown ops hide nothing."""
-    unrolled, alike = subject.unrolled, {}
+    unrolled, alike = subject.unrolled, dict[tuple[str, str], list[Gap]]()
     for gap in unrolled.gaps if unrolled.operands else ():
         in_core = any(
             op.name in unrolled.rows and unrolled.rows[op.name].kind is Kind.CORE for op in gap.op.ancestors()
@@ -135,3 +135,9 @@ RULES = [
     Rule("offset-view", "note", "A contiguous operand lies at a non-zero offset", dump_operands.offset_view),
     Rule("not-understood", "note", "An op is not in the table, or a host loop is not static", _not_understood),
 ]
+
+
+def rules_for(unrolled: Unrolled) -> list[Rule]:
+    """Most sections of a pass log take no step, and only the rules about the text can find anything in those."""
+    about_text = (_weight_also_data, _not_checked)
+    return RULES if unrolled.sites or unrolled.cores else [rule for rule in RULES if rule.find in about_text]

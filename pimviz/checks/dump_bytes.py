@@ -10,9 +10,10 @@ import numpy as np
 from pimviz.checks.dump_subject import DumpSubject, span
 from pimviz.checks.findings import Finding
 from pimviz.memory import HOST, MISSING, NONE
-from pimviz.memory.numbers import greatest_over
+from pimviz.memory.numbers import greatest_over, groups_by
 
 _MAX_STRETCHES = 1 << 24  # of strided operands
+_MAX_BYTES = 1 << 62  # of all buffers, end to end
 
 
 class Cover(NamedTuple):
@@ -42,7 +43,8 @@ class Cover(NamedTuple):
 def _followed(subject: DumpSubject) -> np.ndarray:
     """For each buffer and then for none: whether it is local, and every access to it is known and free of blame."""
     found, buffers = subject.accesses, subject.unrolled.buffers
-    followed = np.append((buffers.core != HOST) & (buffers.bytes != MISSING), False)
+    fits = (buffers.bytes != MISSING) & (buffers.bytes < _MAX_BYTES // max(len(buffers), 1))
+    followed = np.append((buffers.core != HOST) & fits, False)
     unsure = ~subject.static | subject.of_sites(lambda site: site.scope.summarised)
     writes = np.array([operand.writes for operand in subject.unrolled.operands], bool)
     rows = np.flatnonzero((unsure | (subject.blamed & writes))[found.operand])
@@ -66,9 +68,9 @@ def _cover(subject: DumpSubject) -> Cover:
         bases = np.cumsum(sizes) - sizes
         rows = np.flatnonzero(usable & subject.contiguous)
         parts = [(rows, bases[found.buffer[rows]] + subject.starts[rows], found.bytes[rows])]
-        for number in np.unique(found.layout[strided]):
-            layout, rows = unrolled.layouts[number], strided[found.layout[strided] == number]
-            (offsets, length), each = layout.stretches(), layout.element.bytes
+        for rows in groups_by(found.layout[strided], strided):
+            layout = unrolled.layouts[found.layout[rows[0]]]
+            (offsets, length), each = layout.stretches(), layout.element.bytes or 1
             lows = (bases[found.buffer[rows]] + subject.starts[rows])[:, None] + offsets * each
             parts.append((np.repeat(rows, len(offsets)), lows.ravel(), np.full(lows.size, length * each)))
         rows, lows, lengths = (np.concatenate(column) for column in zip(*parts, strict=True))

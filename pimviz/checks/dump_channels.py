@@ -60,7 +60,7 @@ def unmatched_channel(subject: DumpSubject) -> Iterator[Finding]:
         source, target = (own, peer) if sends else (peer, own)
         sent, received = (int(totals.get((channel, side), 0)) for side in (True, False))
         name = subject.unrolled.sites[steps.site[step]].op.name
-        if peer in subject.unrolled.cores:
+        if peer in subject.unrolled.core_ops:
             why = f"core {source} sends {plural(sent, 'message')} to core {target}, which receives {received:,} from it"
             fix = f"Add the {'receive' if sends else 'send'} on core {peer}, or remove this op or correct its core id"
         else:

@@ -9,7 +9,7 @@ import numpy as np
 from pimviz.checks.dump_subject import Access, DumpSubject, span
 from pimviz.checks.findings import Finding
 from pimviz.dialects import Kind
-from pimviz.memory import HOST, MISSING, Layout, View
+from pimviz.memory import HOST, MISSING, Layout
 from pimviz.memory.numbers import spread
 from pimviz.memory.view_ops import leaves
 from pimviz.units import plural
@@ -66,26 +66,21 @@ def host_operand(subject: DumpSubject) -> Iterator[Finding]:
 def _left_source(access: Access) -> tuple[str, str] | None:
     """What is wrong and what would fix it, for the first view in the chain that leaves its source."""
     scope, at = access.site.scope, access.iteration
-
-    def pick(view: View, number: object) -> object:
-        number = scope.lift(number, view.scope)
-        return int(number[at]) if type(number) is np.ndarray else number
-
     for view in access.operand.view.chain():
         if view.window is None or view.source is None or view.source.shape is None:
             continue
         for dim, numbers in enumerate(zip(*view.window, strict=True)):
-            start, size, step = (pick(view, number) for number in numbers)
-            extent = pick(view.source, view.source.shape[dim])
+            start, size, step = (scope.pick(number, view.scope, at) for number in numbers)
+            extent = scope.pick(view.source.shape[dim], view.source.scope, at)
             if leaves(start, size, step, extent):
-                last = start + (size - 1) * step  # type: ignore[operator]
+                last = start + (size - 1) * step
                 taken = f"index {start}" if size == 1 else f"indices {start} to {last}"
                 own = view.value.line != access.site.op.line and access.site.row.kind is not Kind.INDEXED  # type: ignore[union-attr]
                 who = f"{view.value.name} (line {view.value.line})" if own else "it"
                 return (
                     f"{who} takes {taken} of dim {dim} of {view.source.value.name}, which has size {extent}",
                     "Tighten the loop's bound, or the offset or size"
-                    if scope.counters()
+                    if scope.describe(at)
                     else "Correct the offset or size",
                 )
     return None

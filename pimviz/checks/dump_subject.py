@@ -17,6 +17,7 @@ from pimviz.memory.unrolled import unresolved
 
 
 def span(start: int, stop: int) -> str:
+    start, stop = int(start), int(stop)
     return f"byte {start:,}" if stop - start == 1 else f"bytes {start:,} to {stop - 1:,}"
 
 

@@ -62,7 +62,9 @@ def _apply(rules: Sequence[Rule], subject: Any, path: Path | None, section: int 
 
 def _of_section(unrolled: Unrolled, chip: Chip | None) -> list[dict[str, Any]]:
     if unrolled not in _checked or _checked[unrolled][0] is not chip:
-        rows = _apply(dump_rules.RULES, DumpSubject(unrolled, chip), unrolled.path, unrolled.section.index)
+        rows = _apply(
+            dump_rules.rules_for(unrolled), DumpSubject(unrolled, chip), unrolled.path, unrolled.section.index
+        )
         _checked[unrolled] = chip, list(rows)
     return _checked[unrolled][1]
 

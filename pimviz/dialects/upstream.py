@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ def _divide_towards_zero(a: Any, b: Any) -> Any:
     return a // b + ((a % b != 0) & ((a < 0) != (b < 0)))
 
 
-_SIGNED = {
+_SIGNED: dict[str, Callable[..., Any]] = {
     "addi": lambda a, b: a + b,
     "subi": lambda a, b: a - b,
     "muli": lambda a, b: a * b,
@@ -41,7 +42,7 @@ _SIGNED = {
     "trunci": lambda a: a,
 }
 # These see their operands' bits as unsigned; `unsigned` below is the meaning that says so.
-_UNSIGNED = {
+_UNSIGNED: dict[str, Callable[..., Any]] = {
     "divui": lambda a, b: a // b,
     "remui": lambda a, b: a % b,
     "ceildivui": lambda a, b: a // b + (a % b != 0),
@@ -74,7 +75,11 @@ _ACCUMULATING = """generic reduce contract dot matvec vecmat matmul matmul_trans
     conv_2d_ngchw_gfchw conv_3d_ndhwc_dhwcf conv_3d_ncdhw_fcdhw depthwise_conv_1d_nwc_wc depthwise_conv_2d_nhwc_hwc
     depthwise_conv_2d_nhwc_hwcm depthwise_conv_2d_nchw_chw depthwise_conv_3d_ndhwc_dhwc pooling_nhwc_sum
     pooling_nhwc_max pooling_nhwc_min pooling_nchw_sum pooling_nchw_max pooling_nwc_sum pooling_nwc_max
-    pooling_ncw_sum pooling_ncw_max pooling_ndhwc_sum pooling_ndhwc_max pooling_ndhwc_min"""
+    pooling_ncw_sum pooling_ncw_max pooling_ndhwc_sum pooling_ndhwc_max pooling_ndhwc_min pooling_nhwc_max_unsigned
+    pooling_nhwc_min_unsigned pooling_nwc_max_unsigned pooling_nwc_min_unsigned matmul_unsigned conv_2d_nchw_fchw_q
+    conv_2d_ngchw_gfchw_q conv_2d_nhwgc_gfhwc conv_2d_nhwgc_gfhwc_q conv_3d_ndhwc_dhwcf_q depthwise_conv_1d_ncw_cw
+    depthwise_conv_1d_nwc_wcm depthwise_conv_2d_nhwc_hwc_q depthwise_conv_2d_nhwc_hwcm_q depthwise_conv_3d_ncdhw_cdhw
+    depthwise_conv_3d_ndhwc_dhwcm"""
 _SILENT = """memref.global memref.dealloc gpu.dealloc memref.prefetch memref.extract_aligned_pointer_as_index
     bufferization.to_tensor bufferization.dealloc linalg.index cf.assert"""
 

@@ -45,11 +45,12 @@ class Expression:
     `value` is the number, or the name. `type` is what a name was declared as, where that is known.
     """
 
-    __slots__ = ("depth", "kind", "line", "operands", "type", "value")
+    __slots__ = ("depth", "kind", "line", "operands", "size", "type", "value")
 
     def __init__(self, kind: str, *operands: Expression, line: int, value: Any = None, type: str | None = None) -> None:
         self.kind, self.operands, self.line, self.value, self.type = kind, operands, line, value, type
         self.depth: int = 1 + max((operand.depth for operand in operands), default=0)
+        self.size: int = 1 + sum([operand.size for operand in operands])
         if self.depth > MAX_DEPTH:
             raise _too_deep(line)
 

@@ -26,7 +26,8 @@ MAX_BYTES = 2 << 20
 MAX_SETTINGS = 1024
 """Past this many combinations of values, `variants` changes one parameter at a time."""
 
-_MAX_TESTS = 2_000_000  # Over all settings, so that a generator of very many branches gets fewer of them.
+_MAX_TESTS = 1_500_000  # Over all settings, so that a generator of very many branches gets fewer of them.
+_SHOWN_CONDITIONS = 100
 
 
 @contextmanager
@@ -142,7 +143,8 @@ class Generator:
         return Variants(table, lines, calls.sort_index(), unreached, complete)
 
     def _settings(self) -> tuple[list[dict[str, Number]], bool]:
-        size = len(self._layout.gates) + len(self._layout.pieces) // 20 + 1
+        work = sum(len(node.operands) for node in nodes([gate.expression for gate in self._layout.gates]))
+        size = len(self._layout.gates) + work // 4 + len(self._layout.pieces) // 20 + 1
         return settings_to_try(self.parameters.values(), max(2, min(MAX_SETTINGS, _MAX_TESTS // size)))
 
     def _gate_numbers(self) -> dict[Gate | None, int]:
@@ -172,11 +174,11 @@ class Generator:
 
 
 def _conditions(gate: Gate | None) -> str:
-    texts = []
-    while gate:
+    texts: list[str] = []
+    while gate and len(texts) < _SHOWN_CONDITIONS:
         texts.append(gate.text)
         gate = gate.outer
-    return "; ".join(reversed(texts))
+    return "; ".join(["…"] * bool(gate) + texts[::-1])
 
 
 def read_generator(path: files.StrPath) -> Generator:

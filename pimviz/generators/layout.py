@@ -147,9 +147,24 @@ class _Writer:
         if not statement.inner:
             self.text(statement.start, statement.end, place)
             return False
-        last = self.end_of(statement.inner[-1], statement.end)
-        exit = self.sequence(statement.inner, statement.start, last, inside)
+        last, body = self.end_of(statement.inner[-1], statement.end), statement.inner[0]
+        if statement.kind != "block" and body.kind in ("if", "switch") and not _obstacle(body):
+            self.text(statement.start, body.start, place)
+            exit = self.in_braces(body, last, inside)
+        else:
+            exit = self.sequence(statement.inner, statement.start, last, inside)
         self.text(last, statement.end, place)
+        return exit
+
+    def in_braces(self, body: Statement, end: int, place: _Place) -> Exit:
+        """A branch that is the whole body of a loop may leave no statement, or several, so it is given braces."""
+        first, last = self.source.line_at(body.start), self.source.line_at(body.end)
+        margin = self.margin(first, place)
+        self.flush()
+        self.layout.pieces.append(Piece(first, margin + "{", place.gate))
+        exit = self.sequence([body], body.start, end, place)
+        self.flush()
+        self.layout.pieces.append(Piece(last, margin + "}", place.gate))
         return exit
 
     def sequence(self, statements: Sequence[Statement], start: int, end: int, place: _Place) -> Exit:

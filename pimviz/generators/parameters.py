@@ -16,6 +16,8 @@ from pimviz.generators.conditions import COMPARISONS, Evaluator, Expression, Num
 from pimviz.generators.scopes import SCRIPT_NAMES, SCRIPT_SWITCHES
 
 _SCANNED = range(65)
+_MAX_NODES = 200  # of a comparison whose turns are looked for
+_MAX_NAMES = 4
 _LARGEST = 1 << 64
 
 
@@ -61,6 +63,8 @@ def _unwrapped(node: Expression) -> Expression:
 
 def _edges(comparison: Expression) -> Iterable[tuple[str, Iterable[Number]]]:
     """For each name in a comparison, the values around which its outcome turns."""
+    if comparison.size > _MAX_NODES:
+        return
     names = {node.value: node for node in nodes([comparison]) if node.kind == "name"}
     for name, node in names.items():
         others: dict[str, Number] = dict.fromkeys(names, 1)
@@ -70,7 +74,7 @@ def _edges(comparison: Expression) -> Iterable[tuple[str, Iterable[Number]]]:
                     yield name, _neighbours(Evaluator(others)(other), node.type == "float")
                     break
             else:
-                yield name, _turns(comparison, name, others)
+                yield name, _turns(comparison, name, others) if len(names) <= _MAX_NAMES else ()
 
 
 def _neighbours(value: Number, real: bool) -> Iterable[Number]:

@@ -5,12 +5,15 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+from pimviz.errors import PimvizError
 from pimviz.generators.conditions import Expression, Undecidable
 from pimviz.generators.scopes import Scope, assigned
 from pimviz.generators.tokens import Function, Source, functions, tokenize
 
 MAX_NESTING = 100
 """How deep statements may nest."""
+MAX_CONDITIONS = 10_000
+"""The most conditions and cases in one file."""
 
 _CONTROL = {"if", "else", "switch", "for", "while", "do", "case", "default"}
 _JUMPS = {"break", "continue", "return", "goto", "throw"}
@@ -137,6 +140,8 @@ class _Parser:
         except Undecidable as why:
             condition.reason = str(why)
         self.syntax.conditions.append(condition)
+        if len(self.syntax.conditions) > MAX_CONDITIONS:
+            raise PimvizError(f"has more than the limit of {MAX_CONDITIONS:,} conditions and cases", line=line)
         return condition
 
     def chain(self) -> Statement:

@@ -14,6 +14,8 @@ FUNCTION_START = re.compile(r"^void Generator::generate", re.MULTILINE)
 
 MAX_TOKENS = 300_000
 """The most tokens in one function."""
+MAX_LINE_CHARS = 50_000
+"""The longest line of a function."""
 
 _FUNCTION_END = re.compile(r"^\}$", re.MULTILINE)
 _TOKEN = re.compile(
@@ -44,6 +46,7 @@ class Source:
         self.text = text
         self.path = path
         self.lines = text.removesuffix("\n").split("\n")
+        self._indents = [len(line) - len(line.lstrip(" \t")) for line in self.lines]
         self.starts = [0, *(found.end() for found in re.finditer("\n", text))]
 
     def line_at(self, offset: int) -> int:
@@ -55,8 +58,7 @@ class Source:
         return self.starts[line] - 1 if line < len(self.starts) else len(self.text)
 
     def indent(self, line: int) -> int:
-        text = self.lines[line - 1]
-        return len(text) - len(text.lstrip(" \t"))
+        return self._indents[line - 1]
 
     def error(self, cause: str, offset: int) -> PimvizError:
         return PimvizError(cause, self.path, self.line_at(offset))
@@ -88,6 +90,9 @@ def functions(source: Source) -> Iterator[Function]:
             end = _FUNCTION_END.search(source.text, start.start())
             limit = end.end() if end else len(source.text)
         function = _function(source, start.start(), limit)
+        for line in range(source.line_at(function.start), source.line_at(function.end) + 1):
+            if len(source.lines[line - 1]) > MAX_LINE_CHARS:
+                raise PimvizError(f"the line is longer than the limit of {MAX_LINE_CHARS:,}", source.path, line)
         position = function.end
         yield function
 

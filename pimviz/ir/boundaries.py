@@ -14,7 +14,7 @@ _CONTINUES = frozenset(
     cond shared_outs from""".split()  # noqa: SIM905
 )
 _AFTER_RESULTS = re.compile(r"(?!(max|min|true|false)$)[a-z_]\w*$")
-_TERMINATOR = re.compile(r"(.*[._])?(return|yield|halt|end|terminator)")
+TERMINATOR = re.compile(r"(.*[._])?(return|yield|halt|end|terminator)")
 _ACCESS_MODES = ("ro", "rw", "wo")
 _PAYLOAD_OPS = ("linalg.map", "linalg.reduce")
 OWN_NAMES = frozenset(["emitc", "irdl", "pdl", "pdl_interp", "shape", "transform"])
@@ -87,7 +87,7 @@ def opens_region(cursor: Cursor, tokens: list[str], opened: list[str], generic: 
         return False
     if second == "}":
         alone = cursor.starts_line(1) and cursor.starts_op(1)
-        return alone or _TERMINATOR.fullmatch(first) is not None
+        return alone or TERMINATOR.fullmatch(first) is not None
     if cursor.starts_op(1) or opened:
         return cursor.starts_op(1)
     row = cursor.row()  # Damage may come first in a region: in a line of its own, or after the brace.

@@ -64,6 +64,10 @@ class Cursor:
         """As `row`, without reading on: it may be blank."""
         return self.rows[self.at] if self.at < len(self.tokens) else self.unread
 
+    def last_line(self) -> int | None:
+        """The number of the line that the last token was taken from."""
+        return self.rows[min(self.at, len(self.rows)) - 1] + 1 if self.rows else None
+
     def rest_of_line(self) -> int:
         """The number of tokens that are left in this line."""
         return bisect.bisect_right(self.rows, self.row()) - self.at

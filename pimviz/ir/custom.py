@@ -159,7 +159,7 @@ def _operand_types(op: Header) -> None:
             colon = item.index(":")
             _pair(op, values_in(item[:colon]), op.types_in(item[colon:]))
     arrow = op.tail.index("->") if "->" in op.tail else None
-    if arrow is not None or not form.results:
+    if (arrow is not None or not form.results) and "into" not in op.tail:  # `a, mask into p` has an order of its own
         _pair(op, values_in(op.head), op.types_in(op.tail[:arrow]))
 
 

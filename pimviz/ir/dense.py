@@ -14,6 +14,7 @@ from pimviz.ir.types import ComplexType, ScalarType, ShapedType, Type
 MAX_SHOWN_DATA = 40
 """Data of more characters than this is left out wherever a constant is shown."""
 
+_MAX_LISTED = 256
 _RESOURCE_ALIGNMENT_BYTES = 4
 _SEPARATORS = str.maketrans("[](),", "     ")
 _SMALL_FLOAT = re.compile(r"f\dE(\d)M(\d)(\w*)")
@@ -60,6 +61,12 @@ class Dense:
             return np.broadcast_to(flat[0] if flat.size == 1 else flat.reshape(shape), shape)
         except (ValueError, OverflowError) as error:
             raise PimvizError(f"a constant's data does not fit its type {quote(self.type)}") from error
+
+    def short_list(self) -> list[Any]:
+        """The elements, of which there is one for each dimension or segment of an op. A splat could hold billions."""
+        if (elements := self.array()).size > _MAX_LISTED:
+            raise PimvizError(f"a list of {elements.size:,} numbers is longer than the limit of {_MAX_LISTED}")
+        return elements.ravel().tolist()
 
     def _decode(self, text: str, scalar: ScalarType, count: int) -> np.ndarray:
         if not text.startswith('"0x'):

@@ -36,20 +36,13 @@ class Dump:
     the lines of a log that are other output. `whole` is the dump of the whole file.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        parts: list[Section],
-        skipped_lines: list[int],
-        problems: list[Problem],
-        first_value: int = 0,
-    ) -> None:
+    def __init__(self, source: Source, parts: list[Section], skipped_lines: list[int], problems: list[Problem]) -> None:
         self.path: Path | None = source.path
         self.parts = parts
         self.skipped_lines = sorted(skipped_lines + [line for part in parts for line in part.skipped_lines])
         self.problems = sorted(problems + [each for part in parts for each in part.problems], key=lambda p: p.line)
         self.cache: dict[Any, Any] = {}
-        self._source, self._first_value = source, first_value
+        self._source, self._first_value = source, parts[0].first_value
         self._single: dict[int, Dump] = {}
         self.whole = self
 
@@ -78,9 +71,6 @@ class Dump:
         """All values that are defined, in text order."""
         return self.parts[0].values if len(self.parts) == 1 else [each for part in self.parts for each in part.values]
 
-    def top_ops(self) -> list[Op]:
-        return [op for part in self.parts for op in part.block.ops]
-
     def section(self, index: int) -> Dump:
         """One section as a dump of its own, with the same lines and row labels. -1 is the last."""
         if not -len(self.parts) <= index < len(self.parts):
@@ -89,8 +79,7 @@ class Dump:
             return self
         index %= len(self.parts)
         if index not in self._single:
-            values_before = sum(len(part.values) for part in self.parts[:index])
-            self._single[index] = Dump(self._source, [self.parts[index]], [], [], values_before)
+            self._single[index] = Dump(self._source, [self.parts[index]], [], [])
             self._single[index].whole = self
         return self._single[index]
 

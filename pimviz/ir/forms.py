@@ -12,7 +12,7 @@ from pimviz.ir.affine_syntax import integer
 from pimviz.ir.attributes import DYNAMIC, Array, Opaque
 from pimviz.ir.dense import Dense
 from pimviz.ir.form import Argument, Form, Header
-from pimviz.ir.limits import MAX_VALUES, DamageError, LimitError
+from pimviz.ir.limits import MAX_VALUES, TOO_MANY_VALUES, DamageError, LimitError
 from pimviz.ir.literals import Literals, is_type, unquote
 from pimviz.ir.readers import READERS
 from pimviz.ir.tokens import REGION, is_group, render, split, tokenize, tree
@@ -49,7 +49,7 @@ def read_form(tokens: Sequence[str], dialect: str, literals: Literals) -> Form:
     parts = split(tokens[: at - 1]) if at else []
     counts = tuple(integer(part[2]) if len(part) == 3 else 1 for part in parts)
     if sum(counts) > MAX_VALUES:
-        raise LimitError(f"has more than the limit of {MAX_VALUES:,} values")
+        raise LimitError(TOO_MANY_VALUES)
     generic = tokens[at][0] == '"'
     rest = list(tokens[at + 1 :])
     if generic:
@@ -135,12 +135,9 @@ def _normalise(form: Form) -> None:
     for name, default in _DEFAULTS.items():
         if name in attributes and attributes[name] == default:
             del attributes[name]
-    if (
-        isinstance(sizes := attributes.get("operandSegmentSizes"), Dense)
-        and ((sizes.type and sizes.type.bytes) or 0) < 256
-    ):
+    if isinstance(sizes := attributes.get("operandSegmentSizes"), Dense):
         try:
-            attributes["operandSegmentSizes"] = Array(sizes.array().ravel().tolist(), I32)
+            attributes["operandSegmentSizes"] = Array(sizes.short_list(), I32)
         except PimvizError as error:
             raise DamageError(error.cause) from None
     if type(iterators := attributes.get("iterator_types")) is tuple:

@@ -6,7 +6,6 @@ from typing import Any
 
 from pimviz.errors import quote
 from pimviz.ir.form import Form, TypeOf
-from pimviz.ir.limits import MAX_VALUES, LimitError
 from pimviz.ir.model import Block, Op, Problem, Region, Section, Value
 from pimviz.ir.statements import RawBlock, Statement
 from pimviz.ir.types import Type
@@ -23,10 +22,10 @@ class _Scope:
 
 
 class Linker:
-    """Fills a section with ops, numbered from `first_op`, and values. `values_before` counts towards the limit."""
+    """Fills a section with ops, numbered from `first_op`, and values."""
 
-    def __init__(self, section: Section, first_op: int, values_before: int) -> None:
-        self._section, self._first_op, self._room = section, first_op, MAX_VALUES - values_before
+    def __init__(self, section: Section, first_op: int) -> None:
+        self._section, self._first_op = section, first_op
         self._visible: dict[str, Any] = {}
         self._guessed: set[Value] = set()
         self._branches: list[tuple[Op, tuple[str, ...]]] = []
@@ -150,8 +149,6 @@ class Linker:
         return value.type if value else None
 
     def _results(self, op: Op, form: Form, names: list[str]) -> list[Value]:
-        if len(self._section.values) + form.results > self._room:
-            raise LimitError(f"has more than the limit of {MAX_VALUES:,} values")
         spelled = [
             name if count == 1 else f"{name}#{n}"
             for name, count in zip(names, form.counts, strict=False)
@@ -193,6 +190,16 @@ class Linker:
             for label in labels:
                 if label not in labelled:
                     self._section.problems.append(Problem(op.line, f"there is no block {quote(label)}"))
+
+
+def count_results(statements: list[Statement]) -> int:
+    """The results that linking would make, at any depth."""
+    count = 0
+    for statement in statements:
+        count += len(statement[0].result_types)
+        if statement[4]:
+            count += sum([count_results(block.statements) for blocks in statement[4] for block in blocks])
+    return count
 
 
 def _has_arguments(blocks: list[RawBlock]) -> bool:

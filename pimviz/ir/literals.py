@@ -11,7 +11,7 @@ from pimviz.ir import affine_syntax
 from pimviz.ir.affine import AffineMap
 from pimviz.ir.attributes import UNIT, Array, Float, Integer, Opaque, Symbol, attribute_text
 from pimviz.ir.dense import Dense, to_float
-from pimviz.ir.limits import MAX_ALIAS_CHARS, MAX_DEPTH, DamageError, LimitError
+from pimviz.ir.limits import MAX_ALIAS_CHARS, MAX_ALIAS_GROWTH, MAX_DEPTH, MAX_RANK, DamageError, LimitError
 from pimviz.ir.source import Source
 from pimviz.ir.tokens import STRING, Group, is_group, is_word, render, split, tokenize, tree
 from pimviz.ir.types import (
@@ -37,6 +37,7 @@ _SPACES = re.compile(rf"({STRING})|\s+")
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
 _WORDS = {"true": True, "false": False, "unit": UNIT}
 _MAX_TYPE_DEPTH = MAX_DEPTH // 2
+_REUSE_DISCOUNT = 16  # Text that is used again is copied and compared, but not parsed.
 
 
 def is_type(item: Any) -> bool:
@@ -71,7 +72,7 @@ class Literals:
         self.resources: dict[str, str] = {}
         self._expanded: dict[str, str] = {}
         self._plain: dict[str, Any] = {}
-        self._local: dict[str, Any] = {}
+        self._local: dict[str, tuple[Any, int]] = {}  # with the characters that aliases added
         self._alias_chars = 0
         self._depth = 0
 
@@ -99,12 +100,15 @@ class Literals:
                 if depth == MAX_DEPTH:
                     raise DamageError(f"the alias {quote(name)} is defined by itself, or by over {MAX_DEPTH} others")
                 self._expanded[name] = self.expand(self.aliases[name], depth + 1)
-            self._alias_chars += len(self._expanded[name])
-            if self._alias_chars > MAX_ALIAS_CHARS:
-                raise LimitError(f"aliases add more than the limit of {MAX_ALIAS_CHARS:,} characters")
+            self._count_added(len(self._expanded[name]))
             return self._expanded[name]
 
         return _ALIAS.sub(written_out, text)
+
+    def _count_added(self, chars: int) -> None:
+        self._alias_chars += chars
+        if self._alias_chars > (limit := MAX_ALIAS_CHARS + MAX_ALIAS_GROWTH * self.source.text_chars):
+            raise LimitError(f"aliases add more than this file's limit of {limit:,} characters")
 
     def text(self, text: str) -> str:
         """Text that is kept as it is, but for aliases, runs of spaces and constants' data."""
@@ -151,10 +155,9 @@ class Literals:
             return self.dictionary(first) if first.bracket == "{" else tuple(map(self.attribute, split(first)))
         if len(items) == 3 and items[1] == "->" and is_group(first, "("):
             return self.type(items)
-        if all(type(item) is str and item[0] == "@" for item in items[::2]) and items[1::2] == ["::"] * len(
-            items[2::2]
-        ):
-            return Symbol("::".join(self.token(item) for item in items[::2]))
+        names, signs = items[::2], items[1::2]
+        if all(type(name) is str and name[0] == "@" for name in names) and signs == ["::"] * (len(names) - 1):
+            return Symbol("::".join(map(self.token, names)))
         return Opaque(self.text(render(items)) + ("" if type_ is None else f" : {type_}"))
 
     def token(self, token: str) -> Any:
@@ -162,16 +165,23 @@ class Literals:
         found = self._plain.get(token)
         if found is not None:
             return found
-        known = self._local if self.is_local(token) else self._plain
-        if token not in known:
-            self._depth += 1
-            try:
-                if self._depth > _MAX_TYPE_DEPTH:
-                    raise LimitError(f"types nest deeper than the limit of {_MAX_TYPE_DEPTH}")
-                known[token] = self._read(token)
-            finally:
-                self._depth -= 1
-        return known[token]
+        if token in self._local:
+            found, added = self._local[token]
+            self._count_added(added // _REUSE_DISCOUNT)
+            return found
+        before = self._alias_chars
+        self._depth += 1
+        try:
+            if self._depth > _MAX_TYPE_DEPTH:
+                raise LimitError(f"types nest deeper than the limit of {_MAX_TYPE_DEPTH}")
+            found = self._read(token)
+        finally:
+            self._depth -= 1
+        if self.is_local(token):
+            self._local[token] = found, self._alias_chars - before
+        else:
+            self._plain[token] = found
+        return found
 
     def _items(self, text: str) -> list[Any]:
         return tree(tokenize(text), depth=2 * self._depth)
@@ -216,6 +226,8 @@ class Literals:
     def _shaped(self, kind: str, body: str) -> Type:
         written = _SHAPE.match(body)[0]  # type: ignore[index]
         sizes = written.split("x")[:-1]
+        if len(sizes) > MAX_RANK:
+            raise LimitError(f"a {kind} has more than the limit of {MAX_RANK} dimensions")
         element_items, *extras = split(self._items(body[len(written) :])) or [[]]
         element = self.type(element_items)
         if ("*" in written and (len(sizes) > 1 or kind == "vector")) or ("[" in written and kind != "vector"):

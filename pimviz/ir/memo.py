@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 
 from pimviz.ir.form import Form
 from pimviz.ir.forms import read_form
+from pimviz.ir.limits import MAX_INLINE_OPS, MAX_VALUES, TOO_MANY_VALUES, LimitError
 from pimviz.ir.literals import Literals
+from pimviz.ir.source import Source
 from pimviz.ir.tokens import VALUE
 from pimviz.ir.types import Type
 
@@ -38,6 +40,16 @@ class Memo:
         self.lines: dict[str, Any] = {}
         self._forms: dict[str, Form] = {}
         self._local: list[str] = []
+        self._results = self._inline_ops = 0
+
+    def start_file(self, source: Source) -> None:
+        self.literals.start_file(source)
+        self._results = self._inline_ops = 0
+
+    def count_inline_op(self) -> None:
+        self._inline_ops += 1
+        if self._inline_ops > MAX_INLINE_OPS:
+            raise LimitError(f"has more than the limit of {MAX_INLINE_OPS:,} ops that do not begin a line")
 
     def start_section(self) -> None:
         """Forget whatever may depend on the last section's aliases and resources."""
@@ -55,7 +67,12 @@ class Memo:
 
     def form(self, tokens: list[str], dialect: str) -> Form:
         key = dialect + "\n" + "\n".join(tokens)
-        return self._forms.get(key) or self._keep(self._forms, key, read_form(tokens, dialect, self.literals))
+        if (form := self._forms.get(key)) is None:
+            form = self._keep(self._forms, key, read_form(tokens, dialect, self.literals))
+            self._results += len(form.result_types)
+            if self._results > MAX_VALUES:
+                raise LimitError(TOO_MANY_VALUES)
+        return form
 
     def learn(self, line: str, names: list[str], meaning: Form | Opening | Label) -> None:
         """Note what the line is, unless a string or a comment in it holds something that looks like a name."""

@@ -152,6 +152,7 @@ class Section:
 
     `title` is the header's text ("After CSE (cse)") and `name` the pass in it ("CSE"); both are "" without one.
     `block` holds the ops at the top; `ops` and `values` hold all, in text order. `skipped_lines` are other output.
+    `first_value` counts the values of the sections before.
     """
 
     index: int
@@ -160,6 +161,7 @@ class Section:
     first_line: int
     last_line: int
     block: Block
+    first_value: int
     ops: list[Op] = field(default_factory=list)
     values: list[Value] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import io
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
@@ -70,7 +71,11 @@ def read_ir(path: StrPath) -> Dump:
     Ops of any dialect are kept, in generic or custom syntax. Damage costs the op that it is in, and is listed in the
     dump's `problems`. Raises `PimvizError` for a file that is missing, empty, cut off, not MLIR, or past a limit.
     """
-    return _bufferized(Path(path)) if Path(path).is_dir() else _parse(Source.read(path))
+    try:
+        return _bufferized(Path(path)) if os.path.isdir(path) else _parse(Source.read(path))  # noqa: PTH112
+    except MemoryError:
+        pass  # Leaving the handler frees what was read.
+    raise PimvizError("is too large for the memory that is free", path)
 
 
 def parse_ir(text: str, path: StrPath | None = None) -> Dump:
@@ -114,7 +119,7 @@ def _fragment(text: str, read: Callable[[Literals, Sequence[Any]], Any]) -> Any:
     source = Source([text], None)
     try:
         return read(Literals(source), tree([token for line in source.lines for token in tokenize(line)]))
-    except (DamageError, LimitError) as error:
+    except (DamageError, LimitError, RecursionError) as error:
         raise PimvizError(f"{quote(text)} is not understood: {error}") from None
 
 

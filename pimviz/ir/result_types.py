@@ -13,6 +13,8 @@ from pimviz.ir.types import I1, I32, I64, INDEX, MemRefType, ShapedType, TensorT
 Rule = Callable[[Header, list[Type]], Any]
 """From the op and the types after its colon, to the type of its result or a list of them."""
 
+_GPU_TOKEN = Type("!gpu.async.token")
+
 
 def element_of(type_: Type) -> Type | None:
     return type_.element if isinstance(type_, ShapedType) else None
@@ -87,8 +89,26 @@ def _outs(op: Header, types: list[Type]) -> list[Type]:
     return op.types_in(op.items[op.items.index("outs") + 1])
 
 
+def _with_token(op: Header, types: list[Type]) -> list[Type]:
+    """A `gpu` op that is marked `async` gives a token after its other results."""
+    return [*types[: op.form.results - 1], _GPU_TOKEN] if "async" in op.items else types
+
+
+def _execute(op: Header, types: list[Type]) -> list[Type]:
+    values = op.types_in(op.items[op.items.index("->") :]) if "->" in op.items else []
+    return [Type("!async.token"), *values]
+
+
+def _awaited(op: Header, types: list[Type]) -> Type:
+    return op.literals.type([types[0].text.removeprefix("!async.value<")[:-1]])
+
+
 def _always(type_: Type) -> Rule:
     return lambda op, types: [type_] * op.form.results
+
+
+def _boolean(op: Header, types: list[Type]) -> Type:
+    return boolean_like(types[0])
 
 
 def _first(op: Header, types: list[Type]) -> Type:
@@ -101,8 +121,9 @@ _RULES: dict[str, Rule] = {
     gpu.cluster_id gpu.cluster_dim gpu.cluster_block_id gpu.cluster_dim_blocks index.constant index.sizeof index.add
     index.sub index.mul index.divs index.divu index.ceildivs index.ceildivu index.floordivs index.rems index.remu
     index.maxs index.maxu index.mins index.minu index.shl index.shrs index.shru index.and index.or index.xor
+    sparse_tensor.storage_specifier.get sparse_tensor.number_of_entries sparse_tensor.lvl
     flow.dispatch.workgroup_count_from_dag_root flow.dispatch.workgroup_count_from_slice""": _always(INDEX),
-    "index.cmp index.bool.constant complex.eq complex.neq": _always(I1),
+    "index.cmp index.bool.constant complex.eq complex.neq async.runtime.is_error": _always(I1),
     "torch.constant.int": _always(Type("!torch.int")),
     "torch.constant.float": _always(Type("!torch.float")),
     "torch.constant.bool": _always(Type("!torch.bool")),
@@ -117,9 +138,17 @@ _RULES: dict[str, Rule] = {
         lambda op, types: element_of(types[0])
     ),
     "complex.re complex.im complex.abs complex.angle": lambda op, types: getattr(types[0], "element", None),
-    "llvm.icmp llvm.fcmp math.isnan math.isinf math.isfinite math.isnormal": lambda op, types: boolean_like(types[0]),
+    "llvm.icmp llvm.fcmp math.isnan math.isinf math.isfinite math.isnormal": _boolean,
+    """spirv.IEqual spirv.INotEqual spirv.SLessThan spirv.SLessThanEqual spirv.SGreaterThan spirv.SGreaterThanEqual
+    spirv.ULessThan spirv.ULessThanEqual spirv.UGreaterThan spirv.UGreaterThanEqual spirv.FOrdEqual spirv.FOrdNotEqual
+    spirv.FOrdLessThan spirv.FOrdLessThanEqual spirv.FOrdGreaterThan spirv.FOrdGreaterThanEqual""": _boolean,
     "tt.addptr math.fpowi": _first,
     "arith.mulsi_extended arith.mului_extended math.sincos": lambda op, types: [types[0]] * 2,
+    "gpu.alloc gpu.dealloc gpu.memcpy gpu.memset gpu.wait gpu.launch gpu.launch_func": _with_token,
+    "async.execute": _execute,
+    "async.await async.runtime.load": _awaited,
+    "vector.deinterleave": lambda op, types: [types[1]] * 2,
+    "vector.to_elements": lambda op, types: [element_of(types[0])] * op.form.results,
     "gpu.shuffle": lambda op, types: [types[0], I1],
     "llvm.getelementptr": lambda op, types: op.literals.type([op.tail[op.tail.index("->") + 1]]),
     "linalg.transpose linalg.reduce linalg.map linalg.broadcast": _outs,

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from pimviz.errors import PimvizError, quote
-from pimviz.ir.cursor import END, Cursor
+from pimviz.ir.boundaries import TERMINATOR
+from pimviz.ir.cursor import BARE_NAMES, END, Cursor
 from pimviz.ir.forms import UNFINISHED
-from pimviz.ir.limits import DamageError, LimitError
-from pimviz.ir.linking import Linker
+from pimviz.ir.limits import MAX_SECTIONS, MAX_VALUES, TOO_MANY_VALUES, DamageError, LimitError
+from pimviz.ir.linking import Linker, count_results
 from pimviz.ir.memo import Memo
 from pimviz.ir.model import Block, Problem, Section
 from pimviz.ir.source import Source
@@ -21,6 +23,7 @@ _SPLIT = re.compile(r"\s*// -----(?:\s*$|\s|//)")
 _TITLE = re.compile(r"(?:// -----// |(?:// |^)\*\*\* )IR Dump ((?:After|Before) ?(.*))")
 _TITLE_END = re.compile(r"(?://-----|\*\*\*).*")
 _DIAGNOSTIC = re.compile(r"\s*[^\s:]+:\d+:")
+_PROSE = re.compile(rf"\s*+(?!(?:{'|'.join(BARE_NAMES)})\b)(?:[\d\[(,*=-]|[A-Za-z_]\w*+(?!\.))")
 _CARET = re.compile(r"\s*\^~*\s*$")
 _BRACKETS = {"(": 1, "[": 1, "{": 1, "<": 1, ")": -1, "]": -1, "}": -1, ">": -1}
 
@@ -62,7 +65,7 @@ class _TopLevel:
 
     def read(self) -> _TopLevel:
         cursor = self.cursor
-        while (token := cursor.peek()) != END:
+        while (token := self._skip_prose()) != END:
             row = cursor.row()
             if cursor.starts_alias():
                 self._alias()
@@ -83,6 +86,16 @@ class _TopLevel:
             self.cut = self.reader.unclosed[2], self.reader.unclosed[0].name
         return self
 
+    def _skip_prose(self) -> str:
+        """Passes the lines that plainly begin nothing, without tokenizing them, and gives the next token."""
+        cursor = self.cursor
+        while cursor.at == len(cursor.tokens) and cursor.unread < cursor.stop:
+            if not _PROSE.match(cursor.lines[cursor.unread]):
+                break
+            self.skipped.append(cursor.unread + 1)
+            cursor.seek(cursor.unread + 1)
+        return cursor.peek()
+
     def _may_be_op(self, row: int) -> bool:
         """Rules out a diagnostic and the line it quotes, and in a log the insides of an op in a message."""
         cursor = self.cursor
@@ -97,12 +110,16 @@ class _TopLevel:
         form, names, _, _, regions, _ = statement
         if regions:
             return not (form.problem and self._in_log and not any(block.statements for block in regions[0]))
-        declares = "sym_name" in form.attributes or "@" in form.syntax[:24]
-        if self._in_log and not (self._span.title and not self.statements):
-            return bool(self._span.title and form.problem is None and (declares or form.generic or form.counts))
+        if self._in_log and not self._span.title:
+            return False
         if form.problem is not None:
-            return bool(form.counts or (names and not self._in_log))
-        return bool(self.statements or declares or names or form.generic or form.attributes or form.written_types)
+            return bool(form.counts and not self.statements if self._in_log else form.counts or names)
+        declares = "sym_name" in form.attributes or "@" in form.syntax[:24]
+        if declares or names or form.generic or form.attributes or form.written_types:
+            return True
+        # It is only a name, or one with words after it. In a log, so is a file's name or a message about a pass.
+        plainly = TERMINATOR.fullmatch(form.name) is not None or form.syntax.startswith(('"', "<"))
+        return bool(self.statements) and (plainly or not self._in_log)
 
     def _alias(self) -> None:
         cursor = self.cursor
@@ -145,13 +162,9 @@ def _read_span(span: _Span, memo: Memo, in_log: bool, report: Callable[[float], 
             first, attempt = attempt, _TopLevel(span, memo, in_log, True, report)
             if attempt.read().cut and not first.cut:
                 return first
-    except LimitError as error:
-        line = (
-            attempt.cursor.rows[min(attempt.cursor.at, len(attempt.cursor.rows)) - 1] + 1
-            if attempt.cursor.rows
-            else None
-        )
-        raise PimvizError(str(error), memo.literals.source.path, line) from None
+    except (LimitError, RecursionError) as error:
+        cause = str(error) if isinstance(error, LimitError) else "regions, brackets and types together nest too deeply"
+        raise PimvizError(cause, memo.literals.source.path, attempt.cursor.last_line()) from None
     return attempt
 
 
@@ -159,9 +172,11 @@ def read_sections(
     source: Source, memo: Memo, report: Callable[[float], None]
 ) -> tuple[list[Section], list[int], list[Problem]]:
     """The sections that hold ops, the lines skipped outside them, and the problems outside them."""
-    spans = list(_spans(source.lines))
+    spans = list(itertools.islice(_spans(source.lines), MAX_SECTIONS + 1))
+    if len(spans) > MAX_SECTIONS:
+        raise PimvizError(f"has more than the limit of {MAX_SECTIONS:,} sections", source.path, spans[-1].start)
     in_log = any(span.title for span in spans)
-    memo.literals.start_file(source)
+    memo.start_file(source)
     sections: list[Section] = []
     skipped: list[int] = []
     problems: list[Problem] = []
@@ -184,12 +199,11 @@ def read_sections(
             continue
         block = Block(None, span.start + 1)
         first_line = span.start if span.title else span.start + 1
-        section = Section(len(sections), span.title, span.name, first_line, span.stop, block)
+        section = Section(len(sections), span.title, span.name, first_line, span.stop, block, values)
         section.problems, section.skipped_lines = notes, found.skipped
-        try:
-            Linker(section, ops, values).link(found.statements)
-        except LimitError as error:
-            raise PimvizError(str(error), source.path, section.ops[-1].line) from None
+        if values + count_results(found.statements) > MAX_VALUES:
+            raise PimvizError(TOO_MANY_VALUES, source.path, first_line)
+        Linker(section, ops).link(found.statements)
         section.problems.sort(key=lambda problem: problem.line)
         ops, values = ops + len(section.ops), values + len(section.values)
         sections.append(section)

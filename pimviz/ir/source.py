@@ -32,7 +32,7 @@ class Source:
         self.lines: list[str] = []
         self._data: list[str] = []
         self._numbers: dict[str, int] = {}
-        self._text_chars = 0
+        self.text_chars = 0
         waiting: list[str] = []
         total = 0
         for chunk in chunks:
@@ -65,16 +65,16 @@ class Source:
         if "\x1b" in text:
             text = _TERMINAL_COLOUR.sub("", text)
         text = _DECIMAL.sub(self._set_decimal_aside, _HEX.sub(self._set_hex_aside, text))
-        self._text_chars += len(text)
-        if self._text_chars > MAX_TEXT_CHARS:
+        self.text_chars += len(text)
+        if self.text_chars > MAX_TEXT_CHARS:
             raise PimvizError(f"has more than the limit of {MAX_TEXT_CHARS:,} characters besides constants", self.path)
         if len(self.lines) + text.count("\n") >= MAX_LINES:
             raise PimvizError(f"has more than the limit of {MAX_LINES:,} lines", self.path)
-        for line in text.split("\n") if len(text) > MAX_LINE_CHARS else ():
+        lines = text.split("\n")
+        for number, line in enumerate(lines if len(text) > MAX_LINE_CHARS else (), len(self.lines) + 1):
             if len(line) > MAX_LINE_CHARS:
-                number = len(self.lines) + text.count("\n", 0, text.index(line)) + 1
                 raise PimvizError(f"the line is longer than the limit of {MAX_LINE_CHARS:,}", self.path, number)
-        self.lines += text.split("\n")
+        self.lines += lines
 
     def _handle(self, data: str) -> str:
         number = self._numbers.setdefault(data, len(self._data))

@@ -11,7 +11,7 @@ from pimviz.errors import quote
 from pimviz.ir import boundaries
 from pimviz.ir.cursor import BARE_NAMES, END, Cursor
 from pimviz.ir.form import Form
-from pimviz.ir.limits import MAX_DEPTH, DamageError, LimitError
+from pimviz.ir.limits import MAX_DEPTH, MAX_OP_TOKENS, DamageError, LimitError
 from pimviz.ir.memo import Label, Memo, Opening, split_at_names
 from pimviz.ir.model import Problem
 from pimviz.ir.tokens import REGION, render, split, tree
@@ -73,6 +73,8 @@ class StatementReader:
         """Reads the op that comes next. A name without a dot is of the `dialect`."""
         cursor = self._cursor
         row, starts_line = cursor.row(), cursor.starts_line()
+        if not starts_line:
+            self._memo.count_inline_op()
         start, end = cursor.at, cursor.at + (cursor.after_results() or 0) + 1
         written = cursor.tokens[start:end]
         names = [token for token in written if token[0] == "%"]
@@ -113,6 +115,8 @@ class StatementReader:
                     return
             token = cursor.tokens[cursor.at]
             if cursor.rows[cursor.at] != draft.row:
+                if len(tokens) > MAX_OP_TOKENS:
+                    raise LimitError(f"an op's lines hold more than the limit of {MAX_OP_TOKENS:,} tokens")
                 if not self._ends_at_line(draft):
                     draft.row = cursor.rows[cursor.at]
                 elif self._by_indent and boundaries.lacks_brace(cursor, cursor.indent(draft.first_row)):

@@ -13,6 +13,15 @@ Extents = tuple[int | None, ...]
 """Sizes or strides, with `None` for `?`."""
 
 
+def element_count(shape: Extents | None) -> int | None:
+    """The number of elements, where the shape is static."""
+    return None if shape is None or None in shape else math.prod(shape)  # type: ignore[arg-type]
+
+
+def bytes_of(count: int | None, element: Type) -> int | None:
+    return _times(count, element.bytes)
+
+
 class Type:
     """Any type. One that has no subclass here, such as a dialect's, is only its text."""
 
@@ -107,13 +116,11 @@ class ShapedType(Type):
 
     @property
     def size(self) -> int | None:
-        """The number of elements, where the shape is static."""
-        return None if self.shape is None or None in self.shape else math.prod(self.shape)  # type: ignore[arg-type]
+        return element_count(self.shape)
 
     @property
     def bytes(self) -> int | None:
-        size, each = self.size, self.element.bytes
-        return None if size is None or each is None else size * each
+        return bytes_of(self.size, self.element)
 
 
 class TensorType(ShapedType):

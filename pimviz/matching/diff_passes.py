@@ -89,12 +89,12 @@ def _compare(log: Dump, section: int) -> DumpDiff | None:
         log.cache["history"] = _History(log)
     history, tops = log.cache["history"], log.parts[section].block.ops
     earlier = [history.earlier[top] for top in tops if top in history.earlier]
-    previous = log.section(section - 1)
+    previous, tops_before = log.section(section - 1), log.parts[section - 1].block.ops
     if len(tops) > 1 or not earlier:
-        same_kind = len(tops) == 1 and [op.name for op in previous.top_ops()] == [tops[0].name]
+        same_kind = len(tops) == 1 and [op.name for op in tops_before] == [tops[0].name]
         if same_kind and tops[0].name != "builtin.module":
             return None
-        return DumpDiff(previous, log.section(section), [Comparison(previous.top_ops(), tops)])
+        return DumpDiff(previous, log.section(section), [Comparison(tops_before, tops)])
     comparison = Comparison(earlier, tops, lambda op: history.current(op, section))
     before = log.section(log.section_of(earlier[0]).index)
     found = DumpDiff(before, log.section(section), [comparison], history.lines(earlier[0], section))

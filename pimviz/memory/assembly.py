@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from pimviz.memory.layouts import Layout
 from pimviz.memory.model import HOST, NONE, Accesses, Buffers, Steps
-from pimviz.memory.numbers import MISSING, count_up, spread
+from pimviz.memory.numbers import MISSING, count_up, distinct_codes, spread
 from pimviz.memory.records import Declaration, Operand, Site, View
 
 
@@ -57,10 +56,7 @@ class LayoutTable:
             if key not in self._seen:
                 self._seen[key] = self.number(view.layout())
             return self._seen[key]
-        codes = 0
-        for number in numbers:
-            if type(number) is np.ndarray:
-                codes = pd.factorize(codes * len(number) + pd.factorize(number)[0])[0]
+        codes = distinct_codes(numbers)
         firsts = np.unique(codes, return_index=True)[1]
         return np.array([self.number(view.layout(at)) for at in firsts], np.int64)[codes]
 

@@ -22,6 +22,8 @@ from pimviz.memory.walk import Walk, stated_view
 
 _MAX_ROUNDS = 2048
 _MAX_WORK = 60_000_000  # rounds times iterations
+_ARRAYS_PER_GUESS = 5
+_VISITS_PER_GUESS = 20
 _EARLY_ROUNDS = 64
 _EARLY_PAUSE = 4  # rounds between two leaps of one kind; after the early rounds, as many as those
 
@@ -98,6 +100,7 @@ def settle(
         with walk.at(keeps_steps=False), np.errstate(all="ignore"):  # A wrong guess may divide by zero.
             walk.run(body)
         take_back()
+        walk.visit(len(arguments) * _VISITS_PER_GUESS, len(trip) * len(arguments) * _ARRAYS_PER_GUESS)
         exact = True
         for at, (argument, start, guess) in enumerate(zip(arguments, initial, guesses, strict=True)):
             yielded = walk.get(yields[at])

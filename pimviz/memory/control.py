@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from pimviz.dialects import Kind, OpRow
-from pimviz.ir.dense import Dense
 from pimviz.ir.model import Block, Op, Value
 from pimviz.ir.types import MemRefType, ScalarType
 from pimviz.memory.carried import not_static, settle
 from pimviz.memory.integers import apply_map, extreme
 from pimviz.memory.numbers import Number, Unknown, count_up, first_unknown, simplest
-from pimviz.memory.records import NotUnderstood, View, either
+from pimviz.memory.records import NotUnderstood, View, either, integers_of
 from pimviz.memory.scopes import Counter, Scope
 from pimviz.memory.step_ops import operand_names, parameter
 from pimviz.memory.view_ops import mixed_lists
@@ -23,6 +23,7 @@ from pimviz.memory.walk import TooLarge, Walk
 
 _MAX_CALL_DEPTH = 24  # regions around a call that is followed
 _MAX_SUMMARY = 32  # iterations of a summarised nest; further in, a loop keeps only its first
+_MAX_COUNTERS = 100
 _ARRAYS_PER_SCOPE = 5
 _MAX_CORE_ID = (1 << 31) - 1
 
@@ -100,15 +101,16 @@ def call(walk: Walk, op: Op, row: OpRow) -> None:
 def core(walk: Walk, op: Op, row: OpRow) -> None:
     names = operand_names(op, row)
     position = walk.symbols.core_positions[op]
-    number, doubt = simplest(parameter(walk, op, row, names, "core", position)), walk.doubt
+    number: Number = simplest(parameter(walk, op, row, names, "core", position))
+    doubt = walk.doubt
     if type(number) is Unknown:
         walk.gap(op, "dynamic", f"the id of this core is not static, so it is numbered {position}, by position")
-        number, doubt = position, number
+        doubt, number = number, position
     if np.any((number < 0) | (number > _MAX_CORE_ID)):
         raise NotUnderstood("its id is negative or too large")
     given = [(name, walk.get(value)) for name, value in zip(names, op.operands, strict=True) if name != "core"]
     weights = [held for name, held in given if name in ("weight", "weights")]
-    walk.cores.append((op, number, weights))
+    walk.add_core(op, number, weights)
     if op.body is not None:
         _bind(walk, op.body.arguments, [held for _, held in given])
         with walk.at(core=(number, walk.scope), weights=weights, doubt=doubt):
@@ -118,7 +120,7 @@ def core(walk: Walk, op: Op, row: OpRow) -> None:
 def _affine_bounds(walk: Walk, op: Op, side: str, operands: Sequence[Value]) -> list[Number]:
     """The bound of each counter of an `affine.parallel`: the tightest of its group."""
     results, groups = apply_map(walk, op.attributes[f"{side}BoundsMap"], operands), op.attributes[f"{side}BoundsGroups"]
-    ends = np.cumsum(groups.array() if isinstance(groups, Dense) else groups).tolist()
+    ends = list(accumulate(integers_of(groups)))
     pick = np.maximum if side == "lower" else np.minimum
     return [extreme(pick, results[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
 
@@ -139,7 +141,7 @@ def _ranges(walk: Walk, op: Op, meaning: str) -> list[Range]:
         lists = [
             _affine_bounds(walk, op, "lower", operands[:split]),
             _affine_bounds(walk, op, "upper", operands[split:]),
-            [int(step) for step in attributes["steps"]],
+            integers_of(attributes["steps"]),
         ]
     elif meaning == "scf.forall":
         lists = mixed_lists(walk, op, ("staticLowerBound", "staticUpperBound", "staticStep"), operands)
@@ -155,14 +157,15 @@ def _enter(walk: Walk, op: Op, counter: Value, bounds: Range) -> tuple[Scope, np
     if doubt is None and (step <= 0 if type(step) is int else (step <= 0).any()):
         doubt = Unknown(counter)
     if doubt is not None:
-        why = "its step is not positive" if doubt.cause in (None, counter) else f"{doubt.cause.name} is not static"  # type: ignore[union-attr]
+        cause = doubt.cause or counter
+        why = "its step is not positive" if cause is counter else f"{cause.name} is not static"
         walk.gap(op, "dynamic", f"this {op.name} is walked once, because {why}")
         scope = Scope(parent, op, np.arange(parent.count))
         scope.counter = Counter(counter, doubt)
         return scope, None, doubt
-    trips = -((lower - upper) // step)
+    trips: Number = -((lower - upper) // step)
     trips = max(trips, 0) if type(trips) is int else np.maximum(trips, 0)
-    kept = trips
+    kept: Number = trips
     if walk.summarising:
         most = 2 if parent.count < _MAX_SUMMARY else 1
         kept = min(trips, most) if type(trips) is int else np.minimum(trips, most)
@@ -266,8 +269,8 @@ def _run_loop(walk: Walk, op: Op, row: OpRow) -> None:
     ranges = _ranges(walk, op, row.meaning)
     if row.meaning.endswith(".for"):
         _run_for(walk, op, ranges[0])
-    elif len(ranges) > _MAX_SUMMARY:
-        raise NotUnderstood(f"it has more than {_MAX_SUMMARY} counters")
+    elif walk.scope.depth + len(ranges) > _MAX_COUNTERS:
+        raise NotUnderstood(f"with the loops around it, it has more than {_MAX_COUNTERS} counters")
     else:
         _run_parallel(walk, op, ranges)
 

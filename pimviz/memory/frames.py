@@ -33,13 +33,14 @@ def _flags(flags: Sequence[bool | None], rows: np.ndarray) -> Any:
 
 def _labels(labels: Sequence[str | None], rows: np.ndarray | slice = slice(None)) -> pd.Categorical:
     codes, names = pd.factorize(np.array(labels, object))
-    return pd.Categorical.from_codes(codes.astype(np.int32)[rows], names, validate=False)
+    narrow = codes.astype(np.min_scalar_type(-len(names) - 1))
+    return pd.Categorical.from_codes(narrow[rows], pd.Index(names), validate=False)
 
 
 def _gather(parts: Sequence[Unrolled], build: Callable[[Unrolled], dict[str, Any]], counts_steps: bool) -> pd.DataFrame:
     """One frame for the sections. `attrs["gaps"]` counts the ops that were not followed in full, by kind."""
     frames = []
-    for unrolled in parts:
+    for unrolled in [part for part in parts if part.views or part.sites or part.cores] or parts[:1]:
         with without_collection():
             frame = pd.DataFrame(build(unrolled), copy=False)
         frame["section"] = np.int32(unrolled.section.index)
@@ -78,7 +79,7 @@ def _views(unrolled: Unrolled) -> dict[str, Any]:
     return {
         "line": np.array([value.line for value in values], np.int32),
         "name": _labels([value.name for value in values]),
-        "buffer_line": _integers(or_missing([view.root and view.root.line for view in found])),
+        "buffer_line": _integers(or_missing([view.root.line if view.root else None for view in found])),
         "shape": pd.Series([layout.shape for layout in layouts], dtype=object).to_numpy()[which],
         "strides": pd.Series(strided, dtype=object).to_numpy()[which],
         "offset": _integers(or_missing(offsets)),
@@ -86,8 +87,8 @@ def _views(unrolled: Unrolled) -> dict[str, Any]:
         "contiguous": _flags([layout.contiguous for layout in layouts], which),
         "byte_offset": _integers(or_missing(byte_offsets)),
         "bytes": _integers(or_missing([layout.bytes for layout in layouts])[which]),
-        "type": _labels([value.type and value.type.text for value in values]),
-        "space": _labels([view.root and view.root.space for view in found]),
+        "type": _labels([value.type.text if value.type else None for value in values]),
+        "space": _labels([view.root.space if view.root else None for view in found]),
     }
 
 
@@ -101,7 +102,7 @@ def views(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
 
 def _accesses(unrolled: Unrolled) -> dict[str, Any]:
     steps, found, operands = unrolled.steps, unrolled.accesses, unrolled.operands
-    lines = or_missing([operand.view.root and operand.view.root.line for operand in operands])[found.operand]
+    lines = or_missing([each.view.root.line if each.view.root else None for each in operands])[found.operand]
     if len(varying := np.flatnonzero((lines == MISSING) & (found.buffer != NONE))):
         declared = np.array([each.line for each in unrolled.declarations], np.int64)
         lines[varying] = declared[unrolled.buffers.declaration[found.buffer[varying]]]
@@ -111,7 +112,7 @@ def _accesses(unrolled: Unrolled) -> dict[str, Any]:
         "core": steps.core[found.step],
         "step": steps.step[found.step],
         "line": steps.line[found.step],
-        "role": pd.Categorical.from_codes(found.writes.astype(np.int8), ["read", "write"], validate=False),
+        "role": _labels(["read", "write"], found.writes.view(np.int8)),
         "buffer_line": _integers(lines),
         "byte_offset": _integers(offset),
         "bytes": _integers(found.bytes),

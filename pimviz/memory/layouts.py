@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pimviz.ir.types import Extents, Type
+from pimviz.ir.types import Extents, Type, bytes_of, element_count
 
 
 def row_major_strides(shape: Sequence[Any]) -> tuple[Any, ...]:
@@ -31,13 +31,11 @@ class Layout(NamedTuple):
 
     @property
     def size(self) -> int | None:
-        """The number of elements."""
-        return None if self.shape is None or None in self.shape else math.prod(self.shape)  # type: ignore[arg-type]
+        return element_count(self.shape)
 
     @property
     def bytes(self) -> int | None:
-        size, each = self.size, self.element.bytes
-        return None if size is None or each is None else size * each
+        return bytes_of(self.size, self.element)
 
     def moving(self) -> list[tuple[int, int, int]] | None:
         """The dimension, size and stride of each dimension whose size is not 1, if all of those are static."""
@@ -114,4 +112,4 @@ class Layout(NamedTuple):
     def offsets(self) -> np.ndarray:
         """Each element's offset from the first, in the view's shape. The layout must be static."""
         starts, length = self.stretches()
-        return (starts[:, None] + np.arange(length)).reshape(self.shape)  # type: ignore[arg-type]
+        return (starts[:, None] + np.arange(length)).reshape(self.shape)

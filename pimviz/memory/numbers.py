@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pimviz.ir.model import Value
 
@@ -88,12 +89,32 @@ def spread(numbers: Sequence[Number], owner: np.ndarray, iteration: np.ndarray, 
     return np.concatenate([plain, *arrays])[where]
 
 
+def distinct_codes(numbers: Sequence[Number]) -> np.ndarray:
+    """A code for each iteration, counting from 0. Iterations share one where all of the numbers agree."""
+    codes = np.zeros(1, np.int64)
+    for number in numbers:
+        if type(number) is np.ndarray:
+            codes = pd.factorize(codes * len(number) + pd.factorize(number)[0])[0]
+    return codes
+
+
+def is_vast(number: Number) -> bool:
+    """Whether it is too large to be a size, a stride or an offset, and to be added to another in an array."""
+    return type(number) is int and not -_LARGEST < number < _LARGEST
+
+
 def count_up(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For groups of these sizes laid end to end: each member's group, and its place in that group."""
     group = np.repeat(np.arange(len(counts)), counts)
     place = np.arange(len(group))
     place -= np.repeat(np.cumsum(counts) - counts, counts)
     return group, place
+
+
+def groups_by(keys: np.ndarray, members: np.ndarray) -> list[np.ndarray]:
+    """The members of each key, in order of the keys."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(members[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
 
 
 def greatest_over(values: np.ndarray, starts: np.ndarray, stops: np.ndarray, length: int, empty: int = 0) -> np.ndarray:

@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 _MAX_BY_SIZE = 1000  # buffers; placing the largest first is quadratic
+_MAX_GAPS_TRIED = 200  # for one buffer, before it goes above all others
 
 
 def _in_order_of_time(sizes: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
@@ -21,7 +22,7 @@ def _in_order_of_time(sizes: np.ndarray, first: np.ndarray, last: np.ndarray) ->
         if event < count:
             size, gap = size_of[event], 0
             while ends[gap] - starts[gap] < size:
-                gap += 1
+                gap = gap + 1 if gap < _MAX_GAPS_TRIED else len(starts) - 1
             addresses[event] = starts[gap]
             starts[gap] += size
             if starts[gap] == ends[gap]:

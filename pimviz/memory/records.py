@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pimviz.dialects import OpRow
+from pimviz.errors import PimvizError
 from pimviz.ir.dense import Dense
 from pimviz.ir.model import Op, Value
 from pimviz.ir.types import MemRefType, Type
@@ -20,6 +21,14 @@ from pimviz.memory.scopes import Scope
 
 class NotUnderstood(Exception):
     """An op that does not have the form that its row gives it. The text says how."""
+
+
+def integers_of(attribute: Any) -> list[int]:
+    """An attribute that lists integers, however it is spelled."""
+    try:
+        return [int(each) for each in (attribute.short_list() if isinstance(attribute, Dense) else attribute)]
+    except PimvizError as error:
+        raise NotUnderstood(error.cause) from None
 
 
 class Gap(NamedTuple):

@@ -24,13 +24,14 @@ class Scope:
     leaves iterations out.
     """
 
-    __slots__ = ("_starts", "count", "counter", "cursor", "entered", "op", "outer", "parent", "summarised")
+    __slots__ = ("_starts", "count", "counter", "cursor", "depth", "entered", "op", "outer", "parent", "summarised")
 
     def __init__(
         self, parent: Scope | None = None, op: Op | None = None, outer: np.ndarray | None = None, partial: bool = False
     ) -> None:
         self.parent = parent
         self.op = op
+        self.depth: int = 0 if parent is None else parent.depth + 1
         self.outer = np.zeros(1, np.int64) if outer is None else outer
         self.count = len(self.outer)
         self.summarised: bool = partial or (parent is not None and parent.summarised)
@@ -47,19 +48,26 @@ class Scope:
             raise LookupError("a value is used outside the loop that defines it")
         return self.parent.lift(number, home)[self.outer]
 
+    def pick(self, number: Number, home: Scope, iteration: int) -> Number:
+        """As `lift`, for one iteration."""
+        if type(number) is not np.ndarray:
+            return number
+        if home is self or self.parent is None:
+            return int(number[iteration])
+        return self.parent.pick(number, home, self.outer[iteration])
+
+    def _nest(self) -> list[Scope]:
+        return [self] if self.parent is None else [*self.parent._nest(), self]
+
     def counters(self) -> list[Counter]:
         """The counters of the loops around, outermost first."""
-        found, scope = [], self
-        while scope.parent is not None:
-            if scope.counter is not None:
-                found.append(Counter(scope.counter.value, self.lift(scope.counter.values, scope)))
-            scope = scope.parent
-        return found[::-1]
+        loops = [(scope, scope.counter) for scope in self._nest() if scope.counter is not None]
+        return [Counter(value, self.lift(at, scope)) for scope, (value, at) in loops]
 
     def describe(self, iteration: int) -> str:
         """Such as "%i = 1, %j = 4"; empty outside loops."""
-        pairs = [(value.name, at[iteration] if type(at) is np.ndarray else at) for value, at in self.counters()]
-        return ", ".join(f"{name} = {number}" for name, number in pairs)
+        loops = [(scope, scope.counter) for scope in self._nest() if scope.counter is not None]
+        return ", ".join(f"{value.name} = {self.pick(at, scope, iteration)}" for scope, (value, at) in loops)
 
     def close(self) -> None:
         """Count this scope's steps in its parent."""

@@ -9,12 +9,11 @@ import numpy as np
 
 from pimviz.dialects import Kind, OpRow
 from pimviz.ir.affine import AffineMap
-from pimviz.ir.dense import Dense
 from pimviz.ir.model import Op, Value
 from pimviz.ir.types import MemRefType, VectorType
 from pimviz.memory.integers import apply_map, extreme, wrap
 from pimviz.memory.numbers import Number, Unknown, constant
-from pimviz.memory.records import NotUnderstood, Operand, View, Window, either
+from pimviz.memory.records import NotUnderstood, Operand, View, Window, either, integers_of
 from pimviz.memory.view_ops import part_of
 from pimviz.memory.walk import Walk
 from pimviz.units import plural
@@ -74,7 +73,7 @@ def _keywords(walk: Walk, op: Op, row: OpRow, names: tuple[str, ...]) -> dict[st
             raise NotUnderstood(f"it has no {row.attributes['permutation']}")
         if isinstance(order, AffineMap):
             order = order.evaluate(range(order.dims))
-        keywords["permutation"] = tuple(map(int, order.array() if isinstance(order, Dense) else order))
+        keywords["permutation"] = tuple(integers_of(order))
     return keywords
 
 
@@ -106,6 +105,8 @@ def by_row(walk: Walk, op: Op, row: OpRow) -> None:
         reads, writes = ([operand._replace(size=size) for operand in each] for each in (reads, writes))
     peer = _needed(walk, op, row, names, "peer") if not computes and row.kind is not Kind.COPY else None
     weight = _weight(walk, op, row, names) if row.takes_weight else None
+    if type(weight) is View:
+        walk.spend_on_variety(weight.numbers())
     walk.step(op, row, reads + writes, peer, weight, _keywords(walk, op, row, names))
     for result, view in zip(op.results, written, strict=False):
         if view is not None:

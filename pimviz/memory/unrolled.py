@@ -19,7 +19,7 @@ from pimviz.memory import assembly, control, integers, step_ops, view_ops
 from pimviz.memory import walk as walking
 from pimviz.memory.layouts import Layout
 from pimviz.memory.model import HOST, NONE, Accesses, Buffers, Place, Steps
-from pimviz.memory.numbers import MISSING, Number, Unknown, first_unknown, spread
+from pimviz.memory.numbers import MISSING, Number, Unknown, distinct_codes, first_unknown, groups_by, spread
 from pimviz.memory.placement import Placer
 from pimviz.memory.records import Operand, Site, View
 from pimviz.memory.scopes import Scope
@@ -62,8 +62,12 @@ class Unrolled:
         self.section = section
         self.rows = table()
         walk = walking.Walk(section, self.rows, _HANDLERS, limit)
-        with np.errstate(divide="raise", over="ignore"), without_collection():
-            walk.run(section.block)
+        try:
+            with np.errstate(divide="raise", over="ignore"), without_collection():
+                walk.run(section.block)
+        except PimvizError as error:
+            error.file = error.file or (str(dump.path) if dump.path else None)
+            raise
         self.symbols = walk.symbols
         self.sites = walk.sites
         self.declarations = walk.declarations
@@ -156,7 +160,7 @@ class Unrolled:
         return assembly.list_buffers(self.declarations, self.steps, self.accesses)
 
     @cached_property
-    def spaces(self) -> pd.Categorical:
+    def spaces(self) -> pd.Categorical[str]:
         """Each buffer's memory space."""
         return pd.Categorical([each.space for each in self.declarations])[self.buffers.declaration]
 
@@ -165,8 +169,7 @@ class Unrolled:
         buffers = self.buffers
         ids = np.flatnonzero((buffers.first_step != MISSING) & (buffers.bytes != MISSING))
         key = buffers.core[ids].astype(np.int64) * len(self.spaces.categories) + self.spaces.codes[ids]
-        order = np.argsort(key, kind="stable")
-        for group in np.split(ids[order], np.flatnonzero(np.diff(key[order])) + 1) if len(ids) else []:
+        for group in groups_by(key, ids):
             yield int(buffers.core[group[0]]), self.spaces[group[0]], group
 
     @cached_property
@@ -210,11 +213,11 @@ class Unrolled:
         def number(view: object) -> int | np.ndarray:
             if type(view) is not View:
                 return NONE
-            moving = [each for each in view.numbers() if type(each) is np.ndarray]
-            if not moving:
+            if np.ndarray not in map(type, view.numbers()):
                 return ids.setdefault(view.place(), len(ids))
-            _, firsts, codes = np.unique(np.stack(moving), axis=1, return_index=True, return_inverse=True)
-            return np.array([ids.setdefault(view.place(at), len(ids)) for at in firsts], np.int64)[codes.ravel()]
+            codes = distinct_codes(view.numbers())
+            firsts = np.unique(codes, return_index=True)[1]
+            return np.array([ids.setdefault(view.place(at), len(ids)) for at in firsts], np.int64)[codes]
 
         for _, cores, weights in self._cores:
             for weight in weights:
@@ -250,13 +253,8 @@ class Unrolled:
             if any(type(value.type) is TensorType for value in site.op.operands):
                 faults.append((site.op.line, f"{site.op.name} works on tensors: this dump is not bufferized"))
             elif site.scope.count and (found := unresolved(site)):
-                cause = found[0].cause
-                faults.append(
-                    (
-                        site.op.line,
-                        f"{site.op.name} depends on {cause.name if cause else 'a branch'}, which is not static",
-                    )
-                )
+                cause = found[0].cause.name if found[0].cause else "a branch"
+                faults.append((site.op.line, f"{site.op.name} depends on {cause}, which is not static"))
         if faults:
             line, message = min(faults, key=lambda fault: fault[0])
             raise PimvizError(message, self.path, line)
@@ -266,7 +264,7 @@ def _unroll(dump: Dump, section: Section, limit: int) -> Unrolled:
     key = ("unrolled", section.index, limit)
     if key not in dump.cache or dump.cache[key].rows is not table():
         dump.cache[key] = Unrolled(dump, section, limit)
-    return dump.cache[key]  # type: ignore[no-any-return]
+    return dump.cache[key]
 
 
 def unroll(dump: Dump | StrPath, section: int | None = None) -> Unrolled:

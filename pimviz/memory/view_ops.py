@@ -10,10 +10,11 @@ import numpy as np
 from pimviz.dialects import OpRow
 from pimviz.ir.attributes import DYNAMIC
 from pimviz.ir.dense import Dense
+from pimviz.ir.limits import MAX_RANK
 from pimviz.ir.model import Op, Value
 from pimviz.ir.types import MemRefType
 from pimviz.memory.layouts import row_major_strides
-from pimviz.memory.numbers import Number, Unknown, choose, first_unknown
+from pimviz.memory.numbers import Number, Unknown, choose, first_unknown, is_vast
 from pimviz.memory.records import NotUnderstood, View, Window
 from pimviz.memory.walk import Walk, stated_view
 
@@ -42,6 +43,8 @@ def global_behind(walk: Walk, op: Op, row: OpRow) -> None:
 def mixed_lists(walk: Walk, op: Op, names: Sequence[str], operands: Sequence[Value]) -> list[list[Number]]:
     """These attributes' lists, with the next operand in place of each dynamic entry."""
     given = list(reversed(operands))
+    if any(len(op.attributes[name]) > MAX_RANK for name in names):
+        raise NotUnderstood(f"it has more than {MAX_RANK} dimensions")
     return [[walk.number(given.pop()) if n == DYNAMIC else int(n) for n in op.attributes[name]] for name in names]
 
 
@@ -215,4 +218,6 @@ def with_stated(view: View, value: Value) -> View:
 def make_view(walk: Walk, op: Op, row: OpRow) -> None:
     if op.results:  # Older versions of `memref.assume_alignment` have none.
         view = _MEANINGS[row.meaning](walk, op, walk.view(op.operands[0]))
+        if len(view.strides) > MAX_RANK or any(map(is_vast, view.numbers())):
+            raise NotUnderstood("its rank, or one of its sizes, strides and offsets, is too large")
         walk.set(op.results[0], with_stated(view, op.results[0]))

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from pimviz.dialects import Kind, OpRow
+from pimviz.errors import PimvizError
 from pimviz.ir.model import Block, Op, Section, Value
 from pimviz.ir.types import MemRefType, Type
 from pimviz.memory.layouts import row_major_strides
 from pimviz.memory.model import HOST
-from pimviz.memory.numbers import Number, Unknown, choose, first_unknown
+from pimviz.memory.numbers import Number, Unknown, choose, distinct_codes, first_unknown
 from pimviz.memory.records import Declaration, Gap, NotUnderstood, Operand, Site, View
 from pimviz.memory.scopes import Scope
 from pimviz.memory.symbols import Symbols
@@ -21,11 +22,20 @@ from pimviz.memory.symbols import Symbols
 MAX_STEPS = 6_000_000
 """The most steps that a dump is unrolled to. A loop nest that would pass it is summarised."""
 
+MAX_CORES = 65_536
+
 # What a step's worth of the limit pays for.
 _ACCESSES_PER_STEP = 2
 _VALUES_PER_STEP = 10
-# Calls and loop-carried values make the walk visit ops again. This many more visits are allowed.
+# Each distinct layout is worked out on its own, not in arrays, and costs as much as this many steps.
+_STEPS_PER_LAYOUT = 100
+# Calls and loop-carried values make the walk visit ops again. These are the visits that are allowed.
 _REVISITS = 500_000
+_VISITS_PER_OP = 50
+_FEWEST_REVISITS = 50_000  # for a section that shares the limit with others
+_VALUES_PER_VISIT = 5000
+_MANY_ITERATIONS = 10_000
+_NUMBERS_PER_OP = 16
 # These dialects' other ops compute values that no address depends on.
 _PURE_DIALECTS = ("arith.", "math.", "complex.", "index.", "tensor.", "vector.", "std.", "ub.")
 # Generic form is not verified, so operands and attributes may be of any number and type.
@@ -75,7 +85,7 @@ class Walk:
         self.in_loop = False
         self.summarising = False
         self.spent = (0.0, 0.0)
-        self.visits_left = 3 * len(section.ops) + _REVISITS
+        self.visits_left = _VISITS_PER_OP * len(section.ops) + max(_REVISITS * limit // MAX_STEPS, _FEWEST_REVISITS)
 
         self.keeps_steps = True
         self.keeps_views = True
@@ -85,6 +95,7 @@ class Walk:
         self.buffer_count = 0
         self.gaps: list[Gap] = []
         self.cores: list[tuple[Op, Number, list[Any]]] = []
+        self._core_ids: set[int] = set()
         self.globals: dict[object, Declaration] = {}
         self.trips: dict[Value, float] = {}
         self.inputs: list[View] = []
@@ -123,8 +134,10 @@ class Walk:
 
     def run(self, block: Block) -> Op | None:
         """Walk a block's ops. Gives the op that ends it, if that yields."""
-        self.visits_left -= len(block.ops)
-        self.spend(values=self.scope.count * len(block.ops))
+        count = self.scope.count
+        values = count * (len(block.ops) if count < _MANY_ITERATIONS else sum(map(_arrays_needed, block.ops)))
+        self.spend(values=values)
+        self.visit(len(block.ops), 0 if self.keeps_steps else values)
         self.depth += 1
         try:
             for op in block.ops:
@@ -192,12 +205,32 @@ class Walk:
             if max(self.spent) > self.limit:
                 raise TooLarge
 
+    def visit(self, ops: int, values: int) -> None:
+        """Count ops that are visited, and entries of arrays that are worked out only to be taken back."""
+        self.visits_left -= ops + values // _VALUES_PER_VISIT
+
+    def spend_on_variety(self, numbers: Sequence[Number]) -> None:
+        """Count the distinct values that these numbers take together."""
+        if self.in_loop and np.ndarray in map(type, numbers):
+            self.spend(steps=distinct_codes(numbers).max(initial=0) * _STEPS_PER_LAYOUT)
+
+    def add_core(self, op: Op, ids: Number, weights: list[Any]) -> None:
+        if self.keeps_steps:
+            self._core_ids.update(np.unique(ids)[: MAX_CORES + 1].tolist())
+            if len(self._core_ids) > MAX_CORES:
+                raise PimvizError(f"has more than the limit of {MAX_CORES:,} cores", line=op.line)
+            for weight in weights:
+                self.spend_on_variety(weight.numbers() if type(weight) is View else ())
+        self.cores.append((op, ids, weights))
+
     def step(self, op: Op, row: OpRow | None, operands: list[Operand], *details: Any) -> None:
         """Write down that the op runs here. `details` are the site's last fields."""
         if self.keeps_steps:
             scope = self.scope
             if self.in_loop:
                 self.spend(scope.count * max(len(operands) / _ACCESSES_PER_STEP, 1))
+                for operand in operands if scope.count >= _MANY_ITERATIONS else ():
+                    self.spend_on_variety((*(operand.view.shape or ()), *operand.view.strides))
             self.sites.append(
                 Site(op, row, scope, scope.cursor, scope.lift(*self.core), self.doubt, operands, *details)
             )
@@ -209,6 +242,8 @@ class Walk:
         if not isinstance(stated, MemRefType):
             raise NotUnderstood(f"{value.name} is not a memref")
         scope = self.top if on_top else self.scope
+        if self.in_loop and not self.summarising and self.buffer_count + scope.count > self.limit:
+            raise TooLarge
         if stated.text in self._static_types:
             like, size = self._static_types[stated.text]
             view = View(value, scope, None, 0, 0, like.offset, like.shape, like.strides, like.element)
@@ -250,6 +285,13 @@ class Walk:
             scope.cursor, (self.buffer_count, self.spent) = cursor, counts
 
         return take_back
+
+
+def _arrays_needed(op: Op) -> int:
+    """One for an ordinary op. One of a high rank, or with very many operands or map results, counts as several."""
+    numbers = sum(1 + len(getattr(value.type, "shape", None) or ()) for value in (*op.operands, *op.results))
+    numbers += sum(len(getattr(attribute, "results", ())) for attribute in op.attributes.values())
+    return 1 + numbers // _NUMBERS_PER_OP
 
 
 def _whole_buffer(value: Value, stated: MemRefType, scope: Scope, sizes: tuple[Number, ...]) -> tuple[View, Number]:

@@ -65,6 +65,9 @@ MIXED = "if (flag) {\n  a();\n} else if (p->x) {\n  b();\n} else {\n  c();\n}"
         ("auto f = [&]() {\n  if (flag) {\n    a();\n  }\n};", {"flag": True}, "auto f = [&]() {\n  a();\n};"),
         ("{\n  if (flag) {\n    a();\n  }\n}", {}, "{\n}"),
         ("do {\n  if (flag) a();\n} while (x);", {"flag": True}, "do {\n  a();\n} while (x);"),
+        ("for (;;)\n  if (flag) a();\nb();", {}, "for (;;)\n  {\n  }\nb();"),
+        ("while (x) if (flag) { a(); b(); }", {"flag": True}, "while (x)\n{\na(); b();\n}"),
+        ("again:\nif (flag) {\n  goto again;\n}", {"flag": True}, "again:\ngoto again;"),
         ("MACRO(x)\nif (flag) {\n  a();\n}", {}, "MACRO(x)"),
         ("a();\n\nif (flag) {\n  b();\n\n} else {\n  c();\n\n}\nd();", {"flag": True}, "a();\n\nb();\n\nd();"),
         (SWITCH, {"n": 1}, "a();\nb();"),
@@ -138,7 +141,9 @@ def test_arithmetic_is_c(emit, condition):
         ("if (" + "(" * 5000 + "1" + ")" * 5000 + ") a();", 2, "limit"),
         ("if (" + "1 + " * 5000 + "1) a();", 2, "limit"),
         (";" * 300_000, 1, "limit"),
-        ("if (flag) " * 5000 + "a();", 2, "limit"),
+        ("if (flag) " * 4000 + "a();", 2, "limit"),
+        ("a();\n" + " " * 50_000 + "b();", 3, "line is longer"),
+        ("switch (n) {\n" + "case 1:\n" * 10_000 + "}", 10_002, "10,000 conditions"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -199,6 +204,12 @@ def test_variants():
 def test_many_parameters_are_tried_one_at_a_time(write):
     variants = pimviz.read_generator(write("\n".join(f"if (s{i}) a();" for i in range(40)))).variants()
     assert (len(variants.settings), variants.complete, variants.unreached) == (82, False, [])
+
+
+def test_a_huge_comparison_is_decided_but_not_searched_for_values(write):
+    generator = pimviz.read_generator(write("if ((" + "\n|| ".join(f"s{i}" for i in range(500)) + ") == n) a();"))
+    assert generator.parameters["n"].values == (0, 1, 2)
+    assert ["a();" in generator.specialize(s499=True, n=n) for n in (0, 1)] == [False, True]
 
 
 def test_command(cli, write, tmp_path):

@@ -197,6 +197,40 @@ def test_a_log_skips_and_counts_other_output():
     assert "cut off" in dump.problems[-1].message
 
 
+def test_a_section_of_a_log_keeps_each_of_its_top_ops():
+    ops = [
+        "%0 = my.make : i8",
+        "memref.global @a : memref<1xi8>",
+        "my.use %0",
+        "my.flag {a}",
+        'my.text "a"',
+        "pim.halt",
+    ]
+    dump = parse_ir("\n".join(["// -----// IR Dump After P (p) //----- //", *ops, "model.mlir is done", "12 warnings"]))
+    assert dump.ops["line"].tolist() == [2, 3, 4, 5, 6, 7]
+    assert (dump.skipped_lines, dump.problems) == ([8, 9], [])
+
+
+@pytest.mark.parametrize(
+    ("text", "types"),
+    [
+        ("%m, %t = gpu.alloc async [] () : memref<8xf32>", "memref<8xf32> !gpu.async.token"),
+        ("%m = gpu.alloc () : memref<8xf32>", "memref<8xf32>"),
+        ("%t, %v = async.execute -> !async.value<f32> {\n  async.yield\n}", "!async.token !async.value<f32>"),
+        ("%x = async.await %v : !async.value<f32>", "f32"),
+        ("%e:2 = vector.to_elements %v : vector<2xf32>", "f32 f32"),
+        ("%a, %b = vector.deinterleave %v : vector<4xi8> -> vector<2xi8>", "vector<2xi8> vector<2xi8>"),
+        ("%c = spirv.SLessThan %a, %b : vector<2xi32>", "vector<2xi1>"),
+        (
+            "%k = my.mask : vector<4xi1>\nmy.store %v, %p, %k : vector<4xf32>, vector<4xi1> into !llvm.ptr",
+            "vector<4xi1>",
+        ),
+    ],
+)
+def test_result_types_that_are_not_written(text, types):
+    assert parse_ir(text).values["type"].tolist() == types.split()
+
+
 def test_files_as_people_save_them(tmp_path):
     path = tmp_path / "dump.txt"
     path.write_bytes(gzip.compress(b"\xef\xbb\xbf" + TEXT.replace("\n", "\x1b[0m\r\n").encode()))
@@ -217,7 +251,12 @@ REFUSED = {
     "nest deeper": b"%0 = a.b : " + b"tuple<" * 90 + b"i1" + b">" * 90,
     "operators": b"%0 = affine.apply affine_map<(i) -> (" + b"i + " * 5000 + b"i)>(%i)",
     "aliases add": f"#a0 = 1\n{BOMB}%0 = a.b {{c = #a60}}".encode(),
+    "aliases add more": (f"#a0 = 1\n{BOMB}" + "".join(f"a.b {{c = #a13, n = {n}}}\n" for n in range(400))).encode(),
     "values": b"%a:999999999 = a.b",
+    "4,000,000 values": b"%a:100000 = a.b\n" * 41,
+    "limit of 4,000,000 values": b"".join(b"%%a:3999999 = a.b%d\n" % n for n in range(300)),
+    "sections": b"// -----\n" * 50_001,
+    "dimensions": b"%0 = a.b : memref<" + b"1x" * 65 + b"i8>",
 }
 
 
@@ -226,6 +265,30 @@ def test_refusals(cause, tmp_path):
     (tmp_path / "bad").write_bytes(REFUSED[cause])
     with pytest.raises(PimvizError, match=f"bad.*{cause}"):
         read_ir(tmp_path / "bad")
+
+
+@pytest.mark.parametrize(
+    ("limit", "text", "cause"),
+    [
+        ("memo.MAX_INLINE_OPS", "a.b() " * 12, "do not begin a line"),
+        ("statements.MAX_OP_TOKENS", "%0 = a.b [" + "1,\n" * 12 + "1]", "tokens"),
+    ],
+)
+def test_floods_are_refused(monkeypatch, limit, text, cause):
+    monkeypatch.setattr(f"pimviz.ir.{limit}", 10)
+    with pytest.raises(PimvizError, match=cause):
+        parse_ir("module {\n" + text + "\n}")
+
+
+def test_nestings_that_are_each_within_their_limit_do_not_overflow_the_stack():
+    aliases = "#a0 = 1\n" + "".join(f"#a{n + 1} = #a{n}\n" for n in range(99))
+    text = aliases + "a.b {\n" * 100 + "%0 = a.b {c = " + "{a = " * 98 + "#a99" + "}" * 99 + "\n}" * 100
+
+    def from_depth(frames):
+        return from_depth(frames - 1) if frames else parse_ir(text)
+
+    with pytest.raises(PimvizError, match="nest too deeply"):
+        from_depth(400)
 
 
 def test_a_dump_cut_anywhere_is_refused():
