@@ -93,6 +93,15 @@ def test_the_largest_numbers_time_out_and_do_not_overflow():
     assert critical_path(trace)["ns"].sum() == pytest.approx(trace.length_ns)
 
 
+def test_an_mvmul_that_waits_for_its_group_costs_no_work():
+    setup = [op("setbw", ibiw=1, obiw=8), op("sldi", rd=1, imm=9000), op("sldi", rd=2, imm=19000)]
+    code = program([*setup, op("mvmul", rd=1, mbiw=8), op("mvmul", rd=2, mbiw=8)])
+    slow = chip({ROB: 4, MATRIX + "xbar_latency": 1e6})
+    engine, _ = simulation._run(machine.new_machine(code, slow), code)
+    assert engine.run.work < 100
+    assert simulate(code, slow).events["cause"].iloc[-1] == "unit busy"
+
+
 def test_signals_may_outrun_the_port(monkeypatch):
     slow = {"latency": {(0, 1): 100}, "energy": {}}
     signals = program([op("sync", core=1)] * 500, [op("wait", wait_value=500)])

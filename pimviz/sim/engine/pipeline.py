@@ -59,7 +59,8 @@ def run_edge(machine: Machine, core: Record) -> bool:
     if chip.has_front_end_energy:
         pj = decode_energy(chip, machine.code, core, advances and core.decode_row != NONE)
         charge(machine, core, FRONT_END, core.decode_event, pj)
-    return moves or core.awake_until > now or (advances and core.matrix_entry != NONE)
+    # An `mvmul` tries its group on the edge after its dispatch. If that is busy, its end wakes the core.
+    return moves or core.awake_until > now or core.matrix_time == now
 
 
 @stage
