@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _INTERRUPTED = 130
+_MAX_GRID_BYTES = 1 << 24
 
 
 @app.command()
@@ -40,13 +41,13 @@ def sweep(
     as_json: JsonFlag = False,
 ) -> None:
     """Simulate programs on every combination of some chip parameters. Exits with 1 if a point did not finish."""
-    from pimviz.isa import file_kind
+    from pimviz.isa.detect import file_kind, is_file
     from pimviz.sim import sweeps
 
     axes = _axes(settings or [], grid)
     if rank == bool(axes):
         raise PimvizError("give either a grid (--set KEY=VALUES, or --grid FILE) or --sensitivity")
-    if chip is None and len(files) > 1 and files[-1].is_file() and file_kind(files[-1]) != "program":
+    if chip is None and len(files) > 1 and is_file(files[-1]) and file_kind(files[-1]) != "program":
         *files, chip = files
     try:
         with _executor(scheduler, workers) as executor:
@@ -74,7 +75,7 @@ def sweep(
 def _axes(settings: list[str], grid: Path | None) -> dict[str, Any]:
     from pimviz.sim.sweeps.grid import parse_values
 
-    axes = {} if grid is None else read_json(grid)
+    axes = {} if grid is None else read_json(grid, _MAX_GRID_BYTES)
     if not isinstance(axes, dict):
         raise PimvizError('is not a grid, such as {"core_config.rob_size": [1, 2, 4]}', grid)
     for setting in settings:

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from pimviz.files import StrPath
-from pimviz.isa.chip import Chip, as_chip
+from pimviz.isa.chip import Chip, as_chip, source_attrs
 from pimviz.isa.opcodes import OP_NAMES
+from pimviz.isa.program import Program, named
 from pimviz.isa.reading import as_program
 from pimviz.isa.resolver.operands import HAS_OPERAND, IS_GLOBAL, OPERANDS, D
 from pimviz.isa.resolver.walk import ESTIMATED, EXACT, resolve_core
-
-if TYPE_CHECKING:
-    from pimviz.isa.program import Program
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,9 +56,9 @@ class Addresses:
             {
                 "core": self.program.core_ids[slots],
                 "pc": (rows - self.program.starts[slots]).astype(np.int32),
-                "op": _named(ops, OP_NAMES),
-                "role": _named(operand == D, ("read", "write")),
-                "space": _named(IS_GLOBAL[ops, operand], ("local", "global")),
+                "op": named(ops, OP_NAMES),
+                "role": named(operand == D, ("read", "write")),
+                "space": named(IS_GLOBAL[ops, operand], ("local", "global")),
                 "address": self.address[entry, operand],
                 "bytes": self.bytes[entry, operand],
                 "stride": np.where(operand == D, 0, self.stride[entry]),
@@ -93,11 +90,10 @@ def program_accesses(program: Program | StrPath, chip: Chip | StrPath | None = N
     `exact` is false where the length is an estimate: for `mvmul`, whose matrix is not in the program, it is that of
     the chip's whole crossbars.
     """
-    found = addresses(program, chip)
-    frame = found.frame()
-    for name, origin in (("source", found.program), ("chip", chip)):
-        if (path := getattr(origin, "path", origin)) is not None:
-            frame.attrs[name] = str(path)
+    program = as_program(program)
+    chip = as_chip(chip, program)
+    frame = addresses(program, chip).frame()
+    frame.attrs.update(source_attrs(program, chip))
     return frame
 
 
@@ -110,7 +106,3 @@ def _group_shapes(program: Program, chip: Chip, core: int) -> np.ndarray:
     if known := program.config.get("array_group_shapes", {}).get(f"core{core}"):
         shapes[:, :2] = known
     return shapes
-
-
-def _named(codes: np.ndarray, names: tuple[str, ...]) -> pd.api.extensions.ExtensionArray:
-    return pd.Categorical.from_codes(codes.astype(np.int8), pd.Index(names))

@@ -18,7 +18,8 @@ import numpy as np
 from pimviz.errors import PimvizError, PimvizWarning, quote
 from pimviz.files import StrPath, read_json
 from pimviz.isa.chip_keys import DEFAULTS, SECTIONS, checked, nearest_key
-from pimviz.isa.detect import is_folder, only_file
+from pimviz.isa.detect import is_file, is_folder, only_file
+from pimviz.isa.json_values import is_whole
 from pimviz.isa.network import Network
 from pimviz.isa.program import Program
 from pimviz.units import format_bytes, plural
@@ -46,6 +47,7 @@ class Chip:
     assumptions: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     assumed: bool = dataclasses.field(default=False, compare=False)
     path: Path | None = dataclasses.field(default=None, compare=False)
+    _is_changed: bool = dataclasses.field(default=False, compare=False)
 
     def __getitem__(self, key: str) -> Any:
         return self.values[full_key(key)]
@@ -64,11 +66,12 @@ class Chip:
         changed = {full_key(key): _value(full_key(key), value, None) for key, value in changes.items()}
         values = self.values | changed
         _check_memory_ids(values, None)
+        chip = dataclasses.replace(self, values=values, _is_changed=self._is_changed or values != self.values)
         if values[_NETWORK_FILE] == self.values[_NETWORK_FILE]:
-            return dataclasses.replace(self, values=values)
+            return chip
         kept = tuple(assumption for assumption in self.assumptions if assumption != _NO_NETWORK)
         network, said = _read_network(values[_NETWORK_FILE], self.path)
-        return dataclasses.replace(self, values=values, network=network, assumptions=kept + said)
+        return dataclasses.replace(chip, network=network, assumptions=kept + said)
 
     def to_dict(self) -> dict[str, Any]:
         """The chip as its file would hold it, with every key, and with the network's tables under "network"."""
@@ -95,16 +98,23 @@ class Chip:
         assumptions = tuple(map(str, said)) if isinstance(said, list) else ()
         return cls(values, Network.from_dict(data["network"], path), assumptions, data.get("assumed") is True, path)
 
+    @classmethod
+    def _from_saved(cls, data: Any, path: StrPath | None = None) -> Chip:
+        """From `to_dict`, as a trace or a sweep holds it. No network file is looked for."""
+        if isinstance(data, dict) and "network" not in data:
+            raise PimvizError("its chip has no network", path)
+        return cls.from_dict(data, path)
+
     @cached_property
     def digest(self) -> str:
         """A hash of all that decides a run."""
         return hashlib.sha256(json.dumps([self.values, self.network.to_dict()], sort_keys=True).encode()).hexdigest()
 
-    def network_matrices(self, core_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _network_matrices(self, core_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """ns and pJ a flit, from each of these cores (rows) to each and, in a last column, to global memory."""
         return self.network.matrices(core_ids, self.values["global_memory_switch_id"])
 
-    def check_fit(self, program: Program) -> None:
+    def _check_fit(self, program: Program) -> None:
         """Raise a `PimvizError` if the program needs more cores or crossbars than the chip has."""
         name = "the chip" if self.path is None else f"the chip in {self.path}"
         if program.core_count > self["core_cnt"]:
@@ -185,11 +195,18 @@ def default_chip(program: Program | None = None) -> Chip:
             with contextlib.suppress(ValueError):  # pimsim-nn ignores these keys, so a bad one is no error.
                 values[matrix + name] = checked(matrix + name, program.config[name])
     # A program that pimviz lowered says how much memory it was given.
-    needed = None if program is None else program.config.get("local_memory_bytes")
-    if type(needed) is int and values[local + "memory_size"] < needed <= 1 << 31:
-        values[local + "memory_size"] = 1 << (needed - 1).bit_length()
+    needed = 0 if program is None else program.config.get("local_memory_bytes", 0)
+    if is_whole(needed, values[local + "memory_size"] + 1, 1 << 31):
+        values[local + "memory_size"] = 1 << (int(needed) - 1).bit_length()
     said = "No chip file was given, so times and energies are those of pimviz's default chip, in latency mode."
     return Chip(values, network, (said,), assumed=True)
+
+
+def source_attrs(program: Program, chip: Chip) -> dict[str, str]:
+    """For a frame's `attrs`: the files that `explore` opens. Nothing, if they would give another run."""
+    if program.path is None or chip._is_changed or (chip.path is None and not chip.assumed):
+        return {}
+    return {"source": str(program.path)} | ({} if chip.path is None else {"chip": str(chip.path)})
 
 
 def full_key(key: str) -> str:
@@ -256,11 +273,7 @@ def _read_network(name: str, chip_path: Path | None) -> tuple[Network, tuple[str
     if not name:
         return Network(), (_NO_NETWORK,)
     path = Path(name) if chip_path is None else chip_path.parent / name
-    try:
-        found = path.is_file()
-    except OSError:
-        found = False
-    if not found:
+    if not is_file(path):
         cause = f"the network file {quote(name)} does not exist (a relative path starts at the chip file's folder)"
         raise PimvizError(
             f"{cause}; leave the key out for a network that costs nothing", chip_path, place=_NETWORK_FILE

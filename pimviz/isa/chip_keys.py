@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pimviz.errors import quote
+from pimviz.isa.json_values import described
 
 # A default's type is the key's type: a key whose default is an `int` takes whole numbers only.
 _MEMORY = {
@@ -101,15 +101,15 @@ def checked(key: str, value: Any) -> Any:
         value = [part.item() if isinstance(part, np.generic) else part for part in value]
     if isinstance(default, str):
         if not isinstance(value, str):
-            raise ValueError(f"must be text, not {quote(value)}")
+            raise ValueError(f"must be text, not {described(value)}")
         return value
     if isinstance(default, bool):
         if value not in (True, False):
-            raise ValueError(f"must be true or false, not {quote(value)}")
+            raise ValueError(f"must be true or false, not {described(value)}")
         return bool(value)
     if isinstance(default, tuple):
         if not isinstance(value, list) or len(value) != 2:
-            raise ValueError(f"must be two numbers, [rows, columns], not {quote(value)}")
+            raise ValueError(f"must be two numbers, [rows, columns], not {described(value)}")
         return tuple(_number(key, part, whole=True) for part in value)
     return _number(key, value, whole=isinstance(default, int))
 
@@ -117,7 +117,7 @@ def checked(key: str, value: Any) -> Any:
 def _number(key: str, value: Any, whole: bool) -> float:
     name = key.rpartition(".")[2]
     if isinstance(value, bool) or not isinstance(value, int | float) or value != value:
-        raise ValueError(f"must be a number, not {quote(value)}")
+        raise ValueError(f"must be a number, not {described(value)}")
     most = MAX_MEMORY_SIZE if name == "memory_size" else MAX_VALUE
     if abs(value) > most:
         raise ValueError(f"is past the limit of {most:,}")

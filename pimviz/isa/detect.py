@@ -35,8 +35,7 @@ def program_folder(path: StrPath) -> Path | None:
 
 def only_file(folder: Path, kind: str) -> Path:
     """The folder's one file of this `file_kind`."""
-    named = [path for path in folder_entries(folder) if path.suffix in (".json", ".gz") and path.is_file()]
-    found = [path for path in named if file_kind(path) == kind]
+    found = files_of_kind(folder, kind)
     if not found:
         raise PimvizError(f"this folder holds no {kind} file", folder)
     if len(found) > 1:
@@ -47,6 +46,17 @@ def only_file(folder: Path, kind: str) -> Path:
 def is_folder(path: StrPath) -> bool:
     """Unlike `Path.is_dir`, this never raises: opening the path then gives the cause."""
     return os.path.isdir(path)  # noqa: PTH112
+
+
+def is_file(path: StrPath) -> bool:
+    """Unlike `Path.is_file`, this never raises."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def files_of_kind(folder: Path, kind: str) -> list[Path]:
+    """The folder's files of this `file_kind`."""
+    named = (path for path in folder_entries(folder) if path.suffix in (".json", ".gz") and is_file(path))
+    return [path for path in named if file_kind(path) == kind]
 
 
 def folder_entries(folder: Path) -> list[Path]:

@@ -12,7 +12,8 @@ import numpy as np
 
 from pimviz.errors import PimvizError, quote
 from pimviz.files import open_bytes
-from pimviz.isa.json_stream import MAX_PROGRAM_BYTES, JsonStream
+from pimviz.isa.json_stream import JsonStream, Spent
+from pimviz.isa.json_values import described
 from pimviz.isa.opcodes import FIELD_RANGES, INSTRUCTION, MAX_INSTRUCTIONS, out_of_range
 from pimviz.isa.program import join_code
 from pimviz.isa.scanner import words
@@ -37,7 +38,7 @@ class CoreReader:
 
     def __init__(self) -> None:
         self.instructions = 0
-        self._bytes = 0
+        self._spent = Spent()
         self._runs = 0
         self._free = np.zeros(0, INSTRUCTION)
         self._noted = np.zeros(len(_NOTES), np.int64)
@@ -46,14 +47,8 @@ class CoreReader:
     @contextmanager
     def open(self, path: Path) -> Iterator[JsonStream]:
         """A cursor at the start of the file."""
-
-        def on_read(count: int) -> None:
-            self._bytes += count
-            if self._bytes > MAX_PROGRAM_BYTES:
-                raise PimvizError(f"the program is larger than the limit of {MAX_PROGRAM_BYTES:,} bytes", path)
-
         with open_bytes(path) as stream:
-            yield JsonStream(stream, path, on_read)
+            yield JsonStream(stream, path, self._spent)
 
     def assumptions(self) -> list[str]:
         """What was passed over or changed so far."""
@@ -131,7 +126,7 @@ def _fill(record: Any, instruction: Any) -> dict[int, str]:
             notes.setdefault(words.IGNORED_KEY, quote(key))
             continue
         if not isinstance(value, int | float) or value != value:
-            raise ValueError(f"`{key}` must be a number, not {'null' if value is None else quote(value)}")
+            raise ValueError(f"`{key}` must be a number, not {described(value)}")
         low, high = FIELD_RANGES[key]
         if not low - 1 < value < high + 1:
             raise ValueError(out_of_range(key, value if abs(value) < 1e30 else "a huge number"))

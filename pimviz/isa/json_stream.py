@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,6 +15,8 @@ MAX_PROGRAM_BYTES = 1 << 31
 """The most JSON in one program, after decompression."""
 MAX_VALUE_BYTES = 1 << 24
 """The longest that `config`, one instruction, or any other one value may be."""
+MAX_DECODED_BYTES = 1 << 25
+"""The most of a program that Python may have to read: all that is not a plainly spelled instruction."""
 CHUNK_BYTES = 1 << 20
 
 _BOM = b"\xef\xbb\xbf"
@@ -24,16 +26,24 @@ _LONGEST_TOKEN = 16  # Of those that are not strings, and that give an error whe
 _DECODER = json.JSONDecoder()
 
 
+@dataclass
+class Spent:
+    """The bytes that were read, and those that Python decoded, over all the files of one program."""
+
+    read: int = 0
+    decoded: int = 0
+
+
 class JsonStream:
     """`text` is the part of the file at hand, followed by a zero byte, and `at` is the cursor in it."""
 
-    def __init__(self, stream: BinaryIO, path: Path, on_read: Callable[[int], None]) -> None:
+    def __init__(self, stream: BinaryIO, path: Path, spent: Spent) -> None:
         self.path = path
         self.text = b"\0"
         self.at = 0
         self.place: str | None = None
         self._stream = stream
-        self._on_read = on_read
+        self._spent = spent
         self._offset = 0
         self._ended = False
         self.fill(len(_BOM))
@@ -53,7 +63,9 @@ class JsonStream:
         """Have so many bytes at hand, or all that are left."""
         while self.left < wanted and not self._ended:
             chunk = self._stream.read(max(CHUNK_BYTES, wanted - self.left))
-            self._on_read(len(chunk))
+            self._spent.read += len(chunk)
+            if self._spent.read > MAX_PROGRAM_BYTES:
+                raise PimvizError(f"the program is larger than the limit of {MAX_PROGRAM_BYTES:,} bytes", self.path)
             self._ended = not chunk
             self._offset += self.at
             self.text, self.at = b"".join([self.text[self.at : -1], chunk, b"\0"]), 0
@@ -82,6 +94,14 @@ class JsonStream:
 
     def value(self) -> tuple[Any, int]:
         """Move past one value. Gives it, and its offset in the file."""
+        value, start = self._decode()
+        self._spent.decoded += self._offset + self.at - start
+        if self._spent.decoded > MAX_DECODED_BYTES:
+            cause = f"has more than the limit of {MAX_DECODED_BYTES:,} bytes that are not plainly spelled instructions"
+            raise self.error(cause, start)
+        return value, start
+
+    def _decode(self) -> tuple[Any, int]:
         self.peek()
         window = _FIRST_WINDOW
         while window <= MAX_VALUE_BYTES:

@@ -12,6 +12,7 @@ import numpy as np
 from pimviz.errors import PimvizError, quote
 from pimviz.files import StrPath
 from pimviz.isa.chip_keys import MAX_VALUE
+from pimviz.isa.json_values import described, is_whole
 
 Table = dict[int, dict[int, float]]
 
@@ -39,8 +40,8 @@ class Network:
     @classmethod
     def from_dict(cls, data: Any, path: StrPath | None = None) -> Network:
         """From what a network file holds, or from `to_dict`."""
-        if isinstance(data, dict) and type(columns := data.get("mesh_columns")) is int and 0 < columns <= MAX_VALUE:
-            return cls(mesh_columns=columns)
+        if isinstance(data, dict) and is_whole(data.get("mesh_columns"), 1, MAX_VALUE):
+            return cls(mesh_columns=int(data["mesh_columns"]))
         if not isinstance(data, dict) or (data and not {"latency", "energy"} & data.keys()):
             raise PimvizError('is not a network file, which is an object with "latency" and "energy" tables', path)
         return cls(_table(data, "latency", path), _table(data, "energy", path))
@@ -75,7 +76,7 @@ def _table(data: dict[str, Any], name: str, path: StrPath | None) -> Table:
         table[source] = _by_id(row, f"{name}.{source}", path)
         for target, cost in table[source].items():
             if type(cost) not in (int, float) or not 0 <= cost <= MAX_VALUE:
-                cause = f"must be a number from 0 to {MAX_VALUE:,}, not {quote(cost)}"
+                cause = f"must be a number from 0 to {MAX_VALUE:,}, not {described(cost)}"
                 raise PimvizError(cause, path, place=f"{name}.{source}.{target}")
     return table
 

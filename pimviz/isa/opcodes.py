@@ -12,6 +12,8 @@ MAX_CORES = 4096
 """The most cores that a program may have."""
 MAX_GROUPS = 32_767
 """The most array groups that a core may have."""
+MAX_GROUPS_IN_ALL = 4_194_304
+"""The most array groups that a program may have."""
 MAX_INSTRUCTIONS = 25_000_000
 """The most instructions that a program may have."""
 

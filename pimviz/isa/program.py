@@ -24,14 +24,14 @@ class Program:
     """The instructions of every core: see `instructions`. `assumptions` says what reading had to assume.
 
     Inside, a present core has a *slot*, its position in `core_ids`, and an instruction has a *row* in `code`.
-    Slot `s` runs rows `starts[s]:starts[s + 1]`, and its groups are `group_starts[s]:group_starts[s + 1]`.
+    Slot `s` runs rows `starts[s]:starts[s + 1]`, and its groups are `_group_starts[s]:group_starts[s + 1]`.
     """
 
     code: np.ndarray
     core_ids: np.ndarray
     starts: np.ndarray
-    group_crossbars: np.ndarray
-    group_starts: np.ndarray
+    _group_crossbars: np.ndarray
+    _group_starts: np.ndarray
     core_count: int
     config: dict[str, Any] = field(default_factory=dict)
     assumptions: tuple[str, ...] = ()
@@ -43,12 +43,12 @@ class Program:
         cls, cores: Mapping[int, np.ndarray], groups: Mapping[int, Sequence[int]] | None = None, **more: Any
     ) -> Self:
         """A checked program, from each core's `INSTRUCTION` records and the crossbar counts of its groups."""
-        program = cls.unchecked(cores, groups, **more)
+        program = cls._unchecked(cores, groups, **more)
         validation.validate(program)
         return program
 
     @classmethod
-    def unchecked(
+    def _unchecked(
         cls,
         cores: Mapping[int, np.ndarray],
         groups: Mapping[int, Sequence[int]] | None = None,
@@ -60,13 +60,13 @@ class Program:
     ) -> Self:
         """As `from_cores`, for a reader that calls `validate` itself."""
         ids = sorted(cores)
-        crossbars = [(groups or {}).get(core, ()) for core in ids]
+        crossbars = [np.array((groups or {}).get(core, ()), np.int32) for core in ids]
         return cls(
             code=join_code([cores[core] for core in ids]),
             core_ids=np.array(ids, np.int32),
             starts=np.cumsum([0, *(len(cores[core]) for core in ids)], dtype=np.int64),
-            group_crossbars=np.array([count for counts in crossbars for count in counts], np.int32),
-            group_starts=np.cumsum([0, *map(len, crossbars)], dtype=np.int64),
+            _group_crossbars=np.concatenate([np.empty(0, np.int32), *crossbars]),
+            _group_starts=np.cumsum([0, *map(len, crossbars)], dtype=np.int64),
             core_count=core_count or max(ids, default=0) + 1,
             assumptions=tuple(assumptions),
             lines=None if lines is None or not ids else np.concatenate([lines[core] for core in ids]).astype(np.int32),
@@ -77,9 +77,9 @@ class Program:
     def instructions(self) -> pd.DataFrame:
         """A row for each instruction: `core`, `pc`, `op` and its fields, with the field `core` as `other_core`."""
         columns = {
-            "core": self.row_cores(),
-            "pc": self.row_pcs(),
-            "op": pd.Categorical.from_codes(self.code["op"].astype(np.int8), pd.Index(OP_NAMES)),
+            "core": self._row_cores(),
+            "pc": self._row_pcs(),
+            "op": named(self.code["op"], OP_NAMES),
             **{"other_core" if name == "core" else name: self.code[name].astype(np.int32) for name in FIELD_RANGES},
         }
         if self.lines is not None:
@@ -97,21 +97,21 @@ class Program:
     def digest(self) -> str:
         """A hash of all that decides a run: equal programs have equal digests, whatever file they came from."""
         digest = hashlib.sha256(str(self.core_count).encode())
-        for array in (self.core_ids, self.starts, self.group_crossbars, self.group_starts):
+        for array in (self.core_ids, self.starts, self._group_crossbars, self._group_starts):
             digest.update(array.astype("<i8").tobytes())
         for name in ("op", *FIELD_RANGES):  # Field by field, because a record's padding may hold anything.
             digest.update(self.code[name].tobytes())
         return digest.hexdigest()
 
-    def row_cores(self) -> np.ndarray:
+    def _row_cores(self) -> np.ndarray:
         """Each row's core."""
         return np.repeat(self.core_ids, np.diff(self.starts))
 
-    def row_pcs(self) -> np.ndarray:
+    def _row_pcs(self) -> np.ndarray:
         """Each row's position in its core."""
         return np.arange(len(self), dtype=np.int32) - np.repeat(self.starts[:-1].astype(np.int32), np.diff(self.starts))
 
-    def slot(self, core: int) -> int:
+    def _slot(self, core: int) -> int:
         """The core's position in `core_ids`."""
         slot = int(np.searchsorted(self.core_ids, core))
         if slot == len(self.core_ids) or self.core_ids[slot] != core:
@@ -120,13 +120,13 @@ class Program:
 
     def rows(self, core: int) -> slice:
         """The core's rows of `code`."""
-        slot = self.slot(core)
+        slot = self._slot(core)
         return slice(int(self.starts[slot]), int(self.starts[slot + 1]))
 
     def groups(self, core: int) -> np.ndarray:
         """The crossbar count of each of the core's array groups."""
-        slot = self.slot(core)
-        return self.group_crossbars[self.group_starts[slot] : self.group_starts[slot + 1]]
+        slot = self._slot(core)
+        return self._group_crossbars[self._group_starts[slot] : self._group_starts[slot + 1]]
 
     def crossbars(self) -> dict[int, int]:
         """How many crossbars each core's groups take in all."""
@@ -165,8 +165,13 @@ class Program:
     def __repr__(self) -> str:
         name = "" if self.path is None else f" {self.path.name}"
         sizes = f"{plural(len(self), 'instruction')} on {plural(len(self.core_ids), 'core')}"
-        head = f"<Program{name}: {sizes}, {plural(len(self.group_crossbars), 'array group')}>"
+        head = f"<Program{name}: {sizes}, {plural(len(self._group_crossbars), 'array group')}>"
         return "\n".join([head, *(f"  assumed: {assumption}" for assumption in self.assumptions)])
+
+
+def named(codes: np.ndarray, names: Sequence[str]) -> pd.Categorical[str]:
+    """A column of the names that these codes stand for."""
+    return pd.Categorical.from_codes(codes.astype(np.int8), pd.Index(names), validate=False)
 
 
 def join_code(parts: list[np.ndarray]) -> np.ndarray:

@@ -15,6 +15,7 @@ from pimviz.isa import binary
 from pimviz.isa.detect import folder_entries, is_folder, only_file, program_folder
 from pimviz.isa.json_cores import CoreReader
 from pimviz.isa.json_stream import MAX_VALUE_BYTES, JsonStream
+from pimviz.isa.json_values import described, is_whole
 from pimviz.isa.opcodes import MAX_CORES, MAX_INSTRUCTIONS, Op
 from pimviz.isa.program import Program
 from pimviz.isa.validation import place, validate
@@ -145,15 +146,11 @@ def _core_files(folder: Path, count: int) -> list[Path]:
     return [files[core] for core in range(count)]
 
 
-def _whole(value: Any, most: int) -> bool:
-    return type(value) in (int, float) and 0 < value <= most and value == int(value)
-
-
 def _core_count(config: Any, path: Path) -> int:
     if not isinstance(config, dict) or "core_cnt" not in config:
         raise PimvizError("must be an object that gives `core_cnt`", path, place="config")
-    if not _whole(config["core_cnt"], MAX_CORES):
-        cause = f"must be a whole number from 1 to the limit of {MAX_CORES:,}, not {quote(config['core_cnt'])}"
+    if not is_whole(config["core_cnt"], 1, MAX_CORES):
+        cause = f"must be a whole number from 1 to the limit of {MAX_CORES:,}, not {described(config['core_cnt'])}"
         raise PimvizError(cause, path, place="core_cnt")
     return int(config["core_cnt"])
 
@@ -168,6 +165,7 @@ def _program(
     file_of: Callable[[int], Path],
 ) -> Program:
     group_map = config.get("array_group_map")
+    groups: dict[int, Any]
     if group_map is not None:
         groups = _mapped_groups(group_map, cores, config_path)
         if unmapped := sorted(cores.keys() - groups.keys()):
@@ -178,11 +176,11 @@ def _program(
             "The file has no `array_group_map`, so each `group` is taken to be a count of crossbars, as PIMCOMP-NN"
             " writes it, with one array group for each distinct count. Groups that really differ then take turns,"
             " so times may be too long where the reorder buffer holds more than one instruction."
-            if any(groups.values())
+            if any(map(len, groups.values()))
             else "The file has no `array_group_map`, so the cores are taken to have no array groups."
         )
     config = {key: value for key, value in config.items() if key not in ("core_cnt", "array_group_map")}
-    program = Program.unchecked(cores, groups, core_count=count, config=config, assumptions=assumptions, path=path)
+    program = Program._unchecked(cores, groups, core_count=count, config=config, assumptions=assumptions, path=path)
     validate(program, file_of, ranges_known=True)
     return program
 
@@ -194,14 +192,14 @@ def _mapped_groups(group_map: Any, cores: Collection[int], path: Path) -> dict[i
     for core in cores:
         if (counts := group_map.get(f"core{core}")) is None:
             continue
-        if not isinstance(counts, list) or not all(_whole(count, 2**31 - 1) for count in counts):
+        if not isinstance(counts, list) or not all(is_whole(count, 1, 2**31 - 1) for count in counts):
             cause = f"must be an array of crossbar counts, each a whole number above 0, not {quote(counts)}"
             raise PimvizError(cause, path, place=f"array_group_map.core{core}")
         groups[core] = [int(count) for count in counts]
     return groups
 
 
-def _stand_in_groups(code: np.ndarray, core: int, path: Path) -> list[int]:
+def _stand_in_groups(code: np.ndarray, core: int, path: Path) -> np.ndarray:
     """Make a group for each distinct `group`, with that many crossbars, and renumber the instructions to match."""
     pcs = np.flatnonzero(code["op"] == Op.MVMUL.value)
     counts, first, numbers = np.unique(code["group"][pcs], return_index=True, return_inverse=True)
@@ -209,7 +207,7 @@ def _stand_in_groups(code: np.ndarray, core: int, path: Path) -> list[int]:
         cause = "`mvmul` names group 0, which does not exist: the program's config has no `array_group_map`"
         raise PimvizError(cause, path, place=place(core, pcs[first[0]]))
     code["group"][pcs] = numbers
-    return counts.tolist()
+    return counts
 
 
 def _listed(cores: list[int]) -> str:

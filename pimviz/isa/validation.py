@@ -9,11 +9,25 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pimviz.errors import PimvizError
-from pimviz.isa.opcodes import FIELD_RANGES, MAX_CORES, MAX_GROUPS, MAX_INSTRUCTIONS, OP_NAMES, Op, out_of_range
+from pimviz.isa.json_values import is_whole
+from pimviz.isa.opcodes import (
+    FIELD_RANGES,
+    MAX_CORES,
+    MAX_GROUPS,
+    MAX_GROUPS_IN_ALL,
+    MAX_INSTRUCTIONS,
+    OP_NAMES,
+    REGISTERS,
+    Op,
+    out_of_range,
+)
 from pimviz.units import plural
 
 if TYPE_CHECKING:
     from pimviz.isa.program import Program
+
+MAX_CONFIG_DEPTH = 100
+"""The deepest that `config` may be nested. It is kept, and saving or pickling it takes a call for each level."""
 
 NO_SOFTMAX = "`vsoftmax` is not in the instruction set, and no simulator runs it"
 
@@ -47,6 +61,10 @@ def _check_sizes(program: Program) -> None:
         raise refuse(f"its cores must be numbered from 0 to below its core count, whose limit is {MAX_CORES:,}")
     if len(program) > MAX_INSTRUCTIONS:
         raise refuse(f"has more than the limit of {MAX_INSTRUCTIONS:,} instructions")
+    if len(program._group_crossbars) > MAX_GROUPS_IN_ALL:
+        raise refuse(f"has more than the limit of {MAX_GROUPS_IN_ALL:,} array groups")
+    if _is_deeper(program.config, MAX_CONFIG_DEPTH):
+        raise refuse(f"is nested deeper than the limit of {MAX_CONFIG_DEPTH} levels", "config")
     shapes = program.config.get("array_group_shapes", {})
     for core in program.core_ids:
         crossbars = program.groups(core)
@@ -56,9 +74,16 @@ def _check_sizes(program: Program) -> None:
             raise refuse(f"must give [rows, columns] for each group of core {core}", "array_group_shapes")
 
 
+def _is_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    parts = value.values() if isinstance(value, dict) else value
+    return not levels or any(_is_deeper(part, levels - 1) for part in parts)
+
+
 def _are_shapes(shapes: Any, groups: int) -> bool:
     def is_shape(shape: Any) -> bool:
-        return isinstance(shape, list | tuple) and [type(n) is int and 0 < n < 2**31 for n in shape] == [True, True]
+        return isinstance(shape, list | tuple) and [is_whole(n, 1, 2**31 - 1) for n in shape] == [True, True]
 
     return shapes is None or (isinstance(shapes, list) and len(shapes) == groups and all(map(is_shape, shapes)))
 
@@ -67,6 +92,8 @@ def _bad_ranges(code: np.ndarray) -> Iterator[tuple[int, str]]:
     """The first row at which the op, or each field, is out of range."""
     for row in np.flatnonzero((code["op"] >= len(Op)) | (code["op"] == Op.VSOFTMAX))[:1]:
         yield row, NO_SOFTMAX if code["op"][row] == Op.VSOFTMAX else f"the opcode {code['op'][row]} is not known"
+    for row in np.flatnonzero(code["unread_rs2"] >= REGISTERS)[:1]:
+        yield row, out_of_range("rs2", code["unread_rs2"][row])
     for name, (low, high) in FIELD_RANGES.items():
         limits = np.iinfo(code.dtype[name])
         if (low, high) != (limits.min, limits.max):
@@ -83,7 +110,7 @@ def _bad_references(program: Program) -> Iterator[tuple[int, str]]:
         yield row, f"`{OP_NAMES[ops[row]]}` names core {code['core'][row]}, which does not exist in this program"
 
     rows = np.flatnonzero(ops == Op.MVMUL.value)
-    counts = np.repeat(np.diff(program.group_starts), np.diff(np.searchsorted(rows, program.starts)))
+    counts = np.repeat(np.diff(program._group_starts), np.diff(np.searchsorted(rows, program.starts)))
     for index in np.flatnonzero(code["group"][rows] >= counts)[:1]:
         group, has = code["group"][rows[index]], plural(counts[index], "array group")
         yield rows[index], f"`mvmul` names group {group}, which does not exist; `array_group_map` gives this core {has}"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -15,10 +14,14 @@ from pimviz.errors import PimvizError, quote
 from pimviz.files import StrPath
 from pimviz.ir import Dump, as_dump, dump_files, read_ir
 from pimviz.ir.model import Op, Section, Value
+from pimviz.isa.detect import is_folder
 from pimviz.memory.symbols import Symbols
 from pimviz.scheduling.estimate import Estimator, static_bytes
 from pimviz.scheduling.graph import EDGE_BYTES, TaskGraph
 from pimviz.units import plural
+
+MAX_DEPENDENCIES = 2_000_000
+"""The most times that the ops of a dump may read from a task. An op that joins many tasks reads from each."""
 
 _SLICE = "tensor.extract_slice"
 
@@ -66,7 +69,7 @@ def _inputs(task: Op) -> Sequence[Value]:
     return [value for value, group in zip(task.operands, task.groups, strict=True) if not group.endswith("[")]
 
 
-def _uses(section: Section, tasks: list[Op]) -> Iterator[_Use]:
+def _uses(dump: Dump, section: Section, tasks: list[Op]) -> Iterator[_Use]:
     """Each value that a task has from an earlier one, by whatever way."""
     ids = {task: number for number, task in enumerate(tasks)}
     sources: dict[Op | None, _Source] = {task: _Source(frozenset([number])) for task, number in ids.items()}
@@ -74,8 +77,12 @@ def _uses(section: Section, tasks: list[Op]) -> Iterator[_Use]:
     def source(value: Value) -> _Source:
         return sources.get(value.op, _Source())
 
+    dependencies = 0
     for op in _entry_ops(section):
         read = dict.fromkeys(value for inner in op.walk() for value in inner.operands)
+        dependencies += sum(len(source(value).tasks) for value in read)
+        if dependencies > MAX_DEPENDENCIES:
+            raise PimvizError(f"has more than the limit of {MAX_DEPENDENCIES:,} dependencies", dump.path, op.line)
         if op in ids:
             inputs, operands = set(_inputs(op)), set(op.operands)
             for value in read:
@@ -100,7 +107,7 @@ def _edges(dump: Dump, section: Section, tasks: list[Op]) -> tuple[pd.DataFrame,
     sent = [_result_bytes(dump, task) for task in tasks]
     seen: dict[tuple[int, int], dict[str, Any]] = {}
     missed: dict[tuple[int, int], dict[str, Any]] = {}
-    for source, target, value, through, line in _uses(section, tasks):
+    for source, target, value, through, line in _uses(dump, section, tasks):
         first = {"source": source, "target": target, "bytes": sent[source], "used_bytes": 0, "through": through}
         edge = (missed if through else seen).setdefault((source, target), first | {"line": line})
         used = static_bytes(dump, value, value.op or tasks[target]) if value.type else sent[source]
@@ -136,7 +143,7 @@ def _weights(
 
 def _dump_with_tasks(source: Dump | StrPath) -> Dump:
     """Of a workspace, the last dump that has tasks: its bufferized one has none."""
-    if not isinstance(source, Dump) and Path(source).is_dir():
+    if not isinstance(source, Dump) and is_folder(source):
         found = next(filter(has_tasks, map(read_ir, reversed(dump_files(source)))), None)
         if found is None:
             raise PimvizError("none of its dumps has a compute op, such as spat.compute, in its entry function", source)

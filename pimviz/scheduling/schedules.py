@@ -14,6 +14,7 @@ import pandas as pd
 from pimviz.errors import PimvizError, quote
 from pimviz.files import StrPath, open_bytes
 from pimviz.ir import Dump
+from pimviz.isa.detect import is_folder
 from pimviz.scheduling.extraction import task_graph
 from pimviz.scheduling.graph import TaskGraph, read_graph
 from pimviz.scheduling.network import Network, Plan
@@ -83,7 +84,7 @@ def as_graph(source: TaskGraph | Dump | StrPath) -> TaskGraph:
     """The graph itself, or that of a JSON file, a dump or a workspace."""
     if isinstance(source, TaskGraph):
         return source
-    if isinstance(source, Dump) or Path(source).is_dir():
+    if isinstance(source, Dump) or is_folder(source):
         return task_graph(source)
     with open_bytes(source) as stream:
         is_object = stream.read(4096).lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))

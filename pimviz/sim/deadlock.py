@@ -77,7 +77,7 @@ def _blocked(
         return _Blocked(None, "never commits", "waits for ever: no unit takes a `nop`, so it never commits")
     if op == Op.WAIT:
         counter, value = int(instruction["event_register"]), int(instruction["wait_value"])
-        present = int(machine.cores[program.slot(core)].counters[counter])
+        present = int(machine.cores[program._slot(core)].counters[counter])
         signals = to_come.get((Op.SYNC, core, counter), {})
         words = f"waits for counter {counter} to go from {present} to {value}"
         if present + sum(signals.values()) < value:

@@ -36,7 +36,7 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
     slot_of = np.zeros(MAX_CORES, np.int64)
     slot_of[program.core_ids] = np.arange(slots)
     network = _records((slots, slots + 1), state.FLIT_COST)
-    network.ns, network.pj = chip.network_matrices(program.core_ids)
+    network.ns, network.pj = chip._network_matrices(program.core_ids)
 
     run = _records(1, state.RUN)[0]
     run.unfinished = run.active_count = np.count_nonzero(cores.length)
@@ -158,7 +158,7 @@ def _cores(program: Program, settings: state.Record, events: np.ndarray | None) 
     cores.slot = np.arange(len(cores))
     cores.first_row, cores.length = program.starts[:-1], np.diff(program.starts)
     cores.first_event = 0 if events is None else _firsts(events)
-    cores.first_worker = 1 + _firsts(state.FIRST_GROUP + np.diff(program.group_starts))
+    cores.first_worker = 1 + _firsts(state.FIRST_GROUP + np.diff(program._group_starts))
     cores.is_active = cores.length > 0
     cores.finish_time[cores.length == 0] = 0
     cores.rounds = cores.length == 1
@@ -176,14 +176,14 @@ def _cores(program: Program, settings: state.Record, events: np.ndarray | None) 
 
 
 def _workers(program: Program, cores: Any) -> Any:
-    counts = state.FIRST_GROUP + np.diff(program.group_starts)
+    counts = state.FIRST_GROUP + np.diff(program._group_starts)
     workers = _records(1 + counts.sum(), state.WORKER)
     workers.index = np.arange(len(workers))
     workers.slot[1:] = np.repeat(cores.slot, counts)
     workers.kind[1:] = workers.index[1:] - np.repeat(cores.first_worker, counts)
     workers.phase = state.IDLE
     workers.step = NONE
-    workers.crossbars[workers.kind >= state.FIRST_GROUP] = program.group_crossbars
+    workers.crossbars[workers.kind >= state.FIRST_GROUP] = program._group_crossbars
     return workers
 
 

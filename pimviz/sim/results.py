@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from pimviz.isa import Chip, Program
 from pimviz.isa.opcodes import OP_NAMES, UNIT_NAMES, UNIT_OF, Op, uses_field
+from pimviz.isa.program import named
 from pimviz.sim.deadlock import stuck_cores
 from pimviz.sim.engine import state
 from pimviz.sim.engine.state import CAUSES, PS_PER_NS, Machine
@@ -50,10 +49,6 @@ def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> 
     )
 
 
-def _named(codes: np.ndarray, names: tuple[str, ...]) -> Any:
-    return pd.Categorical.from_codes(codes.astype(np.int8), pd.Index(names), validate=False)
-
-
 def _events(program: Program, machine: Machine) -> pd.DataFrame:
     """`Trace.events`. The columns that the engine wrote are not copied."""
     cores, count = machine.cores, len(machine.event_pj)
@@ -85,14 +80,14 @@ def _events(program: Program, machine: Machine) -> pd.DataFrame:
     woken = np.flatnonzero((columns["op"] == Op.WAIT) & (columns["partner"] != NONE))
     columns["peer"][woken] = columns["core"][columns["partner"][woken]]
     for name, names in (("op", OP_NAMES), ("unit", UNIT_NAMES), ("cause", CAUSES[: state.UNIT_BUSY + 1])):
-        columns[name] = _named(columns[name], names)
+        columns[name] = named(columns[name], names)
     return pd.DataFrame({name: columns[name] for name in [*EVENT_COLUMNS, "line"] if name in columns}, copy=False)
 
 
 def _steps(machine: Machine) -> pd.DataFrame:
     steps = machine.steps[: machine.run.step_count]
     columns = {name: steps[name] for name in STEP_COLUMNS}
-    return pd.DataFrame(columns | {"cause": _named(steps["cause"], CAUSES)}, copy=False)
+    return pd.DataFrame(columns | {"cause": named(steps["cause"], CAUSES)}, copy=False)
 
 
 def _cores(program: Program, machine: Machine) -> pd.DataFrame:

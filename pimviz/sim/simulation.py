@@ -9,7 +9,7 @@ import numpy as np
 from pimviz.errors import PimvizError
 from pimviz.files import StrPath
 from pimviz.isa import Chip, Program, as_chip, as_program
-from pimviz.isa.detect import file_kind, folder_entries, is_folder, only_file
+from pimviz.isa.detect import files_of_kind, is_folder, only_file
 from pimviz.isa.opcodes import Op
 from pimviz.progress import progress
 from pimviz.sim.engine import state
@@ -27,7 +27,7 @@ MAX_SIMULATED = 2_000_000_000
 """The most instructions that a run in throughput mode may execute."""
 
 _SLICE_WORK = 1 << 21  # About a twentieth of a second, after which Python sees Ctrl-C.
-_ENOUGH_TO_PROJECT = 10_000_000
+_ENOUGH_TO_PROJECT = 2_000_000
 # The steps of an instruction that enters the reorder buffer: two stalls, the front end, four of its own (for a `send`:
 # the offer, the port's pause, the read, the data), and the commit.
 _MOST_STEPS = 8
@@ -41,7 +41,7 @@ def simulate(program: Program | StrPath, chip: Chip | StrPath | None = None, *, 
     `events=False` keeps only the totals, the cores and the energy, in memory that does not grow with the run.
     """
     program, chip = read_inputs(program, chip)
-    chip.check_fit(program)
+    chip._check_fit(program)
     if not events:
         return build_trace(program, chip, *_run(new_machine(program, chip), program))
 
@@ -61,9 +61,7 @@ def read_inputs(program: Program | StrPath, chip: Chip | StrPath | None) -> tupl
     """What `simulate` runs, given these arguments."""
     code = as_program(program)
     if chip is None and not isinstance(program, Program) and is_folder(program):
-        candidates = (path for path in folder_entries(Path(program)) if path.suffix == ".json" and path.is_file())
-        if any(file_kind(path) == "chip" for path in candidates):
-            chip = only_file(Path(program), "chip")
+        chip = only_file(Path(program), "chip") if files_of_kind(Path(program), "chip") else None
     return code, as_chip(chip, code)
 
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pimviz.errors import PimvizError
 from pimviz.files import StrPath
+from pimviz.isa.chip import Chip, source_attrs
+from pimviz.isa.program import Program
 from pimviz.units import format_ns, format_pj, plural
-
-if TYPE_CHECKING:
-    from pimviz.isa import Chip, Program
 
 NONE = -1
 """In a column of row numbers, cores or groups: there is none, or it is not known."""
@@ -67,7 +67,7 @@ STEP_COLUMNS = {"event": "int32", "cause": "category", "previous": "int32", "end
 ENERGY_COLUMNS = {"core": "int32", "component": "category", "kind": "category", "pj": "float64"}
 
 _STUCK_SHOWN = 4
-_NOT_KNOWN = {"int32": NONE, "float64": np.nan, "category": UNKNOWN}
+_NOT_KNOWN: dict[str, Any] = {"int32": NONE, "float64": np.nan, "category": UNKNOWN}
 
 
 def empty_frame(columns: dict[str, str]) -> pd.DataFrame:
@@ -86,8 +86,11 @@ def _completed(frame: pd.DataFrame, columns: dict[str, str]) -> pd.DataFrame:
     for name, kind in columns.items():
         column = frame[name] if name in frame else pd.Series(index=frame.index, dtype="float64")
         if kind == "category":
-            column = column.astype(object)
-        known[name] = (column.where(column.notna(), _NOT_KNOWN[kind]) if kind in _NOT_KNOWN else column).astype(kind)  # type: ignore[call-overload]
+            column = column.astype("category")
+            column = column.cat.set_categories(sorted({UNKNOWN if pd.isna(one) else one for one in column.unique()}))
+        if kind in _NOT_KNOWN and column.hasnans:
+            column = column.fillna(_NOT_KNOWN[kind])
+        known[name] = column.astype(kind)  # type: ignore[call-overload]
     return pd.DataFrame(known | {name: frame[name] for name in frame if name not in columns})
 
 
@@ -96,7 +99,8 @@ class Trace:
     """A run, simulated or read from a file. A total that is not known, as in a stuck run, is `None`.
 
     `events` has a row for each instruction (in throughput mode, for each round of it), by core and then in program
-    order. `length_ns` is the latency, or for a stuck run the time at which the last thing happened.
+    order. `length_ns` is the latency, or for a stuck run the time at which the last thing happened. `path` is
+    the file that it was read from, and `None` for a run of `simulate`.
     """
 
     latency_ns: float | None
@@ -111,8 +115,13 @@ class Trace:
     name: str = ""
     program: Program | None = None
     chip: Chip | None = None
+    path: Path | None = None
     _steps: pd.DataFrame = field(default_factory=lambda: empty_frame(STEP_COLUMNS))
     _energy: pd.DataFrame = field(default_factory=lambda: empty_frame(ENERGY_COLUMNS))
+
+    def __post_init__(self) -> None:
+        for frame in (self.events, self.cores, self.stuck):
+            self._sourced(frame)
 
     def save(self, path: StrPath) -> None:
         """Write the trace whole (`.parquet`), as an event table (`.csv`), or as Chrome trace JSON (`.json`)."""
@@ -127,9 +136,10 @@ class Trace:
 
     def _sourced(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The frame, marked with the files of this run, so that `explore` can open them."""
-        for name, origin in (("source", self.program), ("chip", self.chip)):
-            if origin is not None and origin.path is not None:
-                frame.attrs[name] = str(origin.path)
+        if self.path is not None:
+            frame.attrs = {"source": str(self.path)}
+        elif self.program is not None and self.chip is not None:
+            frame.attrs.update(source_attrs(self.program, self.chip))
         return frame
 
     def __repr__(self) -> str:

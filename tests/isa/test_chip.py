@@ -24,10 +24,10 @@ def test_the_network_is_found_beside_the_chip_file(tmp_path):
     ids = {"global_memory_switch_id": -7}
     config = {**ids, "core_config": ids, "network_config": {"net_config_file_path": "net.json"}}
     chip = read_chip(write(tmp_path / "c.json", {"chip_config": config}))
-    latency, energy = chip.network_matrices(np.array([0, 2]))
+    latency, energy = chip._network_matrices(np.array([0, 2]))
     assert (latency.tolist(), energy.tolist()) == ([[0, 4.5, 15], [3, 0, 0]], [[0, 0, 0], [0, 0, 9]])
     assert (file_kind(tmp_path / "c.json"), file_kind(tmp_path / "net.json")) == ("chip", None)
-    assert not chip.replace({"network_config.net_config_file_path": ""}).network_matrices(np.array([0]))[0].any()
+    assert not chip.replace({"network_config.net_config_file_path": ""})._network_matrices(np.array([0]))[0].any()
 
 
 @pytest.mark.parametrize(
@@ -97,13 +97,13 @@ def test_replace_and_round_trip():
 def test_the_default_chip_fits_and_others_are_checked():
     large = program([], [], [], groups=[70, 30], config={"xbar_size": [256, 64], "local_memory_bytes": 5_000_000})
     chip = default_chip(large)
-    chip.check_fit(large)
+    chip._check_fit(large)
     assert (chip.assumed, chip["sim_config.sim_mode"]) == (True, 1)
     assert chip["core_config.matrix_config.xbar_size"] == (256, 64)
     assert chip["core_config.local_memory_config.memory_size"] == 1 << 23
     for key, words in (("core_cnt", "needs 3 cores"), ("core_config.matrix_config.xbar_array_count", "100 crossbars")):
         with pytest.raises(PimvizError, match=words):
-            chip.replace({key: 2}).check_fit(large)
+            chip.replace({key: 2})._check_fit(large)
 
 
 @needs_corpus

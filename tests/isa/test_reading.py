@@ -8,7 +8,7 @@ import struct
 import pytest
 
 from pimviz import PimvizError, example, read_program
-from pimviz.isa import assemble, file_kind, json_cores, json_stream
+from pimviz.isa import assemble, file_kind, json_cores, json_stream, validation
 from tests.isa.programs import document, random_instructions, write
 from tests.shared import CORPUS, needs_corpus
 
@@ -159,6 +159,8 @@ def test_a_bad_instruction_is_named_with_its_line(tmp_path, either_reader, instr
         (document([], core_cnt=0), "core_cnt"),
         (document([], core_cnt="1"), "core_cnt"),
         (document([], core_cnt=4097), "limit of 4,096"),
+        (document([], core_cnt="1"), "not the text '1'"),
+        (document([], notes=json.loads("[" * 100 + "]" * 100)), "limit of 100 levels"),
         (document(7), "must be an array"),
         ({"config": {"core_cnt": 1}}, "holds no core"),
         ({"config": {"core_cnt": 1}, "core5000": []}, "limit is 4,096"),
@@ -190,8 +192,10 @@ def test_every_cut_is_called_a_cut(tmp_path, either_reader):
     ("module", "name", "value", "text"),
     [
         (json_cores, "MAX_INSTRUCTIONS", 299, ""),
-        (json_cores, "MAX_PROGRAM_BYTES", 1000, ""),
+        (json_stream, "MAX_PROGRAM_BYTES", 1000, ""),
+        (json_stream, "MAX_DECODED_BYTES", 1000, ""),
         (json_cores, "MAX_ODD_INSTRUCTIONS", 100, ""),
+        (validation, "MAX_GROUPS_IN_ALL", 1, ""),
         (json_stream, "MAX_VALUE_BYTES", 1024, '"note": "' + "x" * 2000 + '",'),
         (json_stream, "MAX_VALUE_BYTES", 1024, " " * 3000),
     ],

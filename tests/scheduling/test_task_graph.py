@@ -4,7 +4,7 @@ import pytest
 
 import pimviz
 from pimviz import PimvizError
-from pimviz.scheduling import has_tasks
+from pimviz.scheduling import extraction, has_tasks
 from tests.shared import CORPUS, needs_corpus
 
 # Line 3 defines task 0, whose results are 64 + 16 bytes.
@@ -149,3 +149,11 @@ def test_the_corpus():
         graph = pimviz.task_graph(CORPUS / "workspaces" / case["name"])
         assert len(graph.tasks) == case["task_graph"]["tasks"]
         assert graph.edges.drop(columns="weight").to_dict("records") == case["task_graph"]["edges"]
+
+
+def test_the_limit_on_dependencies(tmp_path, monkeypatch):
+    (tmp_path / "d.mlir").write_text(DUMP)
+    monkeypatch.setattr(extraction, "MAX_DEPENDENCIES", 3)
+    with pytest.raises(PimvizError, match="limit of 3 dependencies") as caught:
+        pimviz.task_graph(tmp_path / "d.mlir")
+    assert caught.value.line == 11

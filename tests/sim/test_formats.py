@@ -1,6 +1,8 @@
 import csv
+import functools
 import gzip
 import json
+import operator
 import random
 from pathlib import Path
 
@@ -13,7 +15,7 @@ import pytest
 from pimviz import PimvizError, PimvizWarning, critical_path, energy, example, read_trace, simulate, stalls, traffic
 from pimviz.isa import default_chip
 from pimviz.sim import formats, trace_from_events
-from pimviz.sim.formats import chrome_reading, foreign
+from pimviz.sim.formats import chrome_reading, foreign, spreadsheet
 from tests.isa.programs import WIDTHS, op, program, write
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -38,7 +40,9 @@ def runs():
         "throughput": simulate(exchange(), looping),
         "totals": simulate(exchange(), events=False),
         "empty": simulate(program([])),
-        "foreign": trace_from_events(pd.DataFrame({"core": [3], "start_ns": [1.0], "end_ns": [2.0], "tag": ["a"]})),
+        "foreign": trace_from_events(
+            pd.DataFrame({"core": [3], "start_ns": [1.0], "end_ns": [2.0], "tag": pd.Categorical(["a"])})
+        ),
     }
 
 
@@ -145,6 +149,57 @@ def test_a_parquet_file_whose_links_lead_nowhere_is_refused(tmp_path):
     for damaged, words in ((wrong, "partner"), (table.slice(1), "13 of its 14"), (table.drop_columns("pc"), "'pc'")):
         pq.write_table(damaged, tmp_path / "t.parquet")
         assert words in refusal(tmp_path / "t.parquet").cause
+
+
+@pytest.mark.parametrize(
+    ("keys", "value", "words"),
+    [
+        (("_instructions", 0, 0, "unread_rs2"), 200, "register 200"),
+        (("_instructions", 0, 0, "rd"), 257, "not in range"),
+        (("_instructions", 0, 0, "imm"), None, "number is missing"),
+        (("_steps", -1, 0, "end_ns"), float("nan"), "value is missing"),
+        (("pc", 0), 99, "pc is not in its program"),
+        (("line", 0), 0.5, "truncated"),
+        (("start_ns", 3), float("inf"), "time is out of range"),
+        (("header", "categories", "_steps", "cause", 3), "unfinished", "cause is not known"),
+        (("header", "categories", "events", "op", 0), 7, "does not hold"),
+        (("header", "_energy", "kind", 0), 7, "does not hold"),
+        (("header", "cores", "instructions", 0), -3, "count is negative"),
+        (("header", "mode"), "throughput", "no count of rounds"),
+        (("header", "energy_pj"), float("nan"), "no amount"),
+        (("header", "program", "cores", 0, 1), 99, "do not hold its instructions"),
+    ],
+)
+def test_a_doctored_parquet_file_is_refused(tmp_path, keys, value, words):
+    table = pq.read_table(SAMPLES / "trace_v1.parquet")
+    parts = table.to_pydict() | {"header": json.loads(table.schema.metadata[b"pimviz.trace"])}
+    functools.reduce(operator.getitem, keys[:-1], parts)[keys[-1]] = value
+    metadata = table.schema.metadata | {b"pimviz.trace": json.dumps(parts.pop("header"))}
+    pq.write_table(pa.table(parts, metadata=metadata), tmp_path / "t.parquet")
+    assert words in refusal(tmp_path / "t.parquet").cause
+
+
+def test_a_text_that_parquet_stores_once_is_not_written_out_for_every_row(tmp_path):
+    count, label = 100_000, "x" * 500_000
+    ops = pa.DictionaryArray.from_arrays(np.zeros(count, np.int32), [label])
+    table = pa.table({"core": np.zeros(count), "op": ops, "start_ns": np.zeros(count), "end_ns": np.ones(count)})
+    pq.write_table(table, tmp_path / "t.parquet", store_schema=False)
+    assert read_trace(tmp_path / "t.parquet").events["op"].value_counts().to_dict() == {label: count}
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "json"])
+def test_frames_of_a_reopened_trace_name_its_file(suffix):
+    trace = read_trace(path := SAMPLES / f"trace_v1.{suffix}")
+    assert trace.path == path
+    for frame in (trace.events, trace.cores, *(each(trace) for each in (stalls, critical_path, traffic, energy))):
+        assert frame.attrs == {"source": str(path)}
+
+
+def test_frames_of_a_run_name_only_files_that_give_that_run(runs):
+    trace, folder = runs["hang"], example("hang")
+    assert trace.path is None
+    assert trace.stuck.attrs == {"source": str(folder / "program.json"), "chip": str(folder / "chip.json")}
+    assert stalls(simulate(trace.program, trace.chip.replace({"core_config.rob_size": 7}))).attrs == {}
 
 
 @pytest.mark.filterwarnings("ignore::pimviz.PimvizWarning")
@@ -258,6 +313,12 @@ def test_a_foreign_parquet_table_and_the_limit(tmp_path, monkeypatch):
     assert all("limit of 1 events" in refusal(path).cause for path in tmp_path.iterdir())
 
 
+def test_the_limit_on_short_blank_rows(tmp_path, monkeypatch):
+    assert len(read_trace(write(tmp_path / "t.csv", TABLE + ",\n" * 3)).events) == 2
+    monkeypatch.setattr(spreadsheet, "_MOST_RAGGED", 2)
+    assert refusal(tmp_path / "t.csv").line == 6
+
+
 def test_the_limit_on_objects(monkeypatch):
     monkeypatch.setattr(chrome_reading, "MAX_OBJECTS", 10)
     assert "limit of 10 objects" in refusal(SAMPLES / "trace_v1.json").cause
@@ -278,6 +339,7 @@ def named(kind, name, pid, tid=0):
             [(0, 9), (0, 8)],
             [[1, "unknown"], [3, "xbar"]],
         ),
+        ([named("process", "core\u00a07", 1), named("thread", "\ud800", 1, 2)], [(1.0, 2.0)], [[7, "?"]]),
         ([], [("chip", "left"), ("chip", "right")], [[0, "unknown"], [1, "unknown"]]),
     ],
 )

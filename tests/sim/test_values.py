@@ -161,7 +161,7 @@ def test_wrong_inputs(inputs, cause):
         ("pim.mystery(%a, %r)", "pim.mystery"),
         ("linalg.add ins(%a, %a : <4xf32>, <4xf32>) outs(%r : <4xf32>)", "no meaning on values"),
         ("%n = arith.constant 1 : index pim.memcp(%r, %n) {size = 4}", "memref"),
-        (f"%v = memref.subview %a[0] [4] [{2**62}] : <4xf32> to <4xf32, strided<[?]>> pim.vrelu(%v, %r)", "bounds"),
+        (f"%v = memref.subview %a[0] [4] [{2**59}] : <4xf32> to <4xf32, strided<[?]>> pim.vrelu(%v, %r)", "bounds"),
         ("pim.vavg(%a, %r)", "gives 1 elements, but its destination has 4"),
         ("pim.concat(%a, %r) {axis = 3}", "AxisError"),
         ("pim.vmm(%a, %r) {weightIndex = 0}", "weight"),
@@ -283,7 +283,9 @@ def test_a_reference_is_never_unpickled(tmp_path):
     (tmp_path / "pickle.npy").write_bytes(pickle.dumps(Trap()))
     np.save(tmp_path / "cut.npy", np.zeros(4))
     (tmp_path / "cut.npy").write_bytes((tmp_path / "cut.npy").read_bytes()[:-3])
-    for name in ("objects.npy", "pickle.npy", "cut.npy"):
+    with (tmp_path / "header.npy").open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, {"descr": (), "fortran_order": False, "shape": (4,)})
+    for name in ("objects.npy", "pickle.npy", "cut.npy", "header.npy"):
         with pytest.raises(PimvizError, match=rf"{name}: the reference is not a \.npy file of numbers"):
             trace_output(relu_of_odd(), tmp_path / name)
 

@@ -1,3 +1,5 @@
+import json
+import os
 import shutil
 import signal
 import subprocess
@@ -11,7 +13,7 @@ import pytest
 import pimviz
 from pimviz import PimvizError
 from pimviz.progress import watching
-from pimviz.sim.sweeps import sweep_inputs
+from pimviz.sim.sweeps import journal, sweep_inputs
 
 ROB, SIZE = "core_config.rob_size", "core_config.matrix_config.xbar_size"
 SAMPLE = Path(__file__).with_name("version_1.jsonl")
@@ -36,7 +38,8 @@ def test_after_an_interrupt_only_what_is_missing_is_run(program, chip, output, s
     with output.open("a") as file:
         file.write('{"program": "program.json", "settings": {"core_co')
     simulated.clear()
-    frame = pimviz.sweep(program, chip, grid, output=output)
+    with pytest.warns(pimviz.PimvizWarning, match="last line is cut off"):
+        frame = pimviz.sweep(program, chip, grid, output=output)
     assert len(simulated) == 16 - kept
     pd.testing.assert_frame_equal(frame, pimviz.sweep(program, chip, grid))
     pd.testing.assert_frame_equal(pimviz.read_sweep(output), frame)
@@ -70,6 +73,9 @@ def test_it_refuses_to_resume_over_other_inputs(program, chip, output):
         ('"version": 1', '"version": 2', "format version '2'", 1),
         ('"pimviz sweep"', '"notes"', "not an output file", 1),
         ('"digest"', '"hash"', "does not describe", 1),
+        ('"chip_path": ', '"chip_path": [], "was": ', "does not describe", 1),
+        ('"programs": {"', '"programs": {"\\ud800', "does not describe", 1),
+        ('"network": ', '"assumed": ', "has no network", None),
         ('"status": "ok"', '"status": "fine"', "not a point", 2),
         ('"outputs": 1,', '"outputs": 1', "not a point", 2),
         ('"settings": {"core_config.rob_size"', '"settings": {"rob"', "not a point", 2),
@@ -82,6 +88,31 @@ def test_a_file_that_is_not_ours_is_refused_and_left_alone(program, chip, output
             use(output)
         assert caught.value.line == line
     assert output.read_text() == text
+
+
+def test_a_file_with_too_many_lines_is_refused(output, monkeypatch):
+    monkeypatch.setattr(journal, "MAX_LINES", 50)
+    for more in ("\n" * 50, "[]" * 200):
+        output.write_text(SAMPLE.read_text() + more)
+        with pytest.raises(PimvizError, match="limit of 50 points"):
+            pimviz.read_sweep(output)
+
+
+@pytest.mark.parametrize("name", ["pipe", "a\0b"])
+def test_a_program_that_is_no_file_is_left_out(output, name):
+    header, *points = map(json.loads, SAMPLE.read_text().splitlines())
+    os.mkfifo(output.with_name("pipe"))
+    for known in header["programs"].values():
+        known["path"] = name
+    output.write_text("\n".join(map(json.dumps, [header, *points])))
+    assert sweep_inputs(pimviz.read_sweep(output))[0] == {}
+
+
+def test_whole_numbers_may_have_a_point(output):
+    output.write_text(
+        "\n".join(json.dumps(json.loads(line, parse_int=float)) for line in SAMPLE.read_text().splitlines())
+    )
+    pd.testing.assert_frame_equal(pimviz.read_sweep(output), pimviz.read_sweep(SAMPLE), check_dtype=False)
 
 
 def test_format_version_1_is_still_read(output):

@@ -160,6 +160,11 @@ def test_values_as_people_type_them(key, text, values):
         assert parse_values(key, text) == values
 
 
+def test_ranges_count_together_against_the_limit():
+    with pytest.raises(PimvizError, match="limit of 1,000,000 points"):
+        parse_values(ROB, "1..600000," * 10_000)
+
+
 def test_short_keys_tell_all_keys_apart(chip):
     assert len({short_key(key) for key in chip}) == len(list(chip))
     assert [short_key(ROB), short_key("global_memory_config.period")] == ["rob_size", "global_memory.period"]

@@ -82,7 +82,7 @@ def _last_step(trace: Trace) -> int:
     elif len(trace.stuck):
         behind = trace.stuck["core"]
     else:
-        return int(events["step"].iloc[events["commit_ns"].argmax()])
+        return int(events["step"].iloc[events["commit_ns"].fillna(0).argmax()])
     own = events["core"].isin(behind).to_numpy()[steps["event"].to_numpy()]
     return int(np.argmax(np.where(own, steps["end_ns"], -1.0) if own.any() else steps["end_ns"]))
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import gzip
+from collections.abc import Callable
 from pathlib import Path
 
 from pimviz.errors import PimvizError
 from pimviz.files import StrPath, open_bytes, replacing
-from pimviz.sim.formats import chrome_reading, chrome_writing, parquet, spreadsheet
+from pimviz.sim.formats import chrome_reading, chrome_writing, parquet_reading, parquet_writing, spreadsheet
 from pimviz.sim.trace import Trace
 
-_WRITERS = {".parquet": parquet.write, ".csv": spreadsheet.write, ".json": chrome_writing.write}
+_WRITERS = {".parquet": parquet_writing.write, ".csv": spreadsheet.write, ".json": chrome_writing.write}
 _HEAD_BYTES = 4096
 
 
@@ -32,17 +33,23 @@ def read_trace(path: StrPath) -> Trace:
     The last two may come from another simulator. What they lack is unknown: NaN, -1, "unknown" or `None`.
     """
     path = Path(path)
+    try:
+        trace = _reader(path)(path)
+    except MemoryError:
+        raise PimvizError("takes more memory to read than there is", path) from None
+    return dataclasses.replace(trace, name=trace.name or path.name, path=path)
+
+
+def _reader(path: Path) -> Callable[[Path], Trace]:
     with open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES)
     if not head:
         raise PimvizError("the file is empty", path)
-    if head.startswith(parquet.MAGIC) or _suffix(path)[0] == ".parquet":
-        trace = parquet.read(path)
-    elif head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"{", b"[")) or _suffix(path)[0] == ".json":
-        trace = chrome_reading.read(path)
-    else:
-        trace = spreadsheet.read(path)
-    return dataclasses.replace(trace, name=trace.name or path.name)
+    if head.startswith(parquet_reading.MAGIC) or _suffix(path)[0] == ".parquet":
+        return parquet_reading.read
+    if head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"{", b"[")) or _suffix(path)[0] == ".json":
+        return chrome_reading.read
+    return spreadsheet.read
 
 
 def _suffix(path: Path) -> tuple[str, bool]:

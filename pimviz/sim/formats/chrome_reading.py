@@ -17,6 +17,7 @@ import pandas as pd
 
 from pimviz.errors import PimvizError, PimvizWarning, quote
 from pimviz.files import read_bytes, read_json
+from pimviz.isa.json_values import described, is_whole
 from pimviz.isa.opcodes import UNIT_NAMES
 from pimviz.sim.formats import foreign
 from pimviz.sim.formats.chrome_writing import ARGUMENTS, MESSAGE, NS_PER_US, VERSION
@@ -30,7 +31,7 @@ MAX_OBJECTS = 8_000_000
 
 Thread = tuple[Any, Any]
 
-_CORE_NAME = re.compile(r"\bcore[ _#]?(\d{1,9})(?!\d)", re.IGNORECASE)
+_CORE_NAME = re.compile(r"\bcore[\s_#]?(\d{1,9})(?!\d)", re.IGNORECASE)
 _WALL_CLOCK_US = 1e11  # More than a day: such times count from boot or from 1970, not from the start of the run.
 _MOST_NESTED = 64
 
@@ -77,10 +78,8 @@ def _records(path: Path) -> list[Any]:
         except ValueError:
             raise PimvizError(f"is cut off, or {error.cause}", path, error.line, column=error.column) from None
     if isinstance(data, dict):
-        other = data.get("otherData")
-        if isinstance(other, dict) and (version := str(other.get("pimviz_format_version", VERSION))) != str(VERSION):
-            cause = f"is a trace of version {version[:20]}, but this pimviz reads up to {VERSION}; upgrade pimviz"
-            raise PimvizError(cause, path)
+        if isinstance(other := data.get("otherData"), dict):
+            foreign.check_version(str(_id(other.get("pimviz_format_version", VERSION))), VERSION, path)
         data = data.get("traceEvents")
     if not isinstance(data, list):
         raise PimvizError('is not a Chrome trace, which is an array of events or an object with "traceEvents"', path)
@@ -134,7 +133,7 @@ class _Reader:
 
     def _time(self, number: int, record: dict[str, Any], key: str) -> float:
         if math.isnan(time := _number(record.get(key))):
-            raise self.fault(number, f'"{key}" must be a number of microseconds, not {quote(record.get(key))}')
+            raise self.fault(number, f'"{key}" must be a number of microseconds, not {described(record.get(key))}')
         return time
 
     def bind_flows(self) -> None:
@@ -180,8 +179,8 @@ class _Reader:
         peers = columns.get("peer", np.full(len(cores), NONE, float))
         columns |= {
             "core": cores,
-            "op": pd.Categorical([UNKNOWN if piece.name is None else str(piece.name) for piece in self.slices]),
-            "unit": pd.Categorical([self._unit(piece, places[piece.thread][1]) for piece in self.slices]),
+            "op": _labels([UNKNOWN if piece.name is None else str(piece.name) for piece in self.slices]),
+            "unit": _labels([self._unit(piece, places[piece.thread][1]) for piece in self.slices]),
             "start_ns": np.round(start * NS_PER_US, 5),
             "duration_ns": np.round(duration * NS_PER_US, 5),
             "partner": partners.astype(float),
@@ -229,9 +228,14 @@ class _Reader:
         return cores
 
 
+def _labels(texts: list[str]) -> pd.Categorical[str]:
+    stored = {text: foreign.as_text(text) for text in set(texts)}
+    return pd.Categorical([stored[text] for text in texts])
+
+
 def _id(value: Any) -> int | str:
-    if type(value) is int:
-        return value
+    if is_whole(value, -(2**64), 2**64):
+        return int(value)
     return int(value) if isinstance(value, str) and re.fullmatch("[0-9]{1,9}", value) else str(value)
 
 

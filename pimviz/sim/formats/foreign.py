@@ -85,6 +85,24 @@ def check_columns(names: list[str], path: Path, line: int | None = None) -> None
             raise PimvizError(f"has two columns that mean {quote(name)}", path, line)
 
 
+def check_version(found: str, known: int, path: Path) -> None:
+    """Refuse a file that another version of the format was written in."""
+    if found != str(known):
+        cause = f"is a trace of version {quote(found)[1:-1]}, but this pimviz reads up to {known}; upgrade pimviz"
+        raise PimvizError(cause, path)
+
+
+@np.errstate(over="ignore")
+def scaled(times: np.ndarray, factor: float) -> np.ndarray:
+    """The times in ns, without the noise that multiplying leaves in their last digits."""
+    return times if factor == 1 else np.round(times * factor, 6)
+
+
+def as_text(value: object) -> str:
+    """The value as text that can be stored. JSON can spell half of a surrogate pair, which becomes "?"."""
+    return str(value).encode(errors="replace").decode()
+
+
 def too_many_events(path: Path) -> PimvizError:
     return PimvizError(f"has more than the limit of {MAX_EVENTS:,} events", path)
 
@@ -99,7 +117,7 @@ def foreign_trace(events: pd.DataFrame, path: Path, fault: Fault) -> Trace:
     if events["core"].nunique() > MAX_CORES:
         raise PimvizError(f"has more than the limit of {MAX_CORES:,} cores", path)
     if "unit" not in events and "op" in events:
-        events["unit"] = events["op"].astype(object).map(_UNIT_OF_OP)
+        events["unit"] = events["op"].map(_UNIT_OF_OP)
     if "line" in events:
         events["line"] = events["line"].fillna(NONE).astype(np.int32)
     trace = trace_from_events(_in_order_of_id(events), path.name)

@@ -28,6 +28,7 @@ _STAMP = re.compile(r"version\s(\d{1,9})\swith\s(\d{1,12})\sevents")
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 30
 _LONGEST_HEADER = 1 << 16
+_MOST_RAGGED = 100_000  # Python is called for each.
 
 
 class _Header(NamedTuple):
@@ -78,7 +79,7 @@ def read(path: Path) -> Trace:
     columns: dict[str, Any] = {}
     for name, factor in header.meanings:
         if name in numbers:
-            columns[name] = numbers[name] if factor == 1 else np.round(numbers[name] * factor, 6)
+            columns[name] = foreign.scaled(numbers[name], factor)
         elif name in cells:
             columns[name] = text_column(cells[name], may_be_numbers=name not in foreign.EVENT_COLUMNS)
     rows = len(lines)
@@ -92,9 +93,8 @@ def read(path: Path) -> Trace:
 
 
 def _declared_events(stamp: str, path: Path) -> int:
-    version = re.match(r"version\s(\d{1,9})", stamp)
-    if version and int(version[1]) > VERSION:
-        raise PimvizError(f"is of version {version[1]}, but this pimviz reads up to {VERSION}; upgrade pimviz", path)
+    if version := re.match(r"version\s(\d{1,9})", stamp):
+        foreign.check_version(version[1], VERSION, path)
     if not (parts := _STAMP.fullmatch(stamp)):
         raise PimvizError(f"is cut off or damaged: {foreign.STAMP_COLUMN} is {quote(stamp)}", path)
     return int(parts[2])
@@ -126,7 +126,7 @@ def _read_cells(data: pa.Buffer, header: _Header, path: Path) -> tuple[dict[str,
 
     def on_ragged(row: Any) -> str:
         ragged.append(row)
-        return "error" if row.text.strip(f' "{header.delimiter}') else "skip"
+        return "error" if row.text.strip(f' "{header.delimiter}') or len(ragged) > _MOST_RAGGED else "skip"
 
     try:
         table = pyarrow.csv.read_csv(

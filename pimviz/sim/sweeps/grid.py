@@ -73,6 +73,7 @@ def parse_values(key: str, text: str) -> list[Any]:
             except (ValueError, RecursionError):
                 advice = "give values between commas, such as 1,2,4 or 1..8 or 1..64*2 or 128x128"
                 raise PimvizError(f"{quote(item)} is not a value; {advice}", place=key) from None
+        check_size(len(values))
     return values
 
 

@@ -5,21 +5,28 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Iterable
+import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pimviz.errors import PimvizError, quote
+from pimviz.errors import PimvizError, PimvizWarning, quote
 from pimviz.files import StrPath, read_text, write_text
 from pimviz.isa import Chip
 from pimviz.isa.chip import full_key
-from pimviz.sim.sweeps.grid import settled
+from pimviz.isa.detect import is_file
+from pimviz.isa.json_values import described, is_whole
+from pimviz.sim.sweeps.grid import MAX_POINTS, settled
 from pimviz.sim.sweeps.results import STATUSES, Origin, Outcome, Row, sweep_frame
 
 FORMAT = "pimviz sweep"
 VERSION = 1
+MAX_SWEEP_BYTES = 1 << 29
+MAX_LINES = 2 * MAX_POINTS
+
+_OBJECTS_A_LINE = 4
 
 
 class Saved(NamedTuple):
@@ -36,8 +43,16 @@ def read_sweep(path: StrPath) -> pd.DataFrame:
     return sweep_frame(rows.values(), keys, chip, origin)
 
 
+def _lines(path: Path) -> list[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    text = read_text(path, MAX_SWEEP_BYTES)
+    if max(text.count("\n"), (text.count("{") + text.count("[")) // _OBJECTS_A_LINE) > MAX_LINES:
+        raise PimvizError(f"holds more than the limit of {MAX_LINES:,} points", path)
+    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
 def _read(path: Path) -> Saved:
-    lines = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+    lines = _lines(path)
     try:
         header = json.loads(lines[0][1])
         is_ours = header["format"] == FORMAT
@@ -46,18 +61,22 @@ def _read(path: Path) -> Saved:
     if not is_ours:
         raise PimvizError("is not an output file of `pimviz sweep`", path, 1)
     if header.get("version") != VERSION:
-        cause = f"has format version {quote(header.get('version'))}, and this pimviz reads version {VERSION}"
+        cause = f"has format version {described(header.get('version'))}, and this pimviz reads version {VERSION}"
         raise PimvizError(cause, path, 1)
     try:
         origin = _with_paths(header, lambda relative: os.path.normpath(path.absolute().parent / relative))
-    except (LookupError, TypeError, AttributeError):
+        "".join(origin["programs"]).encode()  # JSON can spell half of a surrogate pair, which is not text.
+    except (LookupError, TypeError, AttributeError, ValueError):
         raise PimvizError("the header does not describe the programs and the chip", path, 1) from None
-    saved = Saved(origin, Chip.from_dict(origin["chip"], path), {})
+    saved = Saved(origin, Chip._from_saved(origin["chip"], path), {})
     for number, line in lines[1:]:
         try:
             entry = json.loads(line)
         except (ValueError, RecursionError):
             if number == lines[-1][0]:  # The writer was killed in the middle of it.
+                warnings.warn(
+                    f"{path}:{number}: this last line is cut off, and is left out", PimvizWarning, stacklevel=3
+                )
                 break
             entry = None
         try:
@@ -67,13 +86,17 @@ def _read(path: Path) -> Saved:
     return saved
 
 
-def _with_paths(header: dict[str, Any], change: Any) -> Origin:
+def _with_paths(header: dict[str, Any], change: Callable[[str], str]) -> Origin:
     """The file has paths from its own folder, so that it can be moved along with its programs."""
+
+    def changed(path: str | None) -> str | None:
+        return None if path is None else change(path)
+
     programs = {
-        name: {"digest": str(known["digest"]), "path": known["path"] and change(known["path"])}
+        name: {"digest": str(known["digest"]), "path": changed(known["path"])}
         for name, known in header["programs"].items()
     }
-    return Origin(programs=programs, chip=header["chip"], chip_path=header["chip_path"] and change(header["chip_path"]))
+    return Origin(programs=programs, chip=header["chip"], chip_path=changed(header["chip_path"]))
 
 
 def _row(entry: dict[str, Any], origin: Origin) -> Row:
@@ -81,14 +104,15 @@ def _row(entry: dict[str, Any], origin: Origin) -> Row:
     *amounts, outputs, status, cause = outcome
     fits = (
         all(amount is None or (type(amount) in (int, float) and 0 <= amount < sys.float_info.max) for amount in amounts)
-        and (outputs is None or (type(outputs) is int and 0 <= outputs < 2**63))
+        and (outputs is None or is_whole(outputs, 0, 2**62))
         and status in STATUSES
         and isinstance(cause, str)
         and entry["program"] in origin["programs"]
     )
     if not fits:
         raise ValueError
-    return Row(entry["program"], {key: settled(key, value) for key, value in entry["settings"].items()}, outcome)
+    settings = {key: settled(key, value) for key, value in entry["settings"].items()}
+    return Row(entry["program"], settings, outcome._replace(cause=cause.encode(errors="replace").decode()))
 
 
 def _line(point: str, row: Row) -> str:
@@ -103,7 +127,7 @@ class Journal:
     def __init__(self, path: Path, origin: Origin, chip: Chip) -> None:
         self.path, self.origin = path, origin
         self.rows: dict[tuple[str, str], Row] = {}
-        if os.path.exists(path) and Path(path).stat().st_size:  # noqa: PTH110  This one does not raise.
+        if is_file(path) and path.stat().st_size:
             self._resume(_read(path), chip)
         self.rewrite()
 

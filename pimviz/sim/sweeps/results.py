@@ -13,6 +13,7 @@ import pandas as pd
 from pimviz.errors import PimvizError
 from pimviz.isa import Chip, Program, read_program
 from pimviz.isa.chip import full_key
+from pimviz.isa.detect import is_file, is_folder
 from pimviz.sim.sweeps.grid import Settings
 
 ORIGIN = "pimviz_sweep"
@@ -100,7 +101,8 @@ def sweep_inputs(frame: pd.DataFrame) -> tuple[dict[str, Program], Chip]:
     origin = frame.attrs[ORIGIN]
     programs = dict(getattr(origin, "programs", {}))
     for name, known in origin["programs"].items():
-        if name not in programs and known["path"]:
+        # The file may be anybody's, and what it names must not be a pipe or a device, which would never end.
+        if name not in programs and known["path"] and (is_file(known["path"]) or is_folder(known["path"])):
             with contextlib.suppress(PimvizError):
                 if (program := read_program(Path(known["path"]))).digest == known["digest"]:
                     programs[name] = program

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import math
 import os
-import tokenize
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
@@ -66,15 +65,9 @@ def as_array(given: Array, what: str) -> np.ndarray:
             array = np.asarray(given)
         else:
             array = np.lib.format.read_array(io.BytesIO(read_bytes(path)), allow_pickle=False)
-    except (
-        ValueError,
-        TypeError,
-        OverflowError,
-        MemoryError,
-        SyntaxError,
-        RecursionError,
-        tokenize.TokenError,
-    ) as error:
+    except PimvizError:
+        raise
+    except Exception as error:  # numpy lets through whatever a damaged header makes Python raise.
         cause = f"{what} is not an array" if path is None else f"{what} is not a .npy file of numbers, from numpy.save"
         raise PimvizError(f"{cause} ({str(error)[:100]})", path) from error
     if array.dtype.kind not in "biuf":

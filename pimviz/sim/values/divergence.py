@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +12,14 @@ from pimviz.files import StrPath
 from pimviz.ir import Dump
 from pimviz.isa.lowering.reach import extents
 from pimviz.sim.values.data import Inputs, Loaded, load
-from pimviz.sim.values.elements import differ, index_of, number_text
+from pimviz.sim.values.elements import differ, index_of
+from pimviz.sim.values.mismatch import Mismatch
 from pimviz.sim.values.runs import Run
 from pimviz.sim.values.script import Script
-from pimviz.units import plural
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Divergence:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Divergence(Mismatch):
     """The op `op` at `line` gives `actual` on the chip, at `index` of `value`, where the dump means `expected`.
 
     `expected_values` and `actual_values` are all of `value`, of which `wrong` elements differ. The cause is the
@@ -28,36 +28,23 @@ class Divergence:
 
     line: int
     core: int
-    index: tuple[int, ...]
-    expected: Any
-    actual: Any
     step: int
     op: str
     iteration: str
     value: str
     operand: str
-    wrong: int
-    expected_values: np.ndarray
-    actual_values: np.ndarray
-    assumptions: tuple[str, ...]
-    dump: Dump
-    _wrong: np.ndarray = field(kw_only=True)
-    _access: int = field(kw_only=True)
-    _inputs: Inputs = field(kw_only=True)
-    _seed: int = field(kw_only=True)
+    _access: int
 
     @property
     def headline(self) -> str:
-        wrong = f"{self.wrong:,} of {plural(self.expected_values.size, 'element')}"
-        return f"Values first go wrong at line {self.line}, where {self.op} gets {wrong} wrong"
+        return f"Values first go wrong at line {self.line}, where {self.op} gets {self._share_text()} wrong"
 
     def __repr__(self) -> str:
         where = ", ".join(filter(None, [f"core {self.core}", f"step {self.step}", self.iteration]))
-        values = f"expected {number_text(self.expected)}, actual {number_text(self.actual)}"
         return "\n  ".join(
             [
                 f"<Divergence: {self.headline}>",
-                f"{self.value}{list(self.index)} ({where}): {values}",
+                f"{self.value}{list(self.index)} ({where}): {self._values_text()}",
                 f"{self.operand} is strided, and the chip takes it as one flat run",
                 *self.assumptions,
             ]
@@ -146,14 +133,11 @@ def _divergence(script: Script, loaded: Loaded, inputs: Inputs, step: int, diffe
         line=site.op.line,
         core=int(steps.core[step]),
         index=index,
-        expected=expected[index].item(),
-        actual=actual[index].item(),
         step=int(steps.step[step]),
         op=site.op.name,
         iteration=script.iteration(step),
         value=name,
         operand=site.operands[access - script.accesses(step).start].value.name,
-        wrong=int(wrong.sum()),
         expected_values=expected,
         actual_values=actual,
         assumptions=loaded.assumptions,

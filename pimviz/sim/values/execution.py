@@ -12,6 +12,7 @@ from pimviz.errors import PimvizError, PimvizWarning
 from pimviz.files import StrPath
 from pimviz.ir import Dump, dump_files
 from pimviz.isa import Program, file_kind, program_folder
+from pimviz.isa.detect import files_of_kind, is_file, is_folder
 from pimviz.isa.lowering import LoweredProgram
 from pimviz.sim.values.data import Inputs, load
 from pimviz.sim.values.interpreter import interpret
@@ -59,6 +60,6 @@ def execute(
 
 
 def _is_program(path: Path) -> bool:
-    if path.is_dir():
-        return not dump_files(path) and (program_folder(path) is not None or any(map(_is_program, path.glob("*.json"))))
-    return path.is_file() and file_kind(path) == "program"
+    if is_folder(path):
+        return not dump_files(path) and bool(program_folder(path) or files_of_kind(path, "program"))
+    return is_file(path) and file_kind(path) == "program"

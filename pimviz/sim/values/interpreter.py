@@ -107,7 +107,7 @@ def interpret(program: LoweredProgram, loaded: Loaded) -> list[np.ndarray]:
     if (needed := sum(program._local_bytes.values())) > MAX_MEMORY_BYTES:
         sizes = f"{format_bytes(needed)}, over the limit of {format_bytes(MAX_MEMORY_BYTES)}"
         raise PimvizError(f"cannot be executed: the cores' memories come to {sizes}", program.path)
-    host, order, row_cores = loaded.memory.copy(), _order(program), program.row_cores()
+    host, order, row_cores = loaded.memory.copy(), _order(program), program._row_cores()
     cores = {core: _Core(program, core, host) for core in program.core_ids.tolist()}
     message = np.empty(0, np.uint8)
     with progress("Computing values", len(order.rows), "instructions") as report:

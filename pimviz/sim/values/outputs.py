@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from pimviz.ir import Dump
 from pimviz.memory import NONE
 from pimviz.sim.values.data import Array, Inputs, Loaded, as_array, fits, load, shaped
 from pimviz.sim.values.elements import codec, differ, index_of, number_text
+from pimviz.sim.values.mismatch import Mismatch
 from pimviz.sim.values.origins import Link, Origins
 from pimviz.sim.values.runs import Run
 from pimviz.sim.values.script import Script
@@ -34,8 +35,8 @@ _SOURCE_COLUMNS = ["origin", "buffer", "line", "index", "elements"]
 _SHOWN_OPS = 8
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class OutputTrace:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OutputTrace(Mismatch):
     """Element `index` of output number `output` is `actual`, where the reference has `expected`.
 
     `ops` has a row for each step that the element comes from, the latest first, and `sources` one for each input,
@@ -44,32 +45,19 @@ class OutputTrace:
     """
 
     output: int
-    index: tuple[int, ...]
-    expected: Any
-    actual: Any
     line: int | None
     verdict: str
     ops: pd.DataFrame
     sources: pd.DataFrame
-    wrong: int
-    expected_values: np.ndarray
-    actual_values: np.ndarray
-    assumptions: tuple[str, ...]
-    dump: Dump
-    _wrong: np.ndarray = field(kw_only=True)
-    _inputs: Inputs = field(kw_only=True)
-    _seed: int = field(kw_only=True)
 
     @property
     def headline(self) -> str:
-        wrong = f"{self.wrong:,} of {plural(self.expected_values.size, 'element')}"
-        return f"Output {self.output} differs from the reference in {wrong}"
+        return f"Output {self.output} differs from the reference in {self._share_text()}"
 
     def __repr__(self) -> str:
-        values = f"expected {number_text(self.expected)}, actual {number_text(self.actual)}"
         shown = self.ops[["core", "line", "op", "buffer", "index", "as_written", "on_chip", "fault"]]
         table = shown.to_string(index=False, max_rows=_SHOWN_OPS).splitlines() if len(shown) else []
-        element = f"{list(self.index)}: {values}"
+        element = f"{list(self.index)}: {self._values_text()}"
         return "\n  ".join([f"<OutputTrace: {self.headline}>", element, self.verdict, *table, *self.assumptions])
 
 
@@ -167,13 +155,10 @@ class Tracer:
         return OutputTrace(
             output=compared.output,
             index=at,
-            expected=compared.expected[at].item(),
-            actual=compared.actual[at].item(),
             line=line,
             verdict=verdict,
             ops=ops,
             sources=sources,
-            wrong=int(compared.wrong.sum()),
             expected_values=compared.expected,
             actual_values=compared.actual,
             assumptions=self.loaded.assumptions,
