@@ -5,7 +5,6 @@ from __future__ import annotations
 from pimviz.checks import program_flow as flow
 from pimviz.checks import program_memory as memory
 from pimviz.checks.findings import Rule
-from pimviz.isa import Chip, Program
 
 RULES = [
     Rule("core-overflow", "error", "The program has more cores than the chip", flow.core_overflow),
@@ -25,8 +24,3 @@ RULES = [
     Rule("beyond-assumed-memory", "warning", "With no chip given, a very high address", memory.beyond_assumed_memory),
     Rule("unresolved-address", "note", "An address comes from data, and is not checked", memory.unresolved_address),
 ]
-
-
-def subject(program: Program, chip: Chip | None) -> memory.MemorySubject:
-    """What each rule's `find` takes. With no chip, the default one is assumed."""
-    return memory.MemorySubject(program, chip)

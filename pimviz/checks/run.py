@@ -10,17 +10,18 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-import pimviz
 from pimviz.checks import dump as dump_rules
 from pimviz.checks import program as program_rules
 from pimviz.checks.dump_subject import DumpSubject
 from pimviz.checks.findings import SEVERITIES, Rule
+from pimviz.checks.program_memory import MemorySubject
 from pimviz.contents import survey
 from pimviz.errors import PimvizError
 from pimviz.files import StrPath
 from pimviz.ir import Dump, read_ir, without_collection
 from pimviz.isa import Chip, Program, read_chip, read_program
 from pimviz.memory import Unrolled, unroll_sections
+from pimviz.sim.formats import read_trace
 
 _COLUMNS = ["rule", "severity", "file", "line", "core", "message", "section", "pc", "count", "step", "operand", "value"]
 _INTEGERS = ["line", "core", "section", "pc", "count", "step", "operand"]
@@ -39,7 +40,7 @@ def parts_of(source: Any, chip: Chip | StrPath | None) -> tuple[list[Dump], Prog
             return [read_ir(path) for path in contents.dumps], program, chip
         if contents.trace is None:
             raise PimvizError("is not a dump, a program or a workspace, so there is nothing to check", source)
-        source = pimviz.read_trace(contents.trace)
+        source = read_trace(contents.trace)
     if isinstance(source, Dump):
         return [source], None, chip
     if isinstance(source, Program):
@@ -73,7 +74,7 @@ def findings_of(dumps: Sequence[Dump], program: Program | None, chip: Chip | Non
     with without_collection():
         rows = [row for dump in dumps for unrolled in unroll_sections(dump) for row in _of_section(unrolled, chip)]
     if program is not None:
-        rows += _apply(program_rules.RULES, program_rules.subject(program, chip), program.path, None)
+        rows += _apply(program_rules.RULES, MemorySubject(program, chip), program.path, None)
     rows.sort(key=lambda row: (SEVERITIES.index(row["severity"]), row["file"] or "", row["line"] or 0))
     kinds: dict[str, Any] = {"rule": "category", "file": "category", "severity": pd.CategoricalDtype(list(SEVERITIES))}
     return pd.DataFrame(rows, columns=_COLUMNS).astype(kinds | dict.fromkeys(_INTEGERS, "Int64"))

@@ -46,6 +46,8 @@ PARAMETERS = ("size", "dest_offset", "source_offset", "peer", "core", "weight_in
 WEIGHTS = ("weight", "weights")
 """Operands that live on crossbars, and so are not accesses."""
 
+UNITS = ("crossbar", "vector", "load", "store", "copy", "send", "receive")
+
 MANY = "..."
 
 _READING = ("read", "update")
@@ -75,7 +77,7 @@ class OpRow:
     instruction: str | None = None
     """The chip's instruction, or what lowering builds from several: `mvmul_transposed`, `concat`, `transpose`."""
     unit: str | None = None
-    """`crossbar`, `vector`, `load`, `store`, `copy`, `send` or `receive`; `None` for an op that is not the chip's."""
+    """One of `UNITS`; `None` for an op that is not the chip's."""
     host: tuple[str, ...] = ()
     """The operands that belong in host memory."""
 

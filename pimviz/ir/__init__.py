@@ -4,7 +4,6 @@ from pimviz.ir.affine import AffineExpr, AffineMap, AffineSet
 from pimviz.ir.attributes import DYNAMIC, UNIT, Array, Float, Integer, Opaque, Symbol, attribute_key, attribute_text
 from pimviz.ir.dense import Dense
 from pimviz.ir.dump import CORE_OPS, Dump
-from pimviz.ir.limits import MAX_DEPTH
 from pimviz.ir.model import Block, Op, Problem, Region, Section, Value
 from pimviz.ir.reading import (
     as_dump,
@@ -30,7 +29,7 @@ from pimviz.ir.types import (
 from pimviz.ir.upstream import CMPF_PREDICATES, CMPI_PREDICATES
 
 __all__ = [
-    "CMPF_PREDICATES", "CMPI_PREDICATES", "CORE_OPS", "DYNAMIC", "MAX_DEPTH", "UNIT", "AffineExpr", "AffineMap",
+    "CMPF_PREDICATES", "CMPI_PREDICATES", "CORE_OPS", "DYNAMIC", "UNIT", "AffineExpr", "AffineMap",
     "AffineSet", "Array", "Block", "ComplexType", "Dense", "Dump", "Float", "FunctionType", "Integer", "MemRefType",
     "Op", "Opaque", "Problem", "Region", "ScalarType", "Section", "ShapedType", "Strided", "Symbol", "TensorType",
     "Type", "Value", "VectorType", "as_dump", "attribute_key", "attribute_text", "dump_files", "parse_attribute",

@@ -15,6 +15,7 @@ _CONTINUES = frozenset(
 )
 _AFTER_RESULTS = re.compile(r"(?!(max|min|true|false)$)[a-z_]\w*$")
 TERMINATOR = re.compile(r"(.*[._])?(return|yield|halt|end|terminator)")
+_TYPE_TOKENS = 2000  # how far back an op's colon is looked for
 _ACCESS_MODES = ("ro", "rw", "wo")
 _PAYLOAD_OPS = ("linalg.map", "linalg.reduce")
 OWN_NAMES = frozenset(["emitc", "irdl", "pdl", "pdl_interp", "shape", "transform"])
@@ -52,7 +53,7 @@ def ends_at_line(cursor: Cursor, tokens: list[str], opened: list[str], indent: i
         return token[0] == "%" or token in BARE_NAMES or not deeper
     if deeper:
         return False
-    if ":" in tokens or last == REGION:
+    if last == REGION or ":" in tokens[-_TYPE_TOKENS:]:
         is_clause = cursor.peek(1) in (("(", "{", "=") if is_word(token) else ("{",))
         return not is_clause or cursor.starts_line(1)
     return is_word(token) and len(tokens) == 1

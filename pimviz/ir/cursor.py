@@ -16,6 +16,7 @@ BARE_NAMES = frozenset(
 )
 """Ops that are written without their dialect, and may have no results."""
 
+_MAX_RESULT_LINES = 100  # Each line of a longer list of values would be followed to its end.
 _DOTTED = re.compile(r"[A-Za-z_]\w*\.[\w$]")
 _PLAINLY_NEW = re.compile(rf'\s*(?:[}}^]|(?:{VALUE} = )?(?:[a-z]\w*\.\w|"\w+\.[\w.]+"\()|return\b)')
 
@@ -85,7 +86,8 @@ class Cursor:
 
     def after_results(self, ahead: int = 0) -> int | None:
         """How far ahead the token after `%a, %b:2 =` is, if such a list lies `ahead`."""
-        while self.peek(ahead)[:1] == "%":
+        first = self.at + ahead
+        while self.peek(ahead)[:1] == "%" and self.rows[self.at + ahead] - self.rows[first] < _MAX_RESULT_LINES:
             ahead += 3 if self.peek(ahead + 1) == ":" and self.peek(ahead + 2).isdecimal() else 1
             if self.peek(ahead) != ",":
                 return ahead + 1 if self.peek(ahead) == "=" else None

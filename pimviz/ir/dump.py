@@ -47,17 +47,13 @@ class Dump:
         self.whole = self
 
     @property
-    def line_count(self) -> int:
-        return len(self._source.lines)
-
-    @property
     def line_numbers(self) -> range:
         """The lines from the first section's header to the last one's end."""
         return range(self.parts[0].first_line, self.parts[-1].last_line + 1)
 
     def line(self, number: int) -> str:
         """The text of a line, without the data of constants, and shortened if it is huge. "" outside the file."""
-        return self._source.shown(number) if 0 < number <= self.line_count else ""
+        return self._source.shown(number) if 0 < number <= len(self._source.lines) else ""
 
     def walk(self) -> list[Op]:
         """All ops, in text order."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pimviz.errors import quote
-from pimviz.ir.form import Form, TypeOf
+from pimviz.ir.form import Argument, Form, TypeOf
 from pimviz.ir.model import Block, Op, Problem, Region, Section, Value
 from pimviz.ir.statements import RawBlock, Statement
 from pimviz.ir.types import Type
@@ -110,9 +110,9 @@ class Linker:
             if form.successors:
                 self._branches.append((op, form.successors))
             if regions is not None:
-                arguments = [argument for argument in form.arguments if argument.value not in places]
+                headers = _arguments_by_region(form, places)
                 op.regions = [
-                    self._region(op, blocks, [each for each in arguments if each.region == n], names, lines, scope)
+                    self._region(op, blocks, headers.get(n, []), names, lines, scope)
                     for n, blocks in enumerate(regions)
                 ]
             if form.counts:
@@ -158,7 +158,13 @@ class Linker:
         return [Value(name, self._type(type_of, names), op.line, n, op) for n, (name, type_of) in pairs]
 
     def _region(
-        self, op: Op, raw: list[RawBlock], header: list[Any], names: list[str], lines: list[int] | None, outer: _Scope
+        self,
+        op: Op,
+        raw: list[RawBlock],
+        header: list[Argument],
+        names: list[str],
+        lines: list[int] | None,
+        outer: _Scope,
     ) -> Region:
         scope, blocks = _Scope(), []
         outer_branches, self._branches = self._branches, []
@@ -200,6 +206,15 @@ def count_results(statements: list[Statement]) -> int:
         if statement[4]:
             count += sum([count_results(block.statements) for blocks in statement[4] for block in blocks])
     return count
+
+
+def _arguments_by_region(form: Form, operands: list[int]) -> dict[int, list[Argument]]:
+    found: dict[int, list[Argument]] = {}
+    used = set(operands) if form.arguments else ()
+    for argument in form.arguments:
+        if argument.value not in used:
+            found.setdefault(argument.region, []).append(argument)
+    return found
 
 
 def _has_arguments(blocks: list[RawBlock]) -> bool:

@@ -40,10 +40,11 @@ class _Span(NamedTuple):
 def _spans(lines: list[str]) -> Iterator[_Span]:
     title, name, start = "", "", 0
     for row in [row for row, line in enumerate(lines) if "-----" in line or "IR Dump" in line]:
-        header = _TITLE.search(lines[row])
-        if header and lines[row][: header.start()].lstrip().startswith("//"):
+        line = lines[row].replace("\xa0", " ")
+        header = _TITLE.search(line)
+        if header and line[: header.start()].lstrip().startswith("//"):
             continue  # Quoted in a comment, as a test's expectation is.
-        if header or _SPLIT.match(lines[row]):
+        if header or _SPLIT.match(line):
             yield _Span(title, name, start, row)
             title, start = _TITLE_END.sub("", header[1]).strip() if header else "", row + 1
             name = _TITLE_END.sub("", header[2]).partition(" (")[0].strip() if header else ""

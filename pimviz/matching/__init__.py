@@ -1,4 +1,4 @@
-"""Questions about the shape of IR: where a pattern occurs, and whether a loop nest can become one instruction."""
+"""Questions about the shape of IR: where a pattern occurs, what changed, and whether a loop nest is one instruction."""
 
 from pimviz.matching.instructions import match_instructions
 from pimviz.matching.intrinsics import MatchResult, match_intrinsic

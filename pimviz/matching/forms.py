@@ -18,6 +18,7 @@ R = TypeVar("R")
 
 _LARGEST = 1 << 64
 _SHOWN_DEPTH = 4
+_SHOWN_CHARS = 200
 _SUMS = {"addi": "+", "add": "+", "subi": "-", "sub": "-", "muli": "*", "mul": "*"}
 _DIVISIONS: dict[str, Callable[[int, int], int]] = {
     "floordiv": lambda a, b: a // b,
@@ -103,6 +104,7 @@ class Forms:
         self._terms: dict[Hashable, Term] = {}
         self._bounds: dict[Op, Bounds] = {}
         self._indices: dict[Op, list[Form]] = {}
+        self._texts: dict[tuple[Term, int], str] = {}
 
     def of(self, value: Value) -> Form:
         return bottom_up(value, self._forms, self._inputs, self._compute)
@@ -234,15 +236,18 @@ class Forms:
     def _term_text(self, term: Term, depth: int) -> str:
         if term.value:
             return term.value.name
-        inputs = [self.text(each, depth + 1) for each in term.inputs] if depth < _SHOWN_DEPTH else ["…"]
-        return f"{'' if term.kind == 'sum' else 'product' if term.kind == '*' else term.kind}({', '.join(inputs)})"
+        if (term, depth) not in self._texts:
+            inputs = ", ".join([self.text(each, depth + 1) for each in term.inputs]) if depth < _SHOWN_DEPTH else "…"
+            name = {"sum": "", "*": "product"}.get(term.kind, term.kind)
+            self._texts[term, depth] = f"{name}({inputs if len(inputs) <= _SHOWN_CHARS else '…'})"
+        return self._texts[term, depth]
 
 
 def constant_key(op: Op) -> Hashable:
     """A constant's value, however it is spelled. -1 and 255 are one `i8`; 0.0 and -0.0 are two floats."""
     value, type_ = op.attributes.get("value"), op.results[0].type
-    if isinstance(value, int | float) and isinstance(type_, ScalarType):
-        return float(value).hex() if type_.kind == "float" else int(value) % (1 << min(type_.bits, 1024))
+    if isinstance(type_, ScalarType) and isinstance(value, float if type_.kind == "float" else int):
+        return value.hex() if isinstance(value, float) else value % (1 << min(type_.bits, 1024))
     return attribute_key(value)
 
 

@@ -171,7 +171,6 @@ def _enter(walk: Walk, op: Op, counter: Value, bounds: Range) -> tuple[Scope, np
         kept = min(trips, most) if type(trips) is int else np.minimum(trips, most)
     iterations = kept * parent.count if type(kept) is int else kept.sum(dtype=float)
     walk.spend(values=iterations * _ARRAYS_PER_SCOPE)
-    walk.trips[counter] = trips if type(trips) is int else trips.sum(dtype=float) / max(len(trips), 1)
     if type(kept) is int and parent.count == 1:
         outer, trip = np.zeros(kept, np.int64), np.arange(kept)
     else:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -75,7 +74,7 @@ class Unrolled:
         self.inputs = [view.place() for view in walk.inputs]
         self.outputs = [view.place() for view in walk.outputs]
         self._views, self._top, self._cores = walk.views, walk.top, walk.cores
-        self._known, self._trips = walk.known, walk.trips
+        self._known = walk.known
         self._layouts = assembly.LayoutTable()
 
     def __repr__(self) -> str:
@@ -98,16 +97,6 @@ class Unrolled:
         """An integer value, and the scope for whose iterations it is given."""
         held = self._known.get(value)
         return held if type(held) is tuple else (held if type(held) is int else Unknown(value), self._top)
-
-    def trip_count(self, loop: Op) -> float | None:
-        """How often a loop's body runs each time that the loop does: the mean if it varies, `None` if not static."""
-        arguments = loop.body.arguments if loop.body else []
-        counters = arguments[: len(arguments) - len(loop.results)] or arguments
-        return (
-            math.prod(self._trips[each] for each in counters)
-            if counters and set(counters) <= self._trips.keys()
-            else None
-        )
 
     @cached_property
     def operands(self) -> list[Operand]:

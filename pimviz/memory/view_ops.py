@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -130,9 +131,17 @@ def _reinterpret(walk: Walk, op: Op, source: View) -> View:
     return replace(_derive(walk, op.results[0], source, shape, strides), offset=offset, outside=0)
 
 
+def _groups(op: Op) -> Sequence[Sequence[int]]:
+    groups = op.attributes["reassociation"]
+    dims = [dim for group in groups for dim in group]
+    if len(dims) > MAX_RANK or dims != list(range(len(dims))):
+        raise NotUnderstood("its groups do not list each dimension once, in order")
+    return groups
+
+
 def _collapse(walk: Walk, op: Op, source: View) -> View:
     shape, strides = [], []
-    for group in op.attributes["reassociation"]:
+    for group in _groups(op):
         size, stride = 1, source.strides[group[0]]
         for dim in group:
             extent = _shape(source)[dim]
@@ -149,11 +158,11 @@ def _expand(walk: Walk, op: Op, source: View) -> View:
     else:
         shape = _stated_shape(op.results[0])
     strides: list[Number] = [1] * len(shape)
-    for group, extent, stride in zip(op.attributes["reassociation"], _shape(source), source.strides, strict=True):
+    for group, extent, stride in zip(_groups(op), _shape(source), source.strides, strict=True):
         open_dims = [dim for dim in group if type(shape[dim]) is Unknown]
         others = [shape[dim] for dim in group if dim not in open_dims]
         if len(open_dims) == 1 and all(type(size) is int and size > 0 for size in others):
-            shape[open_dims[0]] = extent // int(np.prod(others))
+            shape[open_dims[0]] = extent // math.prod(others)
         for dim in reversed(group):
             strides[dim], stride = stride, stride * shape[dim]
     return _derive(walk, op.results[0], source, shape, strides)

@@ -97,7 +97,6 @@ class Walk:
         self.cores: list[tuple[Op, Number, list[Any]]] = []
         self._core_ids: set[int] = set()
         self.globals: dict[object, Declaration] = {}
-        self.trips: dict[Value, float] = {}
         self.inputs: list[View] = []
         self.outputs: list[View] = []
         self._static_types: dict[str, tuple[View, Number]] = {}

@@ -1,8 +1,9 @@
 """Reading and diffing large dumps, against mlir-opt and xDSL: `python -m tests.benchmarks.ir [OPS]`.
 
-mlir-opt is looked for on the PATH. Set XDSL_PYTHON to a Python that has xDSL; it is timed on a tenth of the ops.
+mlir-opt is looked for on the PATH. Set XDSL_PYTHON to a Python that has xDSL; it takes minutes.
 """
 
+import gc
 import os
 import shutil
 import subprocess
@@ -37,11 +38,20 @@ def make(kind, path, *options):
     return path
 
 
+def seconds_of(work):
+    """The best of two. A dump holds cycles, so the one before is collected first, and not in the time of the next."""
+    times = []
+    for _ in range(2):
+        gc.collect()
+        times.append(cpu_seconds(work, repeat=1))
+    return min(times)
+
+
 def read(what, path, against_mlir_opt, memory):
-    seconds = cpu_seconds(lambda: read_ir(path), repeat=1)
+    seconds = seconds_of(lambda: read_ir(path))
     show(f"read_ir, {what}", f"{seconds:.2f} s")
     if shutil.which("mlir-opt"):
-        theirs = cpu_seconds(lambda: run("mlir-opt", path, "-o", os.devnull), repeat=1)
+        theirs = seconds_of(lambda: run("mlir-opt", path, "-o", os.devnull))
         show("  against mlir-opt reading and printing it", f"{seconds / theirs:.2f} ×", against_mlir_opt)
     show("  peak memory", f"{peak_megabytes(f'import pimviz; pimviz.read_ir({str(path)!r})'):.0f} MB", memory)
     return seconds
@@ -60,20 +70,25 @@ def edit(path):
     return copy
 
 
+def diffing(path):
+    edited, tallies = edit(path), []
+    return seconds_of(lambda: tallies.append(diff(path, edited).tally)), tallies[0]
+
+
 def main(count=200_000):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         ops = make("ops", folder / "ops.mlir", "--count", count)
         seconds = read(f"{count:,} ops", ops, "at most 3", "under 500 MB for 200,000 ops")
         read("100 MB of constants", make("constants", folder / "constants.mlir"), "under 1", "under 300 MB")
-        edited, found = edit(ops), []
-        both = cpu_seconds(lambda: found.append(diff(ops, edited)), repeat=1)
-        show(f"diff with both readings ({found.pop().tally}), against one", f"{both / seconds:.2f} ×", "at most 3")
+        both, tally = diffing(ops)
+        show(f"diff with both readings ({tally}), against one", f"{both / seconds:.2f} ×", "at most 3")
+        small = make("ops", folder / "small.mlir", "--count", count // 10)
+        show(f"read_ir, against {count // 10:,} ops", f"{seconds / seconds_of(lambda: read_ir(small)):.1f} ×")
+        show(f"diff, against {count // 10:,} ops", f"{both / diffing(small)[0]:.1f} ×")
         if python := os.environ.get("XDSL_PYTHON"):
-            small = make("ops", folder / "small.mlir", "--count", count // 10)
-            theirs = float(run(python, "-c", XDSL, small))
-            show(f"xDSL against read_ir, {count // 10:,} ops", f"{theirs / cpu_seconds(lambda: read_ir(small)):.1f} ×")
-            show(f"  ten times xDSL's time, against {count:,} ops", f"{10 * theirs / seconds:.1f} ×", "at least 20")
+            theirs = float(run(python, "-c", XDSL, ops))
+            show(f"xDSL's parser ({theirs:.0f} s), against read_ir", f"{theirs / seconds:.1f} ×", "at least 20")
 
 
 if __name__ == "__main__":

@@ -68,6 +68,7 @@ def measure(name, path, folder, repeat=3):
     show(f"{name}: check", f"{checking:.2f} s", f"{checking / accesses:.1f}x accesses")
     for analysis in (pimviz.views, pimviz.peak_memory):
         show(f"{name}: {analysis.__name__}", f"{afresh(analysis, dump, 1):.2f} s")
+    return accesses, checking
 
 
 def main():
@@ -78,9 +79,10 @@ def main():
         if CORPUS.is_dir():
             measure("conv_large", CORPUS / "workspaces/conv_large", folder)
         path.write_text(loops(1_000_000))
-        measure("loop nest", path, folder)
+        small = measure("loop nest", path, folder)
         path.write_text(loops(10_000_000))
-        measure("ten times that", path, folder, repeat=1)
+        large = measure("ten times that", path, folder, repeat=1)
+        show("ten times that: accesses and check take", f"{large[0] / small[0]:.1f}x, {large[1] / small[1]:.1f}x")
         work = f"import pimviz; dump = pimviz.read_ir({str(path)!r}); pimviz.accesses(dump); pimviz.check(dump)"
         show("ten times that: memory of accesses and check", f"{peak_megabytes(work):,.0f} MB")
         path.write_text(loops(10**15))

@@ -40,6 +40,9 @@ def main():
         hits = len(pimviz.find(dump, pattern))
         compare(f"find {name} in 200,000 ops ({hits:,} hits)", lambda p=pattern: pimviz.find(dump, p), reading)
     compare("signature of 200,000 ops", lambda: pimviz.signature(dump), reading)
+    pattern, small = PATTERNS["a view and its users"], parse_ir(views(20_000))
+    times = [cpu_seconds(lambda each=each: pimviz.find(each, pattern)) for each in (dump, small)]
+    show("find a view and its users, against 20,000 ops", f"{times[0] / times[1]:.1f} ×")
 
     text = pimviz.example("intrinsic").read_text() * 1000
     reading, dump = cpu_seconds(lambda: parse_ir(text), repeat=1), parse_ir(text)

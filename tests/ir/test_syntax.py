@@ -206,7 +206,9 @@ def test_a_section_of_a_log_keeps_each_of_its_top_ops():
         'my.text "a"',
         "pim.halt",
     ]
-    dump = parse_ir("\n".join(["// -----// IR Dump After P (p) //----- //", *ops, "model.mlir is done", "12 warnings"]))
+    dump = parse_ir(
+        "\n".join(["// -----//\xa0IR Dump After P (p) //----- //", *ops, "model.mlir is done", "12 warnings"])
+    )
     assert dump.ops["line"].tolist() == [2, 3, 4, 5, 6, 7]
     assert (dump.skipped_lines, dump.problems) == ([8, 9], [])
 
