@@ -25,7 +25,7 @@ def run(*command, **options):
 
 def with_pip(folder, requirement):
     run(sys.executable, "-m", "venv", folder / "env")
-    run(folder / "env/bin/python", "-m", "pip", "install", "-qq", "--no-compile", requirement)
+    run(folder / "env/bin/python", "-m", "pip", "install", "-qq", requirement)
 
 
 def wheel(folder):

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 
 from pimviz import __version__
+from pimviz.ir import without_collection
 from pimviz.progress import progress
 from pimviz.screens import assets, frame, wire
 from pimviz.screens.answers import answer
@@ -29,7 +30,8 @@ def render(session: Session, selection: Mapping[str, Any]) -> str:
     opened_on = session.selection
     session.selection, session.live = {**opened_on, **selection}, False
     try:
-        answers = sorted(_answers(session).items(), key=lambda item: len(item[1]))
+        with without_collection():
+            answers = sorted(_answers(session).items(), key=lambda item: len(item[1]))
     finally:
         session.selection, session.live = opened_on, True
     total = 0

@@ -29,6 +29,10 @@ def choices(session: Session, stage: str) -> list[tuple[str, str]]:
     names = list(session.workspace.dumps)
     position = names.index(stage) if stage in names else None
     nearest = [] if position is None else [*names[:position][::-1], *names[position + 1 :]]
+    if not session.live:  # A report holds few pairs of stages, and a long log would list thousands.
+        nearest = [
+            name for name in nearest if name == nearest[0] or sides.STAGE + name == session.selection.get("against")
+        ]
     points = [name for name in session.runs if name.partition(", lowered ")[0] not in sides.others(session)]
     own = [(PROGRAM, "the program's own run")] if points and session.workspace._has_run else []
     return [

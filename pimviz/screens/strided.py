@@ -14,7 +14,7 @@ import pandas as pd
 from pimviz.dialects import Kind
 from pimviz.errors import PimvizError
 from pimviz.ir.types import MemRefType
-from pimviz.memory import HOST, NONE, unroll
+from pimviz.memory import HOST, NONE, Unrolled, unroll
 from pimviz.memory.numbers import Number, Unknown, constant, simplest
 from pimviz.memory.records import View
 from pimviz.memory.scopes import Scope
@@ -24,7 +24,10 @@ from pimviz.screens.core import Call, Screen, query
 from pimviz.screens.session import Session, Stage
 from pimviz.screens.wire import Differences
 
+Column = Differences | list[int]
+
 _PAGE = 500
+_LONGEST_LIST = 32
 _RULES = ("non-contiguous-operand", "out-of-bounds", "offset-view", "overlapping-operands", "unresolved-address")
 _INDEX = ["line", "value", "value_line", "core", "op", "position", "role", "buffer", "runs", "interest"]
 
@@ -60,19 +63,24 @@ def index(session: Session, stage: str) -> dict[str, Any]:
 
 @query("strided.cases")
 def cases(session: Session, stage: str, page: int) -> dict[str, Any]:
-    steps = unroll(session.dump(stage)).steps
-    order = session.once(("steps by site", stage), lambda: np.lexsort((steps.iteration, steps.site)))
-    sites = steps.site[order]
+    steps, starts = session.once(("steps by site", stage), lambda: _steps_by_site(unroll(session.dump(stage))))
     scopes: dict[Scope, int] = {}
     entries = []
     for use in _uses(session, stage)[page * _PAGE : (page + 1) * _PAGE]:
         entry = _entry(use) | {"scope": scopes.setdefault(use.scope, len(scopes))}
         if use.site is not None:
-            numbers = steps.step[order[slice(*np.searchsorted(sites, [use.site, use.site + 1]))]]
-            entry["steps"] = (Differences(numbers) if len(numbers) > 8 else numbers.tolist()) if len(numbers) else None
+            numbers = steps[starts[use.site] : starts[use.site + 1]]
+            entry["steps"] = _column(numbers)
         entries.append(entry)
     counters = [[{"name": value.name, "values": _sent(at)} for value, at in scope.counters()] for scope in scopes]
     return {"entries": entries, "scopes": counters}
+
+
+def _steps_by_site(unrolled: Unrolled) -> tuple[np.ndarray, np.ndarray]:
+    """Every step's number, by site and then by iteration; and where each site's begin."""
+    steps = unrolled.steps
+    order = np.lexsort((steps.iteration, steps.site))
+    return steps.step[order], np.searchsorted(steps.site[order], np.arange(len(unrolled.sites) + 1))
 
 
 def _entry(use: ViewUse) -> dict[str, Any]:
@@ -120,14 +128,19 @@ def _link(view: View) -> dict[str, Any]:
     return link | {"offsets": _all_sent(view.window.offsets), "steps": _all_sent(view.window.steps)}
 
 
-def _sent(number: Number) -> int | Differences | None:
+def _column(numbers: np.ndarray) -> Column | None:
+    """A short list is cheaper to send than an array."""
+    return Differences(numbers) if len(numbers) > _LONGEST_LIST else numbers.tolist() or None
+
+
+def _sent(number: Number) -> int | Column | None:
     number = None if number is None else simplest(number)
     if isinstance(number, np.ndarray):
-        return Differences(number) if len(number) else None
+        return _column(number)
     return None if isinstance(number, Unknown) else number
 
 
-def _all_sent(numbers: Sequence[Number] | None) -> list[int | Differences | None] | None:
+def _all_sent(numbers: Sequence[Number] | None) -> list[int | Column | None] | None:
     return None if numbers is None else [_sent(number) for number in numbers]
 
 

@@ -47,7 +47,9 @@ def _plain(value: Any, body: bytearray) -> Any:
         return value
     if isinstance(value, float | np.floating):
         return float(value) if math.isfinite(value) else None
-    if isinstance(value, Mapping | pd.DataFrame):
+    if isinstance(value, list | tuple):
+        return [_plain(item, body) for item in value]
+    if isinstance(value, dict | Mapping | pd.DataFrame):
         return {str(name): _plain(item, body) for name, item in value.items()}
     if isinstance(value, pd.Series):
         return _plain(_column(value), body)

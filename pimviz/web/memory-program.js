@@ -4,7 +4,7 @@ import { bisect, rgb } from "./kit/chart.js";
 import { h, replace } from "./kit/dom.js";
 import { bytes, count, instant, ns, percent } from "./kit/format.js";
 import { ZOOM_KEYS, clampWindow, hover, pointer, zoomable } from "./kit/gestures.js";
-import { caption, code, legend, link, muted, showIn, spacer, toolbar } from "./kit/parts.js";
+import { caption, code, legend, link, showIn, spacer, toolbar } from "./kit/parts.js";
 import { ranking } from "./kit/ranking.js";
 import { rows } from "./kit/table-data.js";
 import { Accesses, within } from "./memory-program/accesses.js";
@@ -171,7 +171,7 @@ export function mount(app, panel) {
     panel.inspect(
       event >= 0 && instructionSection(accesses, event, { choose, zoom }),
       memorySection(accesses, ids, summary, capacity, zoomed),
-      event < 0 && muted("Click a box to see its instruction, what wrote its inputs, and what reads its result."),
+      event < 0 && h("p", { class: "pv-muted pv-section" }, "Click a box to see its instruction, what wrote its inputs, and what reads its result."),
       showIn(app, ["timeline", "source"], inMemory()),
     );
     const which = live ? `core=${memory.core}` : 'space="global"';

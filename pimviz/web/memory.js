@@ -6,7 +6,7 @@ import { ZOOM_KEYS, clampWindow, hover, pointer, zoomable } from "./kit/gestures
 import { caption, code, legend, lineLink, link, muted, showIn, spacer, table, toolbar } from "./kit/parts.js";
 import { ranking } from "./kit/ranking.js";
 import { rowCount, rows } from "./kit/table-data.js";
-import { WRITERS, accessesOf, buffer, colourOf, filter, selectedBuffer } from "./memory/buffers.js";
+import { WRITERS, accessesBetween, accessesOf, buffer, colourOf, filter, selectedBuffer } from "./memory/buffers.js";
 import { answer, bufferSection, liveSection, memoryName } from "./memory/inspector.js";
 import { LEFT, addressPicture, addressScale, boxOf, ceiling, livePicture, stepScale } from "./memory/pictures.js";
 
@@ -125,7 +125,7 @@ export function mount(app, panel) {
     );
     const all = rowCount(memory.buffers);
     const part = drawn.shown === all ? `all ${plural(all, "buffer")} shown` : `${count(drawn.shown)} of ${plural(all, "buffer")} in this window`;
-    return { note: `Addresses placed by pimviz, not by the compiler · ${part}`, csv: () => memory.buffers, core: peak.core };
+    return { note: `Addresses placed by pimviz, not by the compiler · ${part}`, csv: () => memory.buffers, core: peak.core, line: accessesBetween(memory, step, step)[0]?.line };
   }
 
   return {
@@ -143,14 +143,14 @@ export function mount(app, panel) {
       if (peak) panel.headline(...answer(memory, peak, peaks, summary.capacity));
       if (peak && selection.core >= 0 && !own.length) panel.head.lastChild.append(` (Core ${selection.core} touches no buffer.)`);
       drawRanks(summary, peaks, peak);
-      const { note, csv, core } = peak ? showMemory(memory, peak, peaks, summary.capacity) : showHost(summary);
+      const { note, csv, core, line } = peak ? showMemory(memory, peak, peaks, summary.capacity) : showHost(summary);
       const left = [
         summary.untouched > 0 && `${plural(summary.untouched, "buffer")} never touched`,
         summary.unsized > 0 && `${plural(summary.unsized, "buffer")} of unknown size left out`,
         summary.gaps > 0 && `${plural(summary.gaps, "op")} not followed in full`,
       ];
       const dump = `ws.dumps[${JSON.stringify(stage)}]`;
-      panel.footer([note, ...left.filter(Boolean)].join(" · "), { csv, python: `frame = pimviz.buffers(${dump})\npimviz.plots.memory_map(${dump}${peak ? `, core=${core}` : ""})` });
+      panel.footer([note, ...left.filter(Boolean)].join(" · "), { csv, line, python: `frame = pimviz.buffers(${dump})\npimviz.plots.memory_map(${dump}${peak ? `, core=${core}` : ""})` });
     },
   };
 }

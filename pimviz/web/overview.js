@@ -56,7 +56,7 @@ function stageTable(app, { stages }) {
   const sizes = new Map(stages);
   const row = ({ name, kind }, at) => {
     const change = at > 0 && kind === "dump" ? sizes.get(name) - stages[at - 1][1] : 0;
-    const cells = [name, kind === "dump" ? count(sizes.get(name)) : "", change ? `${change > 0 ? "+" : "−"}${count(Math.abs(change))}` : ""];
+    const cells = [h("span", { title: name }, name), kind === "dump" ? count(sizes.get(name)) : "", change ? `${change > 0 ? "+" : "−"}${count(Math.abs(change))}` : ""];
     return { cells, selected: name === app.stage, onclick: () => app.select({ stage: name }) };
   };
   return h("div", null, caption("Stages", "in pipeline order"), h("div", { class: "pv-stages" }, table(["stage", "ops>", "change>"], app.info.stages.map(row), { limit: 1000 })));
@@ -95,6 +95,8 @@ export function mount(app, panel) {
       contents?.doubts.length > 0 && section(["Not understood, or assumed", muted(` · ${count(contents.doubts.length)}`)], table(["what", "line>"], contents.doubts.map(doubt), { limit: 6 })),
       inputs.reports.map(([name, text]) => h("details", null, h("summary", null, "Report ", code(name)), h("pre", null, text))),
     );
+    const current = panel.body.querySelector(".pv-stages [aria-current]");
+    if (current) current.closest(".pv-stages").scrollTop = current.offsetTop - 5 * ROW_HEIGHT;
     panel.inspect(inputSections(inputs, contents, run));
     const subject = app.stageInfo.kind === "dump" ? `ws.dumps[${JSON.stringify(app.stage)}]` : "ws";
     const offers = contents ? { csv: () => (findings?.length ? findings : contents.mix), python: `frame = pimviz.check(${subject})\npimviz.plots.instruction_mix(${subject})` } : {};

@@ -8,7 +8,8 @@ import { LISTING_KEYS, Listing, following, search } from "./source/listing.js";
 import { QUALITY, flowText, loadProgram, operandText } from "./source/program.js";
 import { opName } from "./source/text.js";
 
-const FIELD_COLUMNS = 40;
+const FIELD_COLUMNS = { wide: 40, narrow: 24 };
+const WIDE_PIXELS = 860;
 const COPIES = ["ld", "st", "lldi", "lmv"];
 
 const unitOf = ({ name, unit }) => (unit !== "transfer" ? unit : COPIES.includes(name) ? "copy" : "send");
@@ -71,7 +72,7 @@ export function mount(app, panel) {
     const at = range[0] + pc;
     const kind = program.kind(at);
     const flow = h("span", { class: partners.includes(at) ? "pv-t-use" : "pv-t-type" }, flowText(program, at));
-    const content = [opName(kind.name.padEnd(7), unitOf(kind)), program.fieldText(at).padEnd(FIELD_COLUMNS), " ", flow];
+    const content = [opName(kind.name.padEnd(7), unitOf(kind)), program.fieldText(at).padEnd(FIELD_COLUMNS[panel.width >= WIDE_PIXELS ? "wide" : "narrow"]), " ", flow];
     const margin = h("span", { class: "pv-margin" }, h("span", { class: "pv-number" }, count(pc)), glyph(findingsAt.get(pc)));
     return h("div", { class: `pv-row ${kind.unit === "scalar" ? "pv-quiet" : ""}`, "data-pc": pc }, margin, h("span", { class: "pv-text" }, content));
   }

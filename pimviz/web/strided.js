@@ -119,7 +119,7 @@ export function mount(app, panel) {
     panel.inspect(findings.map(findingSection), sections, related(app, index, found), showIn(app, ["memory", "values", "timeline", "source"], here));
     const dump = `ws.dumps[${JSON.stringify(stage)}]`;
     const python = `frame = pimviz.views(${dump})\npimviz.plots.strided_view(${dump}, line=${found.line}, value=${JSON.stringify(found.value)}, iteration=${iteration})`;
-    panel.footer(`Read from ${index.file} · ${shown}`, { csv, python });
+    panel.footer(`Read from ${index.file} · ${shown}`, { csv, python, line: found.line });
   }
 
   return {

@@ -59,10 +59,10 @@ function coreSections(scene) {
   return [side("sends", "to", "source", "target"), side("gets", "from", "target", "source")];
 }
 
-function shadeLegend(most, measure) {
+function shadeLegend({ most, inks }, measure) {
   const step = (opacity, shade) => {
     const limit = Math.floor(shadeLimit(shade, most));
-    const sample = h("span", { class: "pv-swatch", style: `background: color-mix(in srgb, ${colour("transfer")} ${100 * opacity}%, transparent)` });
+    const sample = h("span", { class: "pv-swatch", style: `background: color-mix(in srgb, ${colour(inks.has("transfer") ? "transfer" : "memory")} ${100 * opacity}%, transparent)` });
     return limit > (shade ? Math.floor(shadeLimit(shade - 1, most)) : 0) && h("span", null, sample, `≤ ${measure === "bytes" ? bytes(limit) : count(limit)}`);
   };
   return h("div", { class: "pv-legend" }, SHADES.map(step));
@@ -108,7 +108,7 @@ export function mount(app, panel) {
         h(
           "div",
           { class: "pv-traffic" },
-          h("div", { style: `width: ${Math.max(Number(cells.svg.getAttribute("width")), half - 40)}px` }, caption("Source by target", cells.summed ? "neighbouring cores summed" : measure), cells.svg, shadeLegend(cells.most, measure)),
+          h("div", { style: `width: ${Math.max(Number(cells.svg.getAttribute("width")), half - 40)}px` }, caption("Source by target", cells.summed ? "neighbouring cores summed" : measure), cells.svg, shadeLegend(cells, measure)),
           h("div", null, caption("On the chip", answer.layout ? `${answer.layout.join(" × ")} grid` : "layout not given: cores in order"), chip.svg),
         ),
       );

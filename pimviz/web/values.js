@@ -113,7 +113,7 @@ export function mount(app, panel) {
     );
     const shown = `all ${plural(size, "element")} ${binned ? "binned to pixels" : "shown"}`;
     const around = () => positionsIn(grid, lens).filter(at).map((position) => ({ index: indexText(grid, position), ...at(position) }));
-    panel.footer(`Computed by pimviz from ${summary.seeded ? "seeded" : "the given"} inputs · ${shown}`, { csv: trace ? () => trace.ops : around, python: python(app, summary, output, indexOf(grid, picked), typed) });
+    panel.footer(`Computed by pimviz from ${summary.seeded ? "seeded" : "the given"} inputs · ${shown}`, { csv: trace ? () => trace.ops : around, python: python(app, summary, output, indexOf(grid, picked), typed), line: summary.divergence?.line });
     return [elementSection(name, index, at(picked), titles), trace && sourceSection(app, trace)];
   }
 

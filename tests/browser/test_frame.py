@@ -25,6 +25,17 @@ def test_selection_history_jump_box_and_keyboard(report):
     assert "%window" in screen.settle().chips
 
 
+def test_with_no_line_selected_the_strip_shows_what_the_screen_is_about(report):
+    screen = report(pimviz.example("strided_fault"))
+    assert screen.strip.inner_text() == ""
+    for tab, op in (("Strided view", "pim.vvadd"), ("Memory", "pim.vrelu"), ("Values", "pim.vvadd")):
+        assert op in screen.tab(tab).strip.locator("[aria-current]").inner_text()
+
+
+def test_the_jump_box_takes_a_generators_line(report):
+    assert report(pimviz.example("generator")).jump("15").chips == ["line 15"]
+
+
 def test_a_tab_leads_to_a_stage_that_has_its_data(report):
     screen = report(pimviz.example("strided_fault")).tab("Memory").choose("Stage", "spatial0")
     assert screen.root.get_by_role("tab", selected=True).inner_text() == "Overview"

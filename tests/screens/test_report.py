@@ -33,6 +33,16 @@ def test_a_report_names_its_inputs_by_hash_and_not_by_path(mailed):
     assert folder.parent.name not in texts + report.read_text(encoding="utf-8")
 
 
+def test_a_report_names_the_reference_and_the_older_compile(tmp_path):
+    old, new = pimviz.example("tiled_conv"), pimviz.example("strided_fault")
+    np.save(tmp_path / "right.npy", pimviz.execute(new)[0])
+    report = pimviz.write_report(pimviz.diff(old, new), tmp_path / "r.html", reference=tmp_path / "right.npy")
+    texts = "".join(text for text, _ in answers_of(report).values())
+    for path in (tmp_path / "right.npy", old / "dialects/pim1_buff.mlir"):
+        assert hashlib.sha256(path.read_bytes()).hexdigest() in texts
+    assert tmp_path.name not in texts
+
+
 def test_a_report_holds_no_weights(mailed):
     folder, report = mailed
     weights = re.findall(r'dense<"0x(\w{64})', (folder / "dialects/pim1_buff.mlir").read_text())

@@ -194,9 +194,10 @@ export class Frame {
 
   drawStrip() {
     const { selection } = this.app;
+    const about = (this.about = this.panel.foot.line);
     this.busy(async () => {
-      const lines = this.app.tab === "source" ? [] : await stripLines(this.app);
-      if (selection === this.app.selection) replace(this.strip, lines);
+      const lines = this.app.tab === "source" ? [] : await stripLines(this.app, selection.line ?? about);
+      if (selection === this.app.selection && about === this.about) replace(this.strip, lines);
     });
   }
 
@@ -204,6 +205,7 @@ export class Frame {
     const { app, panel } = this;
     if (this.starting) return;
     const { note, csv, python } = panel.foot;
+    if (panel.foot.line !== this.about) this.drawStrip();
     if (note) app.host.shown(app.title(app.tab), panel.head.firstChild?.textContent ?? "");
     const drawn = !panel.body.hidden && panel.body.querySelector(".pv-picture, .pv-picture-canvas");
     const save = (suffix, make) => link(suffix.toUpperCase(), () => this.busy(async () => download(`${app.info.name}-${app.tab}.${suffix}`, await make(panel.body, panel.head.firstChild.textContent))));

@@ -40,9 +40,12 @@ export class Panel {
     replace(this.inspector, content);
   }
 
-  /** `note` says where the figures come from and how much is shown. `csv()` gives the frame; `python` is the call. */
-  footer(note, { csv, python } = {}) {
-    this.foot = { note, csv, python };
+  /**
+   * `note` says where the figures come from and how much is shown. `csv()` gives the frame; `python` is the call.
+   * `line` is what the screen is about, for the strip to show while no line is selected.
+   */
+  footer(note, { csv, python, line } = {}) {
+    this.foot = { note, csv, python, line };
     if (!this.drawing) this.ondrawn();
   }
 

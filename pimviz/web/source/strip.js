@@ -10,6 +10,8 @@ import { loadStructure, stem } from "./structure.js";
 import { coloured, loadText } from "./text.js";
 
 const AROUND = [-1, 0, 1];
+/** No click on these selects a line. Elsewhere the strip keeps its room, so that a picture does not move under a click. */
+const WITHOUT_LINES = ["overview", "traffic", "sweep"];
 
 function stripRow(number, selected, findings, content, onclick) {
   const attributes = { class: "pv-row", "aria-current": selected && "true", title: "Show in Source", ...pressable(onclick) };
@@ -19,8 +21,8 @@ function stripRow(number, selected, findings, content, onclick) {
 /** The strip is worth showing even where the checks fail. Their screens say why. */
 const findingsOrNone = (app, stage) => loadFindings(app, stage).catch(() => []);
 
-async function dumpRows(app) {
-  const { line, value } = app.selection;
+async function dumpRows(app, line) {
+  const { value } = app.selection;
   const [text, findings] = await Promise.all([loadText(app, app.stage, line - 1, line + 1), findingsOrNone(app, app.stage)]);
   if (text(line) === undefined) return null;
   const lines = AROUND.map((step) => text(line + step) ?? "");
@@ -47,20 +49,21 @@ async function programRows(app, stage) {
   });
 }
 
-/** The nodes of the strip for the present selection; none hides it. */
-export async function stripLines(app) {
-  const { line, core, pc } = app.selection;
+/** The nodes of the strip for `line`, or else for the selected instruction; none hides it. */
+export async function stripLines(app, line) {
+  const { core, pc } = app.selection;
   const { kind, screens } = app.stageInfo;
   if (!("source" in screens)) return [];
   const program = app.info.stages.find((stage) => stage.kind === "program" && "source" in stage.screens);
   const ofProgram = program && (kind === "program" || app.run === program.run) && core !== undefined && pc !== undefined;
   let rows = null;
   try {
-    if (kind === "dump" && line !== undefined) rows = await dumpRows(app);
+    if (kind === "dump" && line !== undefined) rows = await dumpRows(app, line);
     else if (ofProgram) rows = await programRows(app, program.name);
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
   }
+  if (!rows && WITHOUT_LINES.includes(app.tab)) return [];
   const hint = h("div", { class: "pv-hint" }, `Select ${kind === "dump" ? "an op" : "an instruction"} to see its source here.`);
   return [h("div", { class: "pv-lines" }, rows ?? hint)];
 }

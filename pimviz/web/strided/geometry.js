@@ -22,7 +22,7 @@ export function delinearise(flat, shape) {
 }
 
 /** One number of a case: the same in all iterations, or an array with an entry for each. */
-export const inIteration = (number, iteration) => (ArrayBuffer.isView(number) ? number[iteration] : number);
+export const inIteration = (number, iteration) => (number?.length ? number[iteration] : number);
 
 /** The innermost dimension whose stride is not that of one flat run, or -1. */
 function breakingDimension(shape, strides) {

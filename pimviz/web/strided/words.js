@@ -27,7 +27,7 @@ export function answer(entry, geometry) {
   if (wrong) return [`${count(wrong)} of ${plural(used, "element")} ${goes} the wrong address`, name, ` is ${runsText(geometry)}. ${chip}`];
   if (counts[STRAY]) return [`${entry.op} ${does} ${amount(geometry, counts[STRAY])} beyond ${entry.value}`, name, ` is ${runsText(geometry)}. ${chip}`];
   const part = used < size ? [code(entry.op), ` ${does} ${amount(geometry, used)} of it, from ${amount(geometry, geometry.first)} in. `] : [];
-  if (entry.indexed) return [`${entry.op} ${does} ${runsText(geometry)}, ${where}`, `That is ${geometry.indexText(geometry.offset)} of the buffer, reached through `, name, "."];
+  if (entry.indexed) return [`${entry.op} ${does} ${runsText(geometry)}, ${where}`, geometry.placed ? [`That is ${geometry.indexText(geometry.offset)} of the buffer, reached through `, name, "."] : "It is drawn at the buffer’s start."];
   const whole = size === geometry.buffer.size && runs === 1;
   const verdict = geometry.onChip ? `The chip ${does} exactly what is meant.` : runs > 1 ? "An op that takes only a start address and a length would touch other bytes." : "A start address and a length describe it exactly.";
   return [`${entry.value} is ${runsText(geometry)}${whole ? ": a whole buffer" : `, ${where}`}`, part, verdict];

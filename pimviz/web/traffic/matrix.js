@@ -79,5 +79,5 @@ export function matrix(scene, width, height) {
     if (members.length) select(members.reduce((a, b) => (b[measure] > a[measure] ? b : a)));
     else if (source ?? target) select((source ?? target)[0]);
   });
-  return { svg, most, summed: groups.length < indexOf.size };
+  return { svg, most, inks: new Set(flows.map(inkOf)), summed: groups.length < indexOf.size };
 }

@@ -1,0 +1,47 @@
+"""The report of 1.17 million instructions: its size, and its first screen against the smallest example's.
+
+An argument, such as 10, repeats the program that many times.
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import pimviz
+from tests.benchmarks.measure import cpu_seconds, show
+from tests.benchmarks.timeline import PROGRAMS, renderer_seconds, repeated
+from tests.browser.harness import chromium, open_report
+
+OPENINGS = 5
+
+
+def first_screen_seconds(browser, path):
+    """The least CPU time of the page's process, from its start until the first screen is drawn."""
+    times = []
+    for _ in range(OPENINGS):
+        screen = open_report(browser, path, 1400, 900)
+        devtools = screen.page.context.new_cdp_session(screen.page)
+        devtools.send("Performance.enable")
+        times.append(renderer_seconds(devtools))
+        assert screen.headline.inner_text() and screen.problems == []
+        screen.page.close()
+    return min(times)
+
+
+def main(times=1):
+    program = repeated(pimviz.read_program(PROGRAMS / "compiled/resnet18_128_element.gz"), times)
+    chip = PROGRAMS / "chips/mesh64.json"
+    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
+        examples = [
+            pimviz.write_report(pimviz.example(name), Path(folder, name + ".html")) for name in pimviz.examples()
+        ]
+        smallest, large = min(examples, key=lambda path: path.stat().st_size), Path(folder, "large.html")
+        seconds = cpu_seconds(lambda: pimviz.write_report(program, large, chip=chip), 1)
+        show(f"{len(program):,} instructions: simulating, and writing the report", f"{seconds:.1f} s")
+        show("its size", f"{large.stat().st_size / 1e6:.2f} MB", "at most 15 MB for one ResNet-18")
+        ours, base = (first_screen_seconds(browser, path) for path in (large, smallest))
+    show(f"first screen: {ours:.2f} s against {base:.2f} s for {smallest.stem}", f"{ours / base:.2f}×", "at most 3×")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
