@@ -6,6 +6,7 @@ import pytest
 
 from pimviz import check, example, read_chip, simulate
 from pimviz.checks import program as rules
+from pimviz.checks.program_memory import MemorySubject
 from pimviz.isa import default_chip
 from pimviz.isa.addresses import addresses
 from tests.isa.programs import WIDTHS, op, program
@@ -134,7 +135,7 @@ def test_against_sets_of_bytes(seed):
         b for b in reads
         if any(end[a] > start[b] and (writes[a] & (reads[b] | writes[b]) or reads[a] & writes[b]) for a in range(b))
     ]  # fmt: skip
-    subject = rules.subject(made, OVERLAPPING)
+    subject = MemorySubject(made, OVERLAPPING)
     pcs = {rule.name: [finding.pc for finding in rule.find(subject)] for rule in rules.RULES}
     assert (pcs["uninitialised-read"], pcs["race"]) == (unwritten, racing)
     assert unwritten
