@@ -95,7 +95,13 @@ def mutate(data, most, seed):
                 value = mutated_json(value, rng)
             pieces[at] = json.dumps(value).encode()
             return b"\n".join(pieces)[:most]
-    if rng.random() < 0.5 or data.startswith((b"PIMB", b"PAR1")):
+    if data.startswith(b"PAR1"):  # Offsets must stay as they are, and pages have checksums: mostly change the footer.
+        changed = bytearray(data)
+        footer = max(len(data) - 8 - int.from_bytes(data[-8:-4], "little"), 0)
+        for _ in range(rng.choice([1, 1, 3])):
+            changed[rng.randrange(rng.choice([0, footer, footer]), len(data))] ^= 1 << rng.randrange(8)
+        return bytes(changed)
+    if rng.random() < 0.5 or data.startswith(b"PIMB"):
         return atheris.Mutate(data, most)
     words = re.split(rb"([,;\s]+)", data)
     words[rng.randrange(len(words))] = rng.choice([rng.choice(WORDS).encode(), rng.choice(words)])
@@ -242,6 +248,10 @@ def trace_seeds(suffix):
     for case in CASES[:2]:
         pimviz.simulate(case.program, case.chip).save(f"seed{suffix}")
         yield Path(f"seed{suffix}").read_bytes()
+    if suffix == ".parquet":
+        columns = {"core": [0, 1], "op": ["send", "x"], "start_us": [0, 1.5], "end_ns": [9, 2000], "tags": [[1], []]}
+        pq.write_table(pa.table(columns), "seed.parquet", row_group_size=1, compression="none", store_schema=False)
+        yield Path("seed.parquet").read_bytes()
     if suffix == ".csv":
         yield b"Run 7\nCore;Name;Start (us);duration_ps;peer;bytes;tag\ncore 0;send;0,5;1.200;1;8;a\ncore 1;x;3;15;;;\n"
     if suffix == ".json":

@@ -15,7 +15,7 @@ import pytest
 from pimviz import PimvizError, PimvizWarning, critical_path, energy, example, read_trace, simulate, stalls, traffic
 from pimviz.isa import default_chip
 from pimviz.sim import formats, trace_from_events
-from pimviz.sim.formats import chrome_reading, foreign, spreadsheet
+from pimviz.sim.formats import chrome_reading, foreign, parquet_reading, spreadsheet
 from tests.isa.programs import WIDTHS, op, program, write
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -177,6 +177,21 @@ def test_a_doctored_parquet_file_is_refused(tmp_path, keys, value, words):
     metadata = table.schema.metadata | {b"pimviz.trace": json.dumps(parts.pop("header"))}
     pq.write_table(pa.table(parts, metadata=metadata), tmp_path / "t.parquet")
     assert words in refusal(tmp_path / "t.parquet").cause
+
+
+def test_a_footer_on_which_pyarrow_would_abort_is_refused(runs, tmp_path):
+    pytest.importorskip("pyarrow", "20")  # It writes histograms of levels, which must fit the schema.
+    runs["hang"].save(path := tmp_path / "t.parquet")
+    optional, required = b"%\x02\x18\x05event", b"%\x00\x18\x05event"
+    path.write_bytes(path.read_bytes().replace(optional, required))
+    assert "histogram size mismatch" in refusal(path).cause
+
+
+def test_the_limit_on_decoded_bytes(monkeypatch, tmp_path):
+    pq.write_table(pa.table(dict.fromkeys(("core", "start_ns", "end_ns"), np.zeros(1000))), tmp_path / "t.parquet")
+    for limit in (10, 23_999):
+        monkeypatch.setattr(parquet_reading, "MAX_DECODED_BYTES", limit)
+        assert f"limit of {limit:,} bytes" in refusal(tmp_path / "t.parquet").cause
 
 
 def test_a_text_that_parquet_stores_once_is_not_written_out_for_every_row(tmp_path):

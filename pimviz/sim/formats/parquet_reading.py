@@ -52,10 +52,7 @@ def _read_table(path: Path) -> pa.Table:
         foreign.check_version(version, VERSION, path)
         if footer.num_rows > foreign.MAX_EVENTS:
             raise foreign.too_many_events(path)
-        groups = map(footer.row_group, range(footer.num_row_groups))
-        chunks = [(group.column(n), footer.schema.column(n)) for group in groups for n in range(group.num_columns)]
-        if sum(_decoded_bytes(chunk, column) for chunk, column in chunks) > MAX_DECODED_BYTES:
-            raise PimvizError(f"is larger than the limit of {MAX_DECODED_BYTES:,} bytes when decoded", path)
+        chunks = _chunks(path, footer)
         # A text that is stored once stays so: written out for every row, it could be of any size.
         texts = {column.path for chunk, column in chunks if chunk.has_dictionary_page}
         texts -= {column.path for chunk, column in chunks if "DELTA" in "".join(chunk.encodings)}
@@ -64,6 +61,19 @@ def _read_table(path: Path) -> pa.Table:
     except (OSError, *_MISFITS) as error:
         cause = str(error).partition("\n")[0][:200]
         raise PimvizError(f"is cut off, damaged or not Parquet ({cause})", path) from error
+
+
+def _chunks(path: Path, footer: Any) -> list[tuple[Any, Any]]:
+    """What the footer says of each column of each row group, with that column. They must be within the limit."""
+    groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
+    if sum(max(group.total_byte_size, 0) for group in groups) <= MAX_DECODED_BYTES:
+        # Asked for a damaged chunk, pyarrow aborts the process. Buffering a read looks at them all, and raises.
+        with pq.ParquetFile(path, pre_buffer=True) as file:
+            next(file.iter_batches(batch_size=1, use_threads=False), None)
+        chunks = [(group.column(n), footer.schema.column(n)) for group in groups for n in range(footer.num_columns)]
+        if sum(_decoded_bytes(chunk, column) for chunk, column in chunks) <= MAX_DECODED_BYTES:
+            return chunks
+    raise PimvizError(f"is larger than the limit of {MAX_DECODED_BYTES:,} bytes when decoded", path)
 
 
 def _decoded_bytes(chunk: Any, column: Any) -> int:
