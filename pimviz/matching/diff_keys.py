@@ -25,6 +25,14 @@ class Labels(dict[Op, int]):
         self._numbers: dict[Hashable, int] = {}
         self._by_form: dict[int, int] = {}
 
+    def number_all(self, ops: list[Op]) -> None:
+        """As asking for each, but quicker: most ops have one result or none, and share their spelling with others."""
+        plain: dict[tuple[int, int], int] = {}
+        for op in ops:
+            if not op.regions and len(results := op.results) < 2:
+                key = id(op.attributes), id(results[0].type) if results else 0
+                self[op] = plain[key] if key in plain else plain.setdefault(key, self[op])
+
     def __missing__(self, op: Op) -> int:
         form = self._by_form.get(id(op.attributes))  # Ops that are spelled alike share that dictionary.
         if form is None:

@@ -41,6 +41,7 @@ class Comparison:
         self._labels = Labels()
         self._a, self._b = self._updated(a), list(b)
         self._ops_a, self._ops_b = self._flatten(self._a, True), self._flatten(self._b, False)
+        self._labels.number_all(self._ops_a + self._ops_b)
         if [op.name for op in self._ops_a] == [op.name for op in self._ops_b]:
             self._compare(None)
             if len(self.changes) <= _SURELY_FEWEST:
