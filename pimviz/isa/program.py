@@ -171,7 +171,7 @@ class Program:
 
 def named(codes: np.ndarray, names: Sequence[str]) -> pd.Categorical[str]:
     """A column of the names that these codes stand for."""
-    return pd.Categorical.from_codes(codes.astype(np.int8), pd.Index(names), validate=False)
+    return pd.Categorical.from_codes(codes.astype(np.int8, copy=False), pd.Index(names), validate=False)
 
 
 def join_code(parts: list[np.ndarray]) -> np.ndarray:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from pimviz.isa import Chip, Program
-from pimviz.isa.opcodes import OP_NAMES, UNIT_NAMES, UNIT_OF, Op, uses_field
+from pimviz.isa.opcodes import OP_NAMES, UNIT_NAMES, UNIT_OF, Op, Unit, uses_field
 from pimviz.isa.program import named
 from pimviz.sim.deadlock import stuck_cores
 from pimviz.sim.engine import state
@@ -20,6 +22,12 @@ _STATIC = {
     "transfer": ("transfer_",),
     "local memory": ("local_memory_config.",),
 }
+
+_FROM_PROGRAM = dict.fromkeys(("core", "pc", "round", "group", "peer", "bytes"), "i4") | {"op": "i1", "unit": "i1"}
+# By op.
+_NAMES_A_CORE = uses_field("core")
+_PEER_OTHERWISE = np.where(np.isin(np.arange(len(Op)), [Op.LD, Op.ST]), GLOBAL_MEMORY, NONE).astype(np.int32)
+_MOVES_SIZE, _MOVES_LEN = (uses_field(name) & (UNIT_OF == Unit.TRANSFER) for name in ("size", "len"))
 
 
 def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> Trace:
@@ -51,37 +59,50 @@ def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> 
 
 def _events(program: Program, machine: Machine) -> pd.DataFrame:
     """`Trace.events`. The columns that the engine wrote are not copied."""
-    cores, count = machine.cores, len(machine.event_pj)
-    counts = np.diff(cores.first_event, append=count)
-    pcs = np.arange(count, dtype=np.int32)
-    pcs -= np.repeat(cores.first_event.astype(np.int32), counts)
-    rounds = np.zeros(count, np.int32)
-    rows: slice | np.ndarray = slice(None)
-    if machine.chip.loops:
-        rounds, pcs = np.divmod(pcs, np.repeat(cores.length.astype(np.int32), counts))
-        rows = pcs + np.repeat(cores.first_row, counts)
-
-    code = program.code
-    op = np.ascontiguousarray(code["op"])
-    fixed = {"op": op, "unit": UNIT_OF[op]} | {name: np.full(len(op), NONE, np.int32) for name in ("group", "peer")}
-    np.copyto(fixed["group"], code["group"], where=op == Op.MVMUL)
-    transfers = np.flatnonzero(op >= Op.LD)
-    transfer, kind = code[transfers], op[transfers]
-    is_global = (kind == Op.LD) | (kind == Op.ST)
-    fixed["peer"][transfers] = np.select([uses_field("core")[kind], is_global], [transfer["core"], GLOBAL_MEMORY], NONE)
-    fixed["bytes"] = np.zeros(len(op), np.int32)
-    fixed["bytes"][transfers] = transfer["size"] * uses_field("size")[kind] + transfer["len"] * uses_field("len")[kind]
+    columns: dict[str, Any] = {name: np.zeros(len(machine.event_pj), kind) for name, kind in _FROM_PROGRAM.items()}
     if program.lines is not None:
-        fixed["line"] = program.lines.copy()
+        columns["line"] = np.empty(len(machine.event_pj), np.int32)
+    edges = [*machine.cores.first_event.tolist(), len(machine.event_pj)]
+    # Core by core, so that no temporary array is as long as the run.
+    for core, first, last in zip(program.core_ids.tolist(), edges, edges[1:], strict=False):
+        if last > first:
+            _fill_rounds({name: column[first:last] for name, column in columns.items()}, _of_core(program, core))
 
-    columns: dict = {name: column[rows] for name, column in fixed.items()}
-    columns |= {"core": np.repeat(program.core_ids, counts), "pc": pcs, "round": rounds, "energy_pj": machine.event_pj}
+    columns |= {"energy_pj": machine.event_pj}
     columns |= dict(zip(state.TIMES, machine.times, strict=True)) | dict(zip(state.LINKS, machine.links, strict=True))
-    woken = np.flatnonzero((columns["op"] == Op.WAIT) & (columns["partner"] != NONE))
+    waits = np.flatnonzero(columns["op"] == Op.WAIT.value)
+    woken = waits[columns["partner"][waits] != NONE]
     columns["peer"][woken] = columns["core"][columns["partner"][woken]]
     for name, names in (("op", OP_NAMES), ("unit", UNIT_NAMES), ("cause", CAUSES[: state.UNIT_BUSY + 1])):
         columns[name] = named(columns[name], names)
     return pd.DataFrame({name: columns[name] for name in [*EVENT_COLUMNS, "line"] if name in columns}, copy=False)
+
+
+def _of_core(program: Program, core: int) -> dict[str, np.ndarray]:
+    """The columns of one round of a core that the program alone decides."""
+    rows = program.rows(core)
+    code = program.code[rows]
+    op = code["op"].astype(np.intp)
+    return {
+        "core": np.full(len(op), core, np.int32),
+        "pc": np.arange(len(op), dtype=np.int32),
+        "op": op,
+        "unit": UNIT_OF[op],
+        "group": np.where(op == Op.MVMUL.value, code["group"], NONE),
+        "peer": np.where(_NAMES_A_CORE[op], code["core"], _PEER_OTHERWISE[op]),
+        "bytes": code["size"] * _MOVES_SIZE[op] + code["len"] * _MOVES_LEN[op],
+    } | ({} if program.lines is None else {"line": program.lines[rows]})
+
+
+def _fill_rounds(columns: dict[str, np.ndarray], one_round: dict[str, np.ndarray]) -> None:
+    """Fill a core's events with its round, again and again. The last may be a part of one."""
+    count, length = len(columns["pc"]), len(one_round["pc"])
+    whole = count - count % length
+    if count > length:  # Zeros that are never written take no memory.
+        columns["round"][:] = np.arange(count, dtype=np.int32) // length
+    for name, values in one_round.items():
+        columns[name][:whole].reshape(-1, length)[:] = values
+        columns[name][whole:] = values[: count - whole]
 
 
 def _steps(machine: Machine) -> pd.DataFrame:

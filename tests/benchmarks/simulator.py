@@ -65,7 +65,7 @@ def against_the_peer():
 
 
 def at_ten_times():
-    """Each run has a new process. In one process the smaller would reuse freed memory, and the larger could not."""
+    """In new processes, and within this one, where the smaller can reuse freed memory and the larger cannot."""
     program = pimviz.read_program(LARGEST)
     groups = {core: program.groups(core) for core in program.core_ids.tolist()}
     costs = []
@@ -76,9 +76,10 @@ def at_ten_times():
             pimviz.Program.from_cores(code, groups).save(path)
             del code
             seconds = min(printed_seconds(FIRST_RUN, SMALL, path, CHIP) for _ in range(3))
-            costs.append((seconds, megabytes(path)))
-    (seconds, memory), (more_seconds, more_memory) = costs
+            costs.append((seconds, cpu_seconds(partial(pimviz.simulate, path, CHIP)), megabytes(path)))
+    (seconds, within, memory), (more_seconds, more_within, more_memory) = costs
     show(f"ten times the program: {more_seconds:.1f} s", f"{more_seconds / seconds:.1f}x the time", "<= 12")
+    show(f"  within one process: {more_within:.1f} s", f"{more_within / within:.1f}x the time", "<= 12")
     show(f"ten times the program: {more_memory:.0f} MB", f"{more_memory / memory:.1f}x the memory", "<= 12")
 
 
