@@ -1,6 +1,10 @@
+import signal
 from typing import NamedTuple
 
 import pytest
+
+# A shell's background job starts with Ctrl-C ignored, and would pass that on to the processes that tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Outcome(NamedTuple):

@@ -53,13 +53,9 @@ def ratio_words(a: float, b: float, smaller: str, larger: str) -> str:
     if high >= 2 * low:
         return f"{high / low:,.0f}× {word}" if high >= 10 * low else f"{high / low:.1f}× {word}"
     percent = 100 * (high - low) / a
-    return (
-        f"{percent:.2g}% {word}"
-        if 0.01 <= percent < 10
-        else f"{percent:.0f}% {word}"
-        if percent >= 10
-        else f"under 0.01% {word}"
-    )
+    if percent < 0.01:
+        return f"under 0.01% {word}"
+    return f"{percent:.2g}% {word}" if percent < 10 else f"{percent:.0f}% {word}"
 
 
 def run_headline(a: Trace, b: Trace, states: pd.DataFrame, equal: bool) -> str:

@@ -21,19 +21,20 @@ class Activity(NamedTuple):
 
 
 _LOCAL_TRANSFERS = ("ld", "st", "lldi", "lmv")
-_LOAD_STORE = "load, store"
+_SEND_RECEIVE, _LOAD_STORE = "send, receive", "load, store"
 
 # By the state of a core, or the cause of a stretch of the critical path. Pictures stack them in this order.
 ACTIVITIES = {
     "matrix": Activity("crossbar", "crossbar", "work"),
     "vector": Activity("vector", "vector", "work"),
-    "transfer": Activity("send, receive", "transfer", "work"),
+    "transfer": Activity("transfers", "transfer", "work"),  # Either of the next two, where the op is not at hand.
+    _SEND_RECEIVE: Activity("send, receive", "transfer", "work"),
     _LOAD_STORE: Activity("load, store", "memory", "work"),
     "front end": Activity("front end", "front-end", "wait"),
     "hazard": Activity("hazard", "hazard", "wait"),
     "reorder buffer": Activity("full reorder buffer", "pale", "wait"),
-    "unit busy": Activity("unit busy", "front-end", "wait"),
-    "commit": Activity("commit", "front-end", "wait"),
+    "unit busy": Activity("unit busy", "other-3", "wait"),
+    "commit": Activity("commit", "other-4", "wait"),
     "core": Activity("another core", "waiting", "wait"),
     "port": Activity("the port", "port", "wait"),
     "network": Activity("network", "transfer", "work"),
@@ -55,7 +56,8 @@ def activity_spans(trace: Trace) -> tuple[pd.DataFrame, list[Activity]]:
     spans = core_states(trace)
     states = spans["state"].cat.set_categories(list(dict.fromkeys([*ACTIVITIES, *spans["state"].cat.categories])))
     local = np.append(trace.events["op"].isin(_LOCAL_TRANSFERS), False)[spans["event"]]
-    codes, activities = classified(states.mask((states == "transfer") & local, _LOAD_STORE))
+    transfer = states == "transfer"
+    codes, activities = classified(states.mask(transfer & local, _LOAD_STORE).mask(transfer & ~local, _SEND_RECEIVE))
     return spans.assign(activity=codes), activities
 
 

@@ -57,12 +57,10 @@ def describe(session: Session, stage: str, against: str, run: str | None = None)
     own = session.workspace.name or "this run"
     if other is not session:
         names = [other.workspace.name or against if against == sides.BASELINE else against, own]
+    elif other_stage:
+        names = [other_stage, stage]
     else:
-        names = (
-            [other_stage, stage]
-            if other_stage
-            else [own if name in (PROGRAM, None) else str(name) for name in (against, run)]
-        )
+        names = [own if name in (PROGRAM, None) else str(name) for name in (against, run)]
     return {
         "names": names,
         "dumps": has_dumps,

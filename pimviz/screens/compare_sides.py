@@ -9,6 +9,7 @@ from pimviz.compare.workspaces import paired_stages
 from pimviz.contents import survey
 from pimviz.errors import PimvizError, quote
 from pimviz.ir import Dump
+from pimviz.screens.core import typed_path
 from pimviz.screens.session import PROGRAM, Session
 from pimviz.sim import simulate
 
@@ -26,9 +27,9 @@ def others(session: Session) -> dict[str, Session]:
 
 def open_other(session: Session, text: str) -> str:
     """Read a path that the user typed, and give its name. A chip file stands for this program's run on that chip."""
-    if not (text := text.strip().strip("'\"")):
+    if not (text := typed_path(text)):
         raise PimvizError("Type a path first")
-    path, workspace = Path(text).expanduser(), session.workspace
+    path, workspace = Path(text), session.workspace
     contents = survey(path)
     if path.is_file() and contents.chip is not None and workspace.program is not None:
         side: Side = simulate(workspace.program, path)

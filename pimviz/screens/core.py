@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -38,6 +39,11 @@ def query(name: str) -> Callable[[Q], Q]:
         return function
 
     return register
+
+
+def typed_path(text: str) -> str:
+    """A path as it is typed or pasted into a box: perhaps in quotes, or from `~`."""
+    return os.path.expanduser(text.strip().strip("'\""))  # noqa: PTH111  (Path.expanduser raises for an unknown user)
 
 
 @dataclass(frozen=True)

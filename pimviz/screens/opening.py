@@ -133,6 +133,8 @@ def _workspace_of(source: Any, chip: Chip | None) -> Workspace:
             return Workspace(path, Contents(dumps=(path,) if path else ()), dumps=stages_of(source), chip=chip)
         case Program():
             return Workspace(path, Contents(program=path), program=source, chip=chip)
+        case Trace() if path is not None:
+            return Workspace(path, Contents(trace=path), trace=source)
         case Trace():
             program, chip_path = getattr(source.program, "path", None), getattr(source.chip, "path", None)
             parts = {"trace": source, "program": source.program, "chip": source.chip, "name": source.name}

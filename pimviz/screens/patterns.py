@@ -16,7 +16,7 @@ from pimviz.matching.instructions import instruction_of, sizes_of, verdicts, ver
 from pimviz.matching.intrinsics import Description, Match, Verdict, as_description, loops_of, verdicts_against
 from pimviz.matching.nests import LOOPS
 from pimviz.matching.search import first_appearance, hits_by_stage
-from pimviz.screens.core import Call, Screen, query
+from pimviz.screens.core import Call, Screen, query, typed_path
 from pimviz.screens.session import Session, Stage
 
 _QUOTED_HITS = 3000
@@ -91,7 +91,7 @@ def _own_descriptions(session: Session) -> dict[str, Description]:
 @query("patterns.open")
 def open_description(session: Session, path: str) -> str:
     """Read a description, and give the name under which it is then on offer."""
-    description = as_description(path.strip())
+    description = as_description(typed_path(path))
     _own_descriptions(session)[description.name] = description
     return description.name
 

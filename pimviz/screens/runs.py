@@ -147,6 +147,7 @@ def origin(session: Session, run: str) -> str:
     if trace.mode == UNKNOWN:
         return "Read from a trace file, and what it lacks is shown as unknown"
     chip = " on a default chip" if trace.chip is not None and trace.chip.assumed else ""
+    chip += f" with {run}" if chip and run in session.points else ""
     if trace.program is not None and trace.program.lines is not None:
         return f"Estimated from pimviz's own lowering{chip}"
     saved = run == PROGRAM and session.workspace._contents.trace is not None
@@ -167,16 +168,18 @@ def python_name(session: Session, run: str) -> str:
     """An expression that gives the run, where `ws` is the workspace."""
     if (stage := stage_of(session, run)) in session.workspace.dumps:
         return f"pimviz.simulate(pimviz.lower(ws.dumps[{stage!r}]), ws.chip)"
-    if run == PROGRAM:
-        return "ws.trace"
-    trace, own = session.trace(run), session.workspace.chip
-    if trace.program is None or trace.chip is None:
-        return f"pimviz.read_trace({trace.name!r})"
-    program = "ws.program" if stage == PROGRAM else repr(trace.name)
-    if own is None:
-        return f"pimviz.simulate({program}, {trace.chip.path and trace.chip.path.name!r})"
-    changed = {key: value for key, value in trace.chip.values.items() if value != own.values[key]}
-    return f"pimviz.simulate({program}, {f'ws.chip.replace({changed!r})' if changed else 'ws.chip'})"
+    if run == PROGRAM or run in session.points:
+        return session.points.get(run, "ws.trace")
+    trace = session.trace(run)
+    if trace.path is not None:
+        return f"pimviz.read_trace({str(trace.path)!r})"
+    program, chip = (getattr(part, "path", None) for part in (trace.program, trace.chip))
+    source = (
+        repr(str(program))
+        if trace.program is None or trace.program.lines is None
+        else f"pimviz.lower({str(program)!r})"
+    )
+    return f"pimviz.simulate({'ws.program' if stage == PROGRAM else source}, {chip and str(chip)!r})"
 
 
 def _picoseconds(ns: pd.Series) -> np.ndarray:

@@ -50,6 +50,8 @@ class Session:
     """Where to open. A report must hold what this needs."""
     runs: dict[str, Callable[[], Trace]] = field(default_factory=dict)
     """More runs by name, such as the points of a sweep."""
+    points: dict[str, str] = field(default_factory=dict)
+    """For each run that is a point of a sweep, the Python that gives it."""
     state: dict[str, Any] = field(default_factory=dict)
     """What a screen keeps between queries, under its tab's name. A value with `close` is closed with the session."""
     live: bool = True

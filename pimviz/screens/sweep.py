@@ -93,7 +93,6 @@ def results(session: Session) -> dict[str, Any]:
         points = None if frame is None else _points(kept, frame, name, time)
         ranks = None if ranked is None else _ranks(ranked, name)
         described.append({"name": name, "own": {"time": time, "energy": energy}, "points": points, "ranks": ranks})
-    stage = kept.lowered_stage
     return {
         "programs": described,
         "working": {kind: [work.study.done, len(work.study.points)] for kind, work in kept.working.items()},
@@ -101,8 +100,8 @@ def results(session: Session) -> dict[str, Any]:
         "canRun": bool(programs),
         "defaultChip": chip.assumed,
         "throughput": chip["sim_config.sim_mode"] == 0,
-        "lowered": stage is not None,
-        "python": "ws.program" if stage is None else f"pimviz.lower(ws.dumps[{stage!r}])",
+        "lowered": kept.lowered_stage is not None,
+        "python": kept.python(),
     }
 
 

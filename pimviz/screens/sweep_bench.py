@@ -90,6 +90,15 @@ class Bench:
             return None
         return next((name for name in reversed(session.workspace.dumps) if session.lowered_run(name)), None)
 
+    def python(self, name: str | None = None) -> str:
+        """An expression that gives the program of that name, or the first, where `ws` is the workspace."""
+        if (stage := self.lowered_stage) is not None:
+            return f"pimviz.lower(ws.dumps[{stage!r}])"
+        program = self.job.programs.get(name or "")
+        return (
+            "ws.program" if program is None or program is self._session.workspace.program else repr(str(program.path))
+        )
+
     def start(self, kind: str, study: Study) -> None:
         if not study.points:
             raise PimvizError("The programs of this sweep are gone or have changed, so no more points can be run")
@@ -128,6 +137,9 @@ class Bench:
             if opens:
                 settings = {key: row[key] for key in keys}
                 self._session.runs[name] = functools.partial(_run, programs[row["program"]], chip, settings)
+                program = self.python(row["program"])
+                base = f"pimviz.simulate({program}).chip" if chip.assumed else "ws.chip"
+                self._session.points[name] = f"pimviz.simulate({program}, {base}.replace({settings!r}))"
 
     def close(self) -> None:
         for work in self.working.values():

@@ -9,6 +9,8 @@ import { coloured, loadText } from "./source/text.js";
 
 const CONTEXT_ROWS = 3;
 const UNFOLDED_ROWS = 200;
+const MARGIN_PIXELS = 70;
+const LETTER_PIXELS = 7.2;
 const SIGNS = { added: "+", removed: "−", changed: "~" };
 const WORD = /%[\w$.#-]+|\w+(?:\.\w+)*|\s+|./g;
 const alignments = new WeakMap();
@@ -47,8 +49,8 @@ function foldedRows({ status, unfolded }, selected, showAll) {
   return shown;
 }
 
-/** The line in colours, with the part in which it differs from the other side's marked. Names do not count. */
-function withDifference(text, other) {
+/** The first column and the length of the part in which a line differs from the other side's. Names do not count. */
+function difference(text, other) {
   const [own, theirs] = [text, other].map((line) => line.trim().match(WORD) ?? []);
   const same = (x, y) => x === y || (x?.[0] === "%" && y?.[0] === "%");
   let [start, end] = [0, 0];
@@ -57,13 +59,18 @@ function withDifference(text, other) {
   const alike = own[start]?.[0] === "%" ? (x, y) => x === y : same;
   while (end < Math.min(own.length, theirs.length) - start && alike(own.at(-1 - end), theirs.at(-1 - end))) end++;
   const from = text.search(/\S|$/) + own.slice(0, start).join("").length;
-  const length = own.slice(start, own.length - end).join("").length;
+  return [from, own.slice(start, own.length - end).join("").length];
+}
+
+function withDifference(text, other) {
+  const [from, length] = difference(text, other);
   return [coloured(text), h("span", { class: "pv-differs", style: `left: ${from}ch; width: ${length}ch` })];
 }
 
 export function mountDumps(app, panel, element) {
   let view = null;
   let showAll = false;
+  let revealed = null;
   let removedRow = null; // A removed op has no line in this stage, so the selection cannot hold it.
 
   const pick = (row) => {
@@ -111,6 +118,16 @@ export function mountDumps(app, panel, element) {
     const own = view.b[row] ? view.textOfB(view.b[row]) : "";
     return [view.text[row] ?? own, own];
   };
+
+  /** Scroll sideways to where a row differs, once: after that the scrolling is the user's. */
+  function reveal(row) {
+    const isNew = revealed?.row !== row || revealed.of !== view.status;
+    revealed = { row, of: view.status };
+    if (!isNew || view.status[row] !== "changed") return shiftTo(isNew ? 0 : shift.valueAsNumber);
+    const [from, length] = difference(...texts(row).reverse());
+    const columns = (panel.width / 2 - MARGIN_PIXELS) / LETTER_PIXELS;
+    shiftTo(from + Math.min(length, columns / 2) > columns ? Math.round(from - columns / 3) : 0);
+  }
 
   function side(line, status, text, other) {
     if (!line) return h("span", { class: "pv-side pv-absent" });
@@ -170,7 +187,7 @@ export function mountDumps(app, panel, element) {
       for (const each of [toggle, ...steps]) each.disabled = !aligned.changes.length;
       aligned.columns ??= aligned.status.reduce((most, _, at) => Math.max(most, ...texts(at).map(({ length }) => length)), 0);
       shift.max = Math.max(0, aligned.columns - 20);
-      shiftTo(shift.valueAsNumber);
+      reveal(selected ?? aligned.status.indexOf("changed"));
       const having = (status) => [...shown.keys()].filter((index) => aligned.status[shown[index]] === status);
       listing.element.style.setProperty("--digits", String(app.stageInfo.lines[1]).length);
       listing.show({

@@ -97,7 +97,7 @@ export function mount(app, panel) {
     );
     const current = panel.body.querySelector(".pv-stages [aria-current]");
     if (current) current.closest(".pv-stages").scrollTop = current.offsetTop - 5 * ROW_HEIGHT;
-    panel.inspect(inputSections(inputs, contents, run));
+    panel.inspect(inputSections(inputs, contents, run, app.live));
     const subject = app.stageInfo.kind === "dump" ? `ws.dumps[${JSON.stringify(app.stage)}]` : "ws";
     const offers = contents ? { csv: () => (findings?.length ? findings : contents.mix), python: `frame = pimviz.check(${subject})\npimviz.plots.instruction_mix(${subject})` } : {};
     panel.footer(run ? `Counts are read · ${run.origin}` : "Read from the files", offers);

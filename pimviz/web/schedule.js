@@ -49,8 +49,10 @@ async function load(app) {
 
 function headline({ graph, plan, plans, algorithm, step, lengths, now }) {
   if (step === null) {
-    const others = Object.keys(plans).filter((name) => name !== algorithm).map((name) => `${graph.titles[name]} takes ${amount(plans[name].makespan)}`);
-    return [plan.headline, `Made by ${plan.method}. ${others.join(", ")}.`];
+    const rivals = Object.keys(plans).filter((name) => name !== algorithm && graph.titles[name] !== plan.method);
+    const others = rivals.map((name) => `${graph.titles[name]} takes ${amount(plans[name].makespan)}`);
+    const unit = graph.estimated ? "A unit of time is that of sending one byte." : "Times are in the unit of the weights.";
+    return [plan.headline, [`Made by ${plan.method}`, others.join(", "), unit].filter(Boolean).join(". ")];
   }
   const critical = `The critical path has ${plural(now.slack.filter((slack) => slack === 0).length, "task")}.`;
   if (step === 0) return [`Before DCP starts, every edge costs its weight: the length is ${amount(now.length)}`, critical];

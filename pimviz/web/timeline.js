@@ -117,7 +117,9 @@ class Timeline {
       crowded && choose("Lanes", "lanes", [["readable", "scroll"], ["all", "fit all"]], app.selection.lanes),
       button("Fit", () => app.select({ window: null }), "Show the whole run"),
     ];
-    replace(this.controls, toolbar(legend(legendOf([model], look)), spacer(), h("span", { class: "pv-time-controls" }, controls)));
+    const entries = new Map(legendOf([model], look));
+    if (this.scene.stuck.length) entries.set("hatch", "stuck");
+    replace(this.controls, toolbar(legend([...entries]), spacer(), h("span", { class: "pv-time-controls" }, controls)));
   }
 
   /** The cores that are open into their units. At first that is all if they fit, or else the one that matters most. */

@@ -4,7 +4,7 @@ import { h, replace } from "./kit/dom.js";
 import { count, plural } from "./kit/format.js";
 import { button, caption, code, errorBox, legend, lineLink, link, muted, paragraph, picker, showIn, spacer, textBox, toolbar } from "./kit/parts.js";
 import { lensHeight, lensOf, lensPicture, positionsIn } from "./values/lens.js";
-import { extent, heatMaps } from "./values/maps.js";
+import { extent, heatMaps, isSigned } from "./values/maps.js";
 import { axesText, indexOf, indexText, number } from "./values/numbers.js";
 import { answer, divergenceSection, elementSection, errorSection, runSection, sourceSection, toStrided, wayBack } from "./values/words.js";
 
@@ -40,11 +40,14 @@ async function elementsAt(app, args, size, positions) {
   };
 }
 
-function key(maps, hasWrong) {
+function key(maps, hasWrong, framed) {
   const [low, high] = extent(maps.expected, maps.actual);
   const missing = maps.actual.some(Number.isNaN) || maps.expected.some(Number.isNaN);
   const element = legend([missing && ["waiting", "not a number"], hasWrong && ["hatch", "wrong"]]);
-  element.prepend(h("span", null, number(low, 3), h("span", { class: "pv-ramp" }), number(high, 3)));
+  const most = Math.max(-low, high);
+  const [ends, ramp] = isSigned([low, high]) ? [[-most, most], "pv-ramp pv-signed"] : [[low, high], "pv-ramp"];
+  element.prepend(h("span", null, number(ends[0], 3), h("span", { class: ramp }), number(ends[1], 3)));
+  if (framed) element.append(muted("dashed: the part shown below"));
   element.classList.add("pv-value-legend");
   return element;
 }
@@ -106,7 +109,7 @@ export function mount(app, panel) {
       content,
       caption([code(name), ` ${grid.shape.join("×")}`], axesText(grid), binned && `; each mark is the mean of ${count(grid.bin_rows)}×${count(grid.bin_columns)}`),
       heatMaps(panel.body, maps, layers, { width: panel.width, height, picked, lens, onpick }),
-      key(maps, wrong > 0),
+      key(maps, wrong > 0, lens.rows * lens.columns < size),
       caption(`Around ${index}`, paired ? `${titles[0]}, and below it ${titles[1]}` : "click a map to move", !positionsIn(grid, lens).every(at) && "; blank values are not in this report"),
       lensPicture(grid, lens, at, { width: panel.width, paired, picked, onpick }),
       output && h("div", { class: "pv-way-back" }, caption(`The way back from ${index}`, "the latest op first"), instead ?? wayBack(app, trace)),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import time
-from pathlib import Path
 from typing import Any
 
 import anywidget
@@ -19,7 +18,7 @@ from pimviz.report import render
 from pimviz.screens import assets, frame, wire
 from pimviz.screens.answers import answer
 from pimviz.screens.catalog import SCREENS
-from pimviz.screens.core import QUERIES
+from pimviz.screens.core import QUERIES, typed_path
 from pimviz.screens.opening import checked_selection, open_session
 from pimviz.screens.session import Session
 from pimviz.widgets.summary import summary
@@ -101,8 +100,9 @@ class Explorer(anywidget.AnyWidget):
 
     def _query(self, name: str, arguments: dict[str, Any]) -> object:
         if name == "frame":
-            path = os.fspath(self._source) if isinstance(self._source, str | os.PathLike) else ""
-            return frame.describe(self._session) | {"problem": self._problem, "path": path, "selection": {}}
+            paths = {"path": _text_of(self._source) or _text_of(self.workspace.path)}
+            paths["chip"] = _text_of(self._options.get("chip"))
+            return frame.describe(self._session) | {"problem": self._problem, "selection": {}, **paths}
         if name == "open":
             self._open_from_page(**arguments)
             return None
@@ -110,13 +110,15 @@ class Explorer(anywidget.AnyWidget):
             return np.frombuffer(render(self._session, arguments["selection"]).encode(), np.uint8)
         return QUERIES[name](self._session, **{key: value for key, value in arguments.items() if value is not None})
 
-    def _open_from_page(self, path: str = "", name: str = "", reload: bool = False, typed: bool = False) -> None:
-        if reload or (self._problem and path == self._source):
+    def _open_from_page(
+        self, path: str = "", chip: str = "", name: str = "", reload: bool = False, typed: bool = False
+    ) -> None:
+        if reload or (self._problem and (path, chip) == (self._source, _text_of(self._options.get("chip")))):
             return self.reload()
         if typed:
             self._open(_TO_TYPE, {})
         elif name or path.strip():
-            self._open(example(name) if name else os.fspath(Path(path.strip().strip("'\"")).expanduser()), {})
+            self._open(example(name) if name else typed_path(path), {"chip": typed_path(chip) or None})
         else:
             raise PimvizError("Type a path first")
         self.send({"opened": True, "selection": self._session.selection})
@@ -144,6 +146,10 @@ class Explorer(anywidget.AnyWidget):
             self._headlines[tab] = headline
             for output in filter(None, self._summaries):
                 output.update(self._summary(), raw=True)
+
+
+def _text_of(path: object) -> str:
+    return os.fspath(path) if isinstance(path, str | os.PathLike) else ""
 
 
 def explore(

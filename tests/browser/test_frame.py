@@ -42,7 +42,15 @@ def test_a_tab_leads_to_a_stage_that_has_its_data(report):
     assert screen.tab("Memory").root.get_by_label("Stage", exact=True).input_value() == "pim1_buff"
 
 
-def test_the_footer_saves_the_picture_and_gives_python_that_runs(report):
+def test_the_next_tab_leads_back_from_a_stage_that_a_tab_led_to(report):
+    screen = report(pimviz.example("strided_fault")).tab("Schedule")
+    stage = screen.root.get_by_label("Stage", exact=True)
+    assert stage.input_value() == "spatial0"
+    screen.tab("Compare")
+    assert stage.input_value() == "pim1_buff"
+
+
+def test_the_footer_saves_the_picture(report):
     screen = report(pimviz.example("strided_fault")).tab("Strided view")
     picture = ElementTree.fromstring(screen.download("SVG"))
     assert {"60 of 72 elements come from the wrong address", "in the view, missed (40)"} <= set(picture.itertext())

@@ -100,6 +100,13 @@ def test_any_result_opens_on_its_own_screen():
         assert tab in [each["name"] for each in described["tabs"]], name
 
 
+def test_a_typed_path_and_chip_are_opened():
+    explorer, chip = pimviz.explore(), pimviz.example("hang") / "chip.json"
+    explorer._query("open", {"path": f" '{pimviz.example('tiled_conv')}' ", "chip": str(chip)})
+    assert (explorer.workspace.name, explorer.workspace.chip.path) == ("tiled_conv", chip)
+    assert explorer._query("frame", {})["chip"] == str(chip)
+
+
 def test_what_cannot_be_shown_is_refused(tmp_path):
     with pytest.raises(PimvizError, match="a list cannot be shown"):
         pimviz.write_report([1], tmp_path / "r.html")

@@ -15,6 +15,7 @@ export class App {
     this.onchange = onchange;
     this.answers = new Map();
     this.info = null;
+    this.detour = null;
   }
 
   /** Only what is set: a missing key is undefined. */
@@ -72,6 +73,15 @@ export class App {
   changed() {
     this.host.publish(this.selection);
     this.onchange();
+  }
+
+  /** Open a tab. If it led to another stage, and nothing was selected there, the next tab leads back. */
+  openTab(tab) {
+    const { detour, selection } = this;
+    const isBack = detour !== null && detour.to === selection.stage && !OF_A_STAGE.some((key) => key in selection);
+    const from = isBack ? detour.from : selection.stage;
+    this.select({ tab, ...(isBack && { stage: from }) });
+    this.detour = this.selection.stage === from ? null : { from, to: this.selection.stage };
   }
 
   patched(patch) {

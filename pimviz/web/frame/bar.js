@@ -77,10 +77,10 @@ export function drawTabs(element, app) {
       if (!step || event.altKey) return;
       const next = (index + step + tabs.length) % tabs.length;
       element.children[next].focus();
-      app.select({ tab: tabs[next].name });
+      app.openTab(tabs[next].name);
     };
     const selected = name === app.tab;
-    const onclick = () => app.select({ tab: name });
+    const onclick = () => app.openTab(name);
     return h("button", { type: "button", role: "tab", "aria-selected": String(selected), tabindex: selected ? 0 : -1, onclick, onkeydown }, title);
   };
   refill(element, tabs.map(tab));

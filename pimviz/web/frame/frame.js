@@ -238,7 +238,7 @@ export class Frame {
       return;
     }
     const tab = app.info.tabs[Number(event.key) - 1];
-    const action = tab ? () => app.select({ tab: tab.name }) : {
+    const action = tab ? () => app.openTab(tab.name) : {
       "/": () => this.jumpBox.focus(),
       "[": () => app.go(-1),
       "]": () => app.go(1),

@@ -9,6 +9,7 @@ function scaled(value, base, units) {
   if (!known(value)) return "unknown";
   let step = 0;
   for (; Math.abs(value) >= base && step < units.length - 1; step++) value /= base;
+  value *= 1 + Number.EPSILON; // A tie rounds away from zero.
   return `${Math.abs(value) >= 100 ? WHOLE.format(value) : Number(value.toPrecision(3))} ${units[step]}`;
 }
 

@@ -98,5 +98,5 @@ export function textBox(label, onenter, { value = "", placeholder = label, size 
 /** "Show in" and a link to each of those `tabs` that the source has; `patch` goes into the selection on the way. */
 export function showIn(app, tabs, patch = {}) {
   const links = tabs.filter((tab) => app.has(tab)).map((tab) => link(app.title(tab), () => app.select({ ...patch, tab })));
-  return links.length > 0 && section("Show in", h("div", { class: "pv-links" }, links));
+  return links.length > 0 && h("section", { class: "pv-section pv-show-in" }, h("h4", null, "Show in"), h("div", { class: "pv-links" }, links));
 }

@@ -62,7 +62,7 @@ export function inspect(view, actions) {
     ),
     lost.length > 0 && section(
       ["No result ", muted(plural(lost.length, "point"))],
-      table(["values", "why>"], lost.map((row) => listed(row, values(row), fault(rowOf(points.outcomes, row).status.replace("ok", "no output")))), { limit: LISTED }),
+      table(["values", "why"], lost.map((row) => listed(row, values(row), fault(outcomeText(points, row)))), { limit: LISTED }),
     ),
     caveat,
   ];

@@ -125,11 +125,13 @@ function chipSections({ model, window, within }) {
   ];
 }
 
-function stuckSection({ run, stuck, pick }) {
+function stuckSection({ app, run, stuck, pick }) {
   const line = ({ core, pc, message, reason }) => {
     const [, ...rest] = message.split(",");
-    const name = link(`Core ${core}`, () => pick(run.rowAt(core, pc)));
-    return { cells: [[reason === "behind" ? name : fault(name), ",", withCode(rest.join(",")), "."]] };
+    const row = run.rowAt(core, pc);
+    const name = link(`Core ${core}`, () => pick(row));
+    const source = run.events.line[row] > 0 && muted(" Line ", lineLink(app, run.events.line[row]), ".");
+    return { cells: [[reason === "behind" ? name : fault(name), ",", withCode(rest.join(",")), ".", source]] };
   };
   const ordered = [...stuck].sort((a, b) => (a.reason === "behind") - (b.reason === "behind"));
   return section("Who waits for whom", h("div", { class: "pv-headless" }, table([""], ordered.map(line), { limit: 12 })));

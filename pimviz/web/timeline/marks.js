@@ -136,7 +136,8 @@ export function waitArcs(lanes, stuck, length) {
   const start = lanes.x(length);
   const room = lanes.x.range[1] - start;
   if (room < 20 || start < lanes.x.range[0]) return null;
-  return stuck.map(({ core, waits_for: other, reason }) => {
+  const faultsLast = stuck.toSorted((a, b) => (b.reason === "behind") - (a.reason === "behind"));
+  return faultsLast.map(({ core, waits_for: other, reason }) => {
     const [from, to] = [core, other].map((wanted) => lanes.place((lane) => lane.core === wanted));
     if (!from) return null;
     const fault = reason !== "behind";

@@ -17,11 +17,11 @@ export function position(run, row) {
 }
 
 /** What a core does during an activity, such as "waits for core 3". */
-export function doing({ label, colour, role }, peer = -1) {
+export function doing({ label, role }, peer = -1) {
   if (role === "work") return `works: ${label}`;
   if (role !== "wait") return label;
-  const stalls = { "front-end": label === "front end" ? "in the front end" : label, hazard: "stalls on a hazard", pale: "stalls on a full reorder buffer" };
-  return stalls[colour] ?? (label === "waiting" ? "waits" : `waits for ${peer >= 0 ? placeName(peer) : label}`);
+  const stalls = { "front end": "in the front end", "unit busy": label, commit: label, hazard: "stalls on a hazard", "full reorder buffer": "stalls on a full reorder buffer" };
+  return stalls[label] ?? (label === "waiting" ? "waits" : `waits for ${peer >= 0 ? placeName(peer) : label}`);
 }
 
 /** How long an event slept on someone else, and how long it worked. */

@@ -21,11 +21,15 @@ export function extent(...arrays) {
   return low <= high ? [low, high] : [0, 0];
 }
 
+/** Whether the scale has a hue for each sign. */
+export const isSigned = ([low, high]) => low < 0 && high > 0;
+
 function shades(values, across, [low, high], element) {
-  const [from, to, missing] = ["fill", "crossbar", "waiting"].map((name) => rgb(element, name));
+  const [below, from, above, missing] = ["other-4", "fill", "crossbar", "waiting"].map((name) => rgb(element, name));
+  const palest = isSigned([low, high]) ? 0 : low;
   const pixels = new ImageData(across, values.length / across);
   values.forEach((value, at) => {
-    const share = (value - low) / (high - low || 1);
+    const [to, share] = [value < palest ? below : above, Math.abs(value - palest) / (Math.max(high - palest, palest - low) || 1)];
     pixels.data.set([...(Number.isFinite(value) ? from.map((channel, k) => channel + share * (to[k] - channel)) : missing), 255], 4 * at);
   });
   return pixels;
