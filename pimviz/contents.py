@@ -13,6 +13,7 @@ from pimviz import ir, isa
 from pimviz.errors import PimvizError
 from pimviz.files import open_bytes
 from pimviz.generators import is_generator
+from pimviz.units import plural
 
 _HEAD_BYTES = 1 << 16
 _BY_SUFFIX = {
@@ -110,6 +111,9 @@ def _survey_folder(folder: Path) -> Contents:
         passed_over=tuple(file for files in kinds.values() if len(files) > 1 for file in files),
         **{kind: files[0] for kind, files in kinds.items() if len(files) == 1},  # type: ignore[arg-type]
     )
+    if not (contents.dumps or contents.program) and (inner := sorted(folder.glob("*/dialects"))):
+        names = ", ".join(path.parent.name for path in inner[:3]) + (", …" if inner[3:] else "")
+        raise PimvizError(f"holds {plural(len(inner), 'workspace')} ({names}): name one", folder)
     if not (contents.dumps or contents.program or contents.trace or contents.graph):
         several = ", ".join(file.name for file in contents.passed_over[:3])
         hint = f"holds several files that could be meant ({several}, …): name one" if several else None

@@ -71,7 +71,10 @@ def traffic_grid(trace: Source) -> go.Figure:
     widths: dict[object, float] = dict(enumerate(_WIDTHS, 1))
     with_memory = (flows[["source", "target"]] == GLOBAL_MEMORY).any(axis=1)
     for (memory, size), group in flows.groupby([with_memory, classes]):
-        figure.add_trace(_arrows(group, where, theme.COLOURS["memory" if memory else "transfer"], widths[size]))
+        name = "with global memory" if memory else "between cores"
+        arrows = _arrows(group, where, theme.COLOURS["memory" if memory else "transfer"], widths[size])
+        is_first = all(other.name != name for other in figure.data)
+        figure.add_trace(arrows.update(name=name, legendgroup=name, showlegend=is_first))
     sent, received = (pairs["bytes"].clip(lower=0).groupby(pairs[end]).sum() for end in ("source", "target"))
     figure.add_scatter(
         x=[x for x, _ in where.values()],
@@ -85,17 +88,16 @@ def traffic_grid(trace: Source) -> go.Figure:
             for core in where
         ],
         hoverinfo="text",
+        showlegend=False,
     )
     hidden = {"visible": False}
-    return figure.update_layout(
-        showlegend=False, xaxis=hidden, yaxis={**hidden, "autorange": "reversed", "scaleanchor": "x"}
-    )
+    return figure.update_layout(xaxis=hidden, yaxis={**hidden, "autorange": "reversed", "scaleanchor": "x"})
 
 
 def _arrows(flows: pd.DataFrame, where: dict[int, tuple[float, float]], colour: str, width: float) -> go.Scatter:
     """Each line bends to its right at the arrowhead, so that the two directions of a pair lie apart."""
     source, target = (np.array([where[core] for core in flows[end]], float) for end in ("source", "target"))
-    bend = (source + target) / 2 + 0.12 * (target - source)[:, ::-1] * (-1, 1)
+    bend = (source + target) / 2 + 0.2 * (target - source)[:, ::-1] * (-1, 1)
     points = np.stack([source, bend, target, np.full_like(source, np.nan)], axis=1).reshape(-1, 2)
     labels = [
         f"{place_name(source)} to {place_name(target)}: {format_bytes(max(size, 0))} in {plural(messages, 'message')}"
@@ -109,7 +111,7 @@ def _arrows(flows: pd.DataFrame, where: dict[int, tuple[float, float]], colour: 
         marker={
             "symbol": "arrow",
             "angleref": "previous",
-            "size": np.tile([0, 9 + 1.5 * width, 0, 0], len(flows)),
+            "size": np.tile([0, 11 + 2 * width, 0, 0], len(flows)),
             "line": {"width": 0},
         },
         opacity=0.75,

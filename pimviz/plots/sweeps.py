@@ -102,7 +102,7 @@ def pareto(frame: pd.DataFrame, program: str | None = None) -> go.Figure:
             hovertext=labels[rows],
             hovertemplate="%{hovertext}<br>%{x:,} ns, %{y:,.0f} pJ<extra></extra>",
         )
-    return chart
+    return chart.update_xaxes(tickformat=",~r").update_yaxes(tickformat=",~r")
 
 
 def ordered_values(column: pd.Series) -> list[Any]:
@@ -145,10 +145,12 @@ def sweep_parameters(
     chart = figure(f"{measure.title()} by {' and '.join(names)}{rest}", xaxis={"title": names[0], "type": "category"})
     if len(keys) == 1:
         chart.add_scatter(x=labels[0], y=best, mode="lines+markers", line={"color": COLOURS["crossbar"]})
-        return chart.update_yaxes(title=title, rangemode="tozero")
+        return chart.update_yaxes(title=title, rangemode="tozero", tickformat=",~r")
     hover = f"{names[0]}=%{{x}}, {names[1]}=%{{y}}<br>%{{z:,.0f}}<extra>{title}</extra>"
     chart.add_heatmap(x=labels[0], y=labels[1], z=best.T, colorscale=SCALE, xgap=1, ygap=1, hovertemplate=hover)
-    return chart.update_traces(colorbar_title=title).update_yaxes(title=names[1], type="category")
+    return chart.update_traces(colorbar={"title": title, "tickformat": ",~r"}).update_yaxes(
+        title=names[1], type="category"
+    )
 
 
 def sensitivity(ranked: pd.DataFrame, program: str | None = None) -> go.Figure:

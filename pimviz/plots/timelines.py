@@ -15,7 +15,7 @@ from pimviz.plots import theme
 from pimviz.plots.activities import Activity, activity_spans, run_summary
 from pimviz.sim import Trace, core_states
 
-_MOST_SINGLE_SPANS = 4000
+_MOST_SINGLE_SPANS = 10_000
 _LANE_HEIGHT = 0.8
 _WAIT_HEIGHT = 0.15
 _WAITING = Activity("waiting", "waiting", "wait")
@@ -28,7 +28,7 @@ def timeline(
 ) -> go.Figure:
     """A lane for each core over `window`, which is `(from_ns, to_ns)` and by default the whole run.
 
-    A few thousand spans are drawn one by one. More are summed into `bins` columns, in which the height of each colour
+    Up to 10,000 spans are drawn one by one. More are summed into `bins` columns, in which the height of each colour
     is its share of the time: none is left out. For finer detail, ask for a narrower window.
     """
     trace = as_trace(trace)
@@ -36,6 +36,9 @@ def timeline(
     lanes = _chosen_cores(trace, cores)
     figure = theme.figure(run_summary(trace)[0], barmode="overlay", height=lanes_height(len(lanes)) + 140)
     figure.add_traces(lane_marks(trace, lanes, window, bins, is_crowded(trace, lanes, window)))
+    if len(stuck := trace.stuck[trace.stuck["core"].isin(lanes)]):
+        figure.add_trace(_stuck_marks(stuck, lanes, trace.length_ns / time_unit(window[1] - window[0])[0]))
+        figure.update_layout(margin_r=130)
     return figure.update_layout(xaxis=time_axis(window), yaxis=core_axis(lanes))
 
 
@@ -154,6 +157,24 @@ def _single_marks(trace: Trace, activity: Activity, spans: pd.DataFrame, window:
         hovertext=[theme.text(f"{name}{state}, {first:,.12g} to {last:,.12g} ns") for name, state, first, last in rows],
         hoverinfo="text",
         **_look(activity),
+    )
+
+
+def _stuck_marks(stuck: pd.DataFrame, lanes: list[int], at: float) -> go.Scatter:
+    """At the run's end, whom each stuck core waits for. One that only waits behind a fault is grey."""
+    colours = [theme.COLOURS["muted" if reason == "behind" else "fault"] for reason in stuck["reason"]]
+    return go.Scatter(
+        x=[at] * len(stuck),
+        y=[lanes.index(core) for core in stuck["core"]],
+        name="stuck",
+        mode="markers+text",
+        marker={"symbol": "x", "size": 10, "color": colours},
+        text=[f"waits for core {core}" if pd.notna(core) and core >= 0 else "stuck" for core in stuck["waits_for"]],
+        textposition="middle right",
+        textfont={"color": colours},
+        hovertext=[theme.text(message) for message in stuck["message"]],
+        hoverinfo="text",
+        cliponaxis=False,
     )
 
 

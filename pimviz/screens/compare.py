@@ -64,6 +64,7 @@ def describe(session: Session, stage: str, against: str, run: str | None = None)
     return {
         "names": names,
         "dumps": has_dumps,
+        "python": other_stage and f"{'ws' if other is session else other.workspace._python}.dumps[{other_stage!r}]",
         "runs": pair,
         "opensOn": "runs" if pair and (not has_dumps or pair[1] == PROGRAM) else "dumps",
         "workspaces": other is not session and bool(other.workspace.dumps and session.workspace.dumps),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import math
 import os
 from collections.abc import Mapping
@@ -30,6 +31,14 @@ from pimviz.workspace import Workspace, load
 
 _WHOLE_NUMBERS = ("core", "line", "step", "pc")
 _TEXTS = ("stage", "value", "run", "typed")
+_KEYS = (
+    *_WHOLE_NUMBERS,
+    *_TEXTS,
+    "tab",
+    "task",
+    "window",
+    "cores",
+)  # Screens add more, so only a near miss is refused.
 _TAB_OF_PART = {"graph": "schedule", "generator": "generators"}
 _TAB_OF_COLUMN = {
     "strides": "strided",
@@ -156,12 +165,16 @@ def checked_selection(selection: Mapping[str, Any]) -> dict[str, Any]:
     """The selection as plain JSON, without the parts that are `None`. A tab may be given by its title."""
     parts = {key: _plain(value) for key, value in selection.items() if value is not None}
     for key, value in parts.items():
+        if key not in _KEYS and (near := difflib.get_close_matches(str(key), _KEYS, 1, cutoff=0.8)):
+            raise PimvizError(f"the selection has no key {quote(key)}; did you mean {near[0]!r}?")
         if key in _WHOLE_NUMBERS:
             if not isinstance(value, Real) or not float(value).is_integer():
                 raise PimvizError(f"the selection's {key} must be a whole number, not {quote(value)}")
             parts[key] = int(float(value))
         if key in _TEXTS and not isinstance(value, str):
             raise PimvizError(f"the selection's {key} must be text, not {quote(value)}")
+    if not parts.get("value", "%").startswith("%"):
+        parts["value"] = "%" + parts["value"]
     if "window" in parts and not _is_window(parts["window"]):
         raise PimvizError(f"the selection's window must be (from_ns, to_ns), not {quote(parts['window'])}")
     if "tab" in parts:

@@ -24,7 +24,7 @@ from pimviz.screens.core import Call, Screen, query
 from pimviz.screens.runs import origin
 from pimviz.screens.session import PROGRAM, Session, Stage
 from pimviz.screens.strided import has_memrefs
-from pimviz.units import format_bytes, format_ns
+from pimviz.units import format_bytes, format_ns, plural
 from pimviz.workspace import Workspace
 
 _LONGEST_REPORT = 100_000
@@ -42,11 +42,21 @@ def inputs(session: Session) -> dict[str, Any]:
     return {
         "version": __version__,
         "files": [_describe_file(path) for path in _input_files(session)],
+        "about": _about(workspace),
         "passedOver": [path.name for path in contents.passed_over],
         "chip": chip,
         "stages": [(name, len(dump.walk())) for name, dump in workspace.dumps.items()],
         "reports": [(path.name, _report_text(path)) for path in contents.reports],
     }
+
+
+def _about(workspace: Workspace) -> str | None:
+    """The headline of a source that has no stages."""
+    if (graph := vars(workspace).get("graph")) is not None:
+        return f"A task graph of {plural(len(graph.tasks), 'task')} and {plural(len(graph.edges), 'edge')}"
+    if (generator := vars(workspace).get("generator")) is not None:
+        return f"A generator with {plural(sum(each.used for each in generator.parameters.values()), 'parameter')}"
+    return None
 
 
 def _input_files(session: Session) -> list[Path]:

@@ -99,7 +99,8 @@ class Session:
 
     def folders(self) -> list[str]:
         """The absolute folders of the inputs, longest first. A report leaves them out of every text."""
-        sources = [self.workspace, self.baseline, self.workspace.chip]
+        others = [other.workspace for other in self.state.get("compare", {}).values()]
+        sources = [self.workspace, self.baseline, self.workspace.chip, *others, *(other.chip for other in others)]
         paths = [getattr(source, "path", source) for source in sources]
         parents = {
             form.parent for path in paths if isinstance(path, Path) for form in (path.absolute(), path.resolve())

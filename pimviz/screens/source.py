@@ -91,7 +91,7 @@ def _pass_changes(dump: Dump) -> dict[str, Any] | None:
 
 @query("source.findings")
 def findings(session: Session, stage: str) -> dict[str, Any]:
-    return {"rows": session.findings(stage)[["rule", "severity", "line", "core", "pc", "message"]]}
+    return {"rows": session.findings(stage)[["rule", "severity", "line", "core", "pc", "value", "message"]]}
 
 
 @query("source.aliases")

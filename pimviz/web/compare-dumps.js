@@ -161,28 +161,27 @@ export function mountDumps(app, panel, element) {
     return section("By op", table(["op", "+>", "−>", "~>"], rows(view.summary).map(line), { limit: 14 }));
   }
 
-  function drawWords(stage, against, names) {
+  function drawWords(stage, old, names) {
     const { pass, tally, ops, headline } = view;
     const sizes = `${plural(ops[0], "op")} in A, ${count(ops[1])} in B. Names of values, comments and layout do not count.`;
     const name = pass?.startsWith("After") && shorten(pass.replace(/^After | \(.*/g, ""), 60);
     panel.headline(name ? `${name}: ${tally ?? "no change"}` : headline, sizes);
     replace(titles, [pass ? "as it was before" : names[0], names[1]].map((text, n) => h("span", null, h("b", null, "AB"[n]), " ", muted(text))));
     panel.inspect(view.selected !== null && changeSections(), summarySection());
-    const old = against.startsWith("stage ") ? `ws.dumps[${JSON.stringify(names[0])}]` : "OTHER_PATH";
     const csv = () => view.changes.map(({ row: _, ...change }) => change);
     panel.footer(`Read from both dumps, and aligned by op · all ${plural(view.changes.length, "change")} shown`, { csv, python: `pimviz.diff(${old}, ws.dumps[${JSON.stringify(stage)}]).changes` });
   }
 
   return {
     keys: [...LISTING_KEYS, ["n  p", "next, previous change"], ["Shift + wheel", "scroll sideways"]],
-    async update({ stage, against, names, room }) {
+    async update({ stage, against, old, names, room }) {
       const [answer, textOfB] = await Promise.all([app.ask("compare.dumps", { stage, against }), loadText(app, stage)]);
       const aligned = alignment(answer);
       const { line } = app.selection;
       const selected = line ? (aligned.rowOfB.get(line) ?? null) : removedRow?.of === aligned.status ? removedRow.row : null;
       const shown = foldedRows(aligned, selected, showAll || !aligned.changes.length);
       view = { ...aligned, textOfB, selected, shown };
-      drawWords(stage, against, names);
+      drawWords(stage, old, names);
       toggle.setAttribute("aria-pressed", String(showAll));
       for (const each of [toggle, ...steps]) each.disabled = !aligned.changes.length;
       aligned.columns ??= aligned.status.reduce((most, _, at) => Math.max(most, ...texts(at).map(({ length }) => length)), 0);

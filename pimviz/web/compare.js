@@ -74,7 +74,7 @@ class Compare {
     this.halves[this.half] ??= this.half === "runs" ? new RunsHalf(app, panel, place) : mountDumps(app, panel, place);
     const changes = sides.workspaces && (await app.ask("compare.workspaces", { against }).then(workspaceSections, (error) => errorBox(error)));
     try {
-      await this.halves[this.half].update({ stage, against, names: sides.names, runs: sides.runs, room });
+      await this.halves[this.half].update({ stage, against, names: sides.names, old: sides.python, runs: sides.runs, room });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
       // The controls stay, so that the other half, or another side, can still be chosen.
@@ -115,7 +115,7 @@ class Compare {
     if (sides) panel.headline(`${sides.names[0]} and ${sides.names[1]} have nothing of one kind`, "Dumps are compared with dumps, and runs with runs.");
     else panel.headline("Choose what to compare against", app.live ? HINT : "This report holds nothing to set beside this stage.", points);
     panel.inspect(section("What is compared", paragraph("Two dumps are aligned by op."), paragraph("Two runs share one time axis, with the change by core and by cause.")));
-    panel.footer("Nothing is compared yet", { python: "pimviz.diff(OTHER_PATH, ws)" });
+    panel.footer("Nothing is compared yet");
   }
 }
 

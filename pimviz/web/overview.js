@@ -6,6 +6,7 @@ import { h, replace } from "./kit/dom.js";
 import { bytes, count, ns, percent, pj, plural, shorten } from "./kit/format.js";
 import { caption, code, errorBox, fault, lineLink, link, muted, pressable, section, table } from "./kit/parts.js";
 import { rows } from "./kit/table-data.js";
+import { ruleText } from "./source/findings.js";
 import { findingsSection, placeOf, show, tally } from "./overview/findings.js";
 import { inputSections } from "./overview/inputs.js";
 
@@ -63,15 +64,15 @@ function stageTable(app, { stages }) {
 }
 
 /** The headline, then its detail. */
-function answer(app, { contents, run, findings }) {
-  if (!contents) return [app.info.name || "Overview", app.info.tabs.slice(1).map(({ name, title }) => [link(`Open ${title}`, () => app.select({ tab: name })), " "])];
+function answer(app, { inputs, contents, run, findings }) {
+  if (!contents) return [inputs.about || app.info.name || "Overview", app.info.tabs.slice(1).map(({ name, title }) => [link(`Open ${title}`, () => app.select({ tab: name })), " "])];
   const size = `${plural(sum(rows(contents.mix), (op) => op.count), contents.noun)}${contents.cores ? ` on ${plural(contents.cores, "core")}` : ""}`;
   const errors = findings?.filter(({ severity }) => severity === "error") ?? [];
   const toTimeline = app.has("timeline") && link("See the timeline", () => app.select({ tab: "timeline" }));
   if (run?.own && run.stuck && run.summary) return [run.summary[0], `${size}. ${run.summary[1]} `, toTimeline];
   if (errors.length) {
     const [first] = errors;
-    const what = `${first.rule.replaceAll("-", " ").replace("non ", "non-")}${placeOf(first) ? ` at ${placeOf(first)}` : ""}`;
+    const what = `${ruleText(first.rule)}${placeOf(first) ? ` at ${placeOf(first)}` : ""}`;
     return [`${plural(errors.length, "error")}${errors.length > 1 ? "; the first" : ""}: ${what}`, `${size}. `, link("Show it", () => show(app, first))];
   }
   const verdict = !findings ? "" : findings.length ? `No errors; ${tally(findings)}. ` : "No findings. ";

@@ -64,7 +64,7 @@ class Explorer(anywidget.AnyWidget):
         self.selection = self.selection | parts
 
     def reload(self) -> None:
-        """Read the files again, and keep the selection."""
+        """Read the files again, and keep the selection. If they cannot be read, raise, and go on showing the old."""
         self._open(self._source, self._options, again=True)
         self.send({"opened": True, "kept": True})
 
@@ -76,15 +76,17 @@ class Explorer(anywidget.AnyWidget):
         super().close()
 
     def _open(self, source: object, options: dict[str, object], again: bool = False) -> None:
-        """Show `source`, or in its place the reason that it cannot be read."""
-        self._source, self._options, self._problem = source, options, None
-        self._headlines: dict[str, str] = {}
-        self._session.close()
+        """Show `source`. If it cannot be read, what is open stays and the error is raised; or else the error shows."""
         try:
-            self._session = open_session(source, again=again, **options)
-            self._session.default_stage  # noqa: B018  (reads the dumps, which may fail)
+            session, problem = open_session(source, again=again, **options), None
+            frame.describe(session)  # Reads what the tabs depend on, which may fail.
         except PimvizError as error:
-            self._session, self._problem = Session(Workspace()), str(error)
+            if self._source is not None and self._problem is None:
+                raise
+            session, problem = Session(Workspace()), str(error)
+        self._session.close()
+        self._session, self._source, self._options, self._problem = session, source, options, problem
+        self._headlines: dict[str, str] = {}
 
     def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
         if "headline" in message:

@@ -32,7 +32,8 @@ def test_with_no_line_selected_the_strip_shows_what_the_screen_is_about(report):
         assert op in screen.tab(tab).strip.locator("[aria-current]").inner_text()
 
 
-def test_the_jump_box_takes_a_generators_line(report):
+def test_the_jump_box_takes_a_generators_line_and_a_task(report):
+    assert "task 12" in report(pimviz.example("task_graph")).jump("task 12").chips
     assert report(pimviz.example("generator")).jump("15").chips == ["line 15"]
 
 

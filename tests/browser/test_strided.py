@@ -77,6 +77,7 @@ def test_a_large_view_is_binned_and_zooms_to_single_elements(report):
     ("name", "headline"),
     [
         ("fault_non_contiguous_operand", "15 of 16 elements come from the wrong address"),
+        ("fault_overlapping_operands", "Line 9: overlapping operands"),
         ("fault_out_of_bounds", "4 of 8 elements lie outside %alloc_0"),
     ],
 )

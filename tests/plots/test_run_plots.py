@@ -102,3 +102,10 @@ def test_headlines():
         headline(foreign((3, "a", "dma", 0, 2), (5, "b", "pe", 4, 10)))
         == "Core 5 is the busiest, working 60% of the time"
     )
+
+
+def test_a_hung_run_shows_whom_each_core_waits_for():
+    marks = plots.timeline(pimviz.example("hang")).data[-1]
+    assert dict(zip(marks.y, marks.text, strict=True)) == {
+        core: f"waits for core {other}" for core, other in enumerate([1, 2, 3, 0, 0])
+    }

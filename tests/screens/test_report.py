@@ -107,6 +107,18 @@ def test_a_typed_path_and_chip_are_opened():
     assert explorer._query("frame", {})["chip"] == str(chip)
 
 
+def test_what_cannot_be_read_leaves_the_open_source_on_show(tmp_path):
+    folder = shutil.copytree(pimviz.example("tiled_conv"), tmp_path / "net")
+    explorer = pimviz.explore(folder)
+    shown = explorer.workspace
+    with pytest.raises(PimvizError, match=r"holds 1 workspace \(net\): name one"):
+        explorer._query("open", {"path": str(tmp_path)})
+    (folder / "dialects/pim1_buff.mlir").write_text("module {")
+    with pytest.raises(PimvizError, match=r"pim1_buff\.mlir"):
+        explorer.reload()
+    assert explorer.workspace is shown and explorer._query("frame", {})["problem"] is None
+
+
 def test_what_cannot_be_shown_is_refused(tmp_path):
     with pytest.raises(PimvizError, match="a list cannot be shown"):
         pimviz.write_report([1], tmp_path / "r.html")
@@ -119,7 +131,7 @@ def test_an_explorer_is_exported_on_its_selection(tmp_path):
     assert frame_of(report)["selection"] == {"tab": "timeline", "core": 1, "window": [0, 50.5]}
 
 
-@pytest.mark.parametrize("parts", [{"tab": "nope"}, {"core": "three"}, {"line": 1.5}, {"window": (5, 1)}])
+@pytest.mark.parametrize("parts", [{"tab": "nope"}, {"core": "three"}, {"line": 1.5}, {"cor": 1}, {"window": (5, 1)}])
 def test_a_bad_selection_is_refused_and_the_old_one_kept(parts):
     explorer = pimviz.explore(selection={"core": 2})
     with pytest.raises(PimvizError, match=next(iter(parts))):

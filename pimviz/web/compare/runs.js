@@ -48,7 +48,8 @@ export class RunsHalf {
 
     const { parting } = changes;
     const showParting = () => app.select({ core: parting.core, pc: null, window: around([parting.time_ns - 50, parting.time_ns + 50], this.whole) });
-    panel.headline(changes.headline, parting ? [`${parting.text}. `, link("Zoom there", showParting)] : "Their events agree in all that both record.");
+    const which = `That is B, ${shorten(names[1], 40)}, against A, ${shorten(names[0], 40)}. `;
+    panel.headline(changes.headline, names[0] !== names[1] && which, parting ? [`${parting.text}. `, link("Zoom there", showParting)] : "Their events agree in all that both record.");
     const open = ({ letter, run }) => link(`Timeline of ${letter}`, () => app.select({ tab: "timeline", run: run === app.stageInfo.run ? null : run, against: this.otherThan(run), pc: null }));
     panel.inspect(runSections(changes, core, sides.every(({ model }) => model.path.known)), app.has("timeline") && section("Show in", h("div", { class: "pv-links" }, sides.map(open))));
     this.drawControls();

@@ -52,14 +52,16 @@ function lettering(element, place) {
   const marks = [...element.querySelectorAll(".pv-swatch")].map((swatch) => {
     const style = getComputedStyle(swatch);
     const fill = swatch.matches(".pv-hatched") ? style.getPropertyValue("--pv-hatch") : style.backgroundColor;
-    return s("rect", { ...place(swatch.getBoundingClientRect()), fill });
+    const box = place(swatch.getBoundingClientRect());
+    if (style.backgroundImage === "none" || swatch.matches(".pv-hatched")) return s("rect", { ...box, fill });
+    return s("rect", { ...box, y: box.y + box.height / 2 - 1, height: 2, fill: getComputedStyle(element).color }); // A dash, or dots.
   });
   while (walker.nextNode()) {
     const range = document.createRange();
     range.selectNode(walker.currentNode);
     const { x, y, height } = place(range.getClientRects()[0] ?? range.getBoundingClientRect());
-    const { color, font } = getComputedStyle(walker.currentNode.parentElement);
-    marks.push(s("text", { x, y: y + height * 0.8, fill: color, style: `font: ${font}; white-space: pre` }, walker.currentNode.data));
+    const { color, fontWeight, fontSize, fontFamily } = getComputedStyle(walker.currentNode.parentElement);
+    marks.push(s("text", { x, y: y + height * 0.8, fill: color, style: `font: ${fontWeight} ${fontSize} ${fontFamily}; white-space: pre` }, walker.currentNode.data));
   }
   return marks;
 }

@@ -1,7 +1,7 @@
 // The frame around every screen, the same in the widget and in the report.
 
 import { h, replace, s } from "../kit/dom.js";
-import { button, code, facts, link, section, textBox } from "../kit/parts.js";
+import { button, code, errorBox, facts, link, section, textBox } from "../kit/parts.js";
 import { stripLines } from "../source/strip.js";
 import { App } from "./app.js";
 import { CLEARED, drawTabs, drawWhere, stepStage } from "./bar.js";
@@ -36,6 +36,7 @@ export class Frame {
   build(parent) {
     const part = (tag, name, attributes) => h(tag, { class: `pv-${name}`, ...attributes });
     this.where = part("div", "where");
+    this.refusal = part("div", "refusal");
     this.tabs = part("nav", "tabs", { role: "tablist" });
     this.stage = part("div", "stage");
     this.strip = part("div", "strip");
@@ -55,7 +56,7 @@ export class Frame {
       { class: "pv", tabindex: -1, style: `--pv-hatch: url(#${id})`, "data-lm-suppress-shortcuts": "true", onkeydown: (event) => this.press(event) },
       hatching(id),
       h("header", { class: "pv-bar" }, this.where, this.actions),
-      [this.tabs, this.stage, this.strip, this.foot, this.status, this.popup, this.tip],
+      [this.refusal, this.tabs, this.stage, this.strip, this.foot, this.status, this.popup, this.tip],
     );
     this.root.addEventListener("pointerdown", (event) => this.popup.contains(event.target) || (this.popup.hidden = true));
     parent.append(this.root);
@@ -111,6 +112,7 @@ export class Frame {
     return this.busy(async () => {
       this.forget();
       this.start = null;
+      replace(this.refusal);
       this.markChanged(false);
       await this.app.refresh();
     });
@@ -118,7 +120,13 @@ export class Frame {
 
   /** Ask Python for another source. It answers with a message that leads to `load`. */
   open(what) {
-    return this.busy(() => this.app.call("open", what));
+    return this.busy(() => this.app.call("open", what).catch((error) => this.refuse(error)));
+  }
+
+  /** What was open stays, so the reason goes above it. */
+  refuse(error) {
+    if (!(error instanceof InputError)) throw error;
+    replace(this.refusal, errorBox(error), link("Dismiss", () => replace(this.refusal)));
   }
 
   markChanged(changed) {

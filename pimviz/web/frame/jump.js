@@ -1,4 +1,4 @@
-// The jump box: `%name`, a line, `core 3`, `step 41`, `pc 12`, or several at once.
+// The jump box: `%name`, a line, `core 3`, `step 41`, `pc 12`, or several at once; or `task 7`.
 
 import { findValue } from "../source/strip.js";
 import { InputError } from "./wire.js";
@@ -16,9 +16,18 @@ function parse(text, bareNumber) {
   return patch;
 }
 
+async function jumpToTask(app, name) {
+  const { ids } = await app.ask("schedule.graph", { stage: app.stage });
+  const task = ids.find((id) => String(id) === name);
+  if (task === undefined) throw new InputError(`There is no task ${name}`);
+  app.select({ tab: "schedule", task, line: null, value: null });
+}
+
 /** Select what `text` names. Throws an `InputError` if there is no such thing. */
 export async function jump(app, text) {
-  const { kind, lines } = app.stageInfo;
+  const { kind, lines, screens } = app.stageInfo;
+  const [, task] = /^\s*task\s+(.*\S)/i.exec(text) ?? [];
+  if (task && "schedule" in screens) return jumpToTask(app, task);
   const patch = parse(text.trim(), kind === "program" ? "pc" : "line");
   if ("core" in patch) {
     const cores = await app.ask("frame.cores", { stage: app.stage });

@@ -28,3 +28,9 @@ export function findingMarks(findings, index) {
   const of = (...severities) => findings.filter(({ severity }) => severities.includes(severity)).map(index);
   return [["muted", of("warning", "unread")], ["fault", of("error")]];
 }
+
+/** A rule's name as words. */
+export const ruleText = (rule) => rule.replaceAll("-", " ").replace("non ", "non-");
+
+/** A headline, then the first sentence of the message as its detail. */
+export const findingHeadline = ({ line, rule, message }) => [`Line ${line}: ${ruleText(rule)}`, message.replace(/\. [A-Z].*/s, ".")];

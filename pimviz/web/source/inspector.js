@@ -3,7 +3,7 @@
 import { h } from "../kit/dom.js";
 import { count, ns, percent, pj, plural, shorten } from "../kit/format.js";
 import { code, facts, link, muted, paragraph, section, showIn, table } from "../kit/parts.js";
-import { findingSections } from "./findings.js";
+import { findingHeadline, findingSections } from "./findings.js";
 
 const MOST_NAMED = 3;
 const MOST_ROWS = 12;
@@ -24,7 +24,9 @@ function names(structure, values) {
 
 /** `view` is what `source.js` has gathered. Gives the headline and its detail. */
 export function headline(view) {
-  const { structure, line, op, value, users, aliases } = view;
+  const { structure, line, op, value, users, aliases, findings } = view;
+  const error = findings.find((each) => each.line === line && each.severity === "error");
+  if (error && (value === undefined || names(structure, [value]) === error.value)) return findingHeadline(error);
   if (value !== undefined) {
     const sharing = aliases.length > 0 && ` · ${plural(aliases.length, "other value shares", "other values share")} its buffer`;
     const used = users.length ? `used by ${plural(users.length, "op")}` : "never used";
