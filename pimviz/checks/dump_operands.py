@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -93,11 +94,12 @@ def _byte_reach(layout: Layout, side: int) -> int | None:
 
 def out_of_bounds(subject: DumpSubject) -> Iterator[Finding]:
     found, unrolled = subject.accesses, subject.unrolled
-    low, high = (subject.of_layouts(lambda each, side=side: _byte_reach(each, side))[found.layout] for side in (0, 1))  # type: ignore[misc]
+    low, high = (subject.of_layouts(partial(_byte_reach, side=side))[found.layout] for side in (0, 1))
+    measured = (low != MISSING) & (high != MISSING)
     capacity, whole = subject.of_buffers(unrolled.buffers.bytes, MISSING), subject.of_layouts(lambda each: each.bytes)
     low += found.view_offset
     high += found.view_offset
-    past_buffer = (low < 0) | ((high > capacity) & (capacity != MISSING))
+    past_buffer = measured & ((low < 0) | ((high > capacity) & (capacity != MISSING)))
     past_view = (found.skip < 0) | (found.bytes < 0) | (found.skip + found.bytes > whole[found.layout])
     culprit = spread(
         [each.view.outside for each in unrolled.operands], found.operand, subject.steps.iteration[found.step]

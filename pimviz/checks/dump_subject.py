@@ -17,7 +17,7 @@ from pimviz.memory.unrolled import unresolved
 
 
 def span(start: int, stop: int) -> str:
-    start, stop = int(start), int(stop)
+    start, stop = int(start), int(stop)  # numpy's integers would overflow
     return f"byte {start:,}" if stop - start == 1 else f"bytes {start:,} to {stop - 1:,}"
 
 

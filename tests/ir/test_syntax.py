@@ -316,3 +316,10 @@ def test_any_text_gives_a_dump_or_an_error():
             continue
         read += len(diff_dumps(whole, dump).op_pairs) > 10
     assert read > 170
+
+
+def test_long_lists_are_read_whole():
+    names = [f"%a{n}" for n in range(3000)]
+    header, uses = ", ".join(f"{name}: i1" for name in names), ",\n".join(names)
+    dump = parse_ir(f"func.func @f({header}) {{\nmy.use {uses}\nreturn\n}}")
+    assert ([value.name for value in dump.op_at(2).operands], dump.problems) == (names, [])

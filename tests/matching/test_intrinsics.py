@@ -202,3 +202,12 @@ def test_command(cli):
     out = cli("match", path).out
     assert "line 32: vrelu:f32 of 32" in out and "line 59: not vtanh:f32, since" in out
     assert cli("match", "no_such_file", path).status == 2
+
+
+def test_a_base_of_many_nested_terms_is_shortened():
+    terms = " + ".join(f"d floordiv {n}" for n in range(2, 60))
+    chain = [f"%x{n + 1} = affine.apply affine_map<(d) -> ({terms})>({f'%x{n}' if n else '%n'})" for n in range(6)]
+    chain.append("%last = affine.apply affine_map<(d) -> (d mod 7)>(%x6)")
+    nest = loop("%0 = ld %a[%i + symbol(%last)]; st %0, %c[%i]")
+    (match,) = pimviz.match_intrinsic("vmv", function(";".join([*chain, nest]))).matches
+    assert match.buffers["%a"].base == ["mod(…)"]

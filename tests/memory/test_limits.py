@@ -65,3 +65,13 @@ def test_strides_do_not_grow_past_64_bits():
 def test_vast_buffers_bring_no_false_finding():
     fill = "".join(f"{alloc(f'%a{n}', 2**59)}pim.memcp_hd(%a{n}, %in) {{size = 128}}\n" for n in range(9))
     assert pimviz.check(cores(fill + "".join(stored(f"%a{n}") for n in range(9)))).empty
+
+
+def test_a_view_that_64_bits_cannot_span_is_not_said_to_leave_its_buffer():
+    vast = f"memref<2xf32, strided<[{-(2**62)}]>>"
+    assert pimviz.check(function(f"linalg.fill ins(%x : f32) outs(%m : {vast})", f"%x: f32, %m: {vast}")).empty
+
+
+def test_a_dimension_is_collapsed_only_once():
+    dump = function(alloc("%a") + "%b = memref.collapse_shape %a [[0, 0]] : memref<32xf32> into memref<1024xf32>")
+    assert "each dimension once" in pimviz.check(dump).message[0]
