@@ -62,15 +62,19 @@ function difference(text, other) {
   return [from, own.slice(start, own.length - end).join("").length];
 }
 
-function withDifference(text, other) {
-  const [from, length] = difference(text, other);
+/** The line in colours, with that part marked. If it would lie beyond `columns`, some of what is the same is left out. */
+function withDifference(text, other, columns) {
+  let [from, length] = difference(text, other);
+  if (from + Math.min(length, columns / 3) > columns) {
+    const head = text.slice(0, Math.floor(columns * 0.55));
+    [text, from] = [`${head}…${text.slice(from - 3)}`, head.length + 4];
+  }
   return [coloured(text), h("span", { class: "pv-differs", style: `left: ${from}ch; width: ${length}ch` })];
 }
 
 export function mountDumps(app, panel, element) {
   let view = null;
   let showAll = false;
-  let revealed = null;
   let removedRow = null; // A removed op has no line in this stage, so the selection cannot hold it.
 
   const pick = (row) => {
@@ -119,19 +123,9 @@ export function mountDumps(app, panel, element) {
     return [view.text[row] ?? own, own];
   };
 
-  /** Scroll sideways to where a row differs, once: after that the scrolling is the user's. */
-  function reveal(row) {
-    const isNew = revealed?.row !== row || revealed.of !== view.status;
-    revealed = { row, of: view.status };
-    if (!isNew || view.status[row] !== "changed") return shiftTo(isNew ? 0 : shift.valueAsNumber);
-    const [from, length] = difference(...texts(row).reverse());
-    const columns = (panel.width / 2 - MARGIN_PIXELS) / LETTER_PIXELS;
-    shiftTo(from + Math.min(length, columns / 2) > columns ? Math.round(from - columns / 3) : 0);
-  }
-
   function side(line, status, text, other) {
     if (!line) return h("span", { class: "pv-side pv-absent" });
-    const content = status === "changed" ? withDifference(text, other) : coloured(text);
+    const content = status === "changed" ? withDifference(text, other, view.columns) : coloured(text);
     const margin = [h("span", { class: "pv-number" }, line), h("span", { class: "pv-glyph" }, SIGNS[status])];
     return h("span", { class: `pv-side ${status ? `pv-${status}` : ""}` }, margin, h("span", { class: "pv-side-text" }, h("span", null, content)));
   }
@@ -180,13 +174,13 @@ export function mountDumps(app, panel, element) {
       const { line } = app.selection;
       const selected = line ? (aligned.rowOfB.get(line) ?? null) : removedRow?.of === aligned.status ? removedRow.row : null;
       const shown = foldedRows(aligned, selected, showAll || !aligned.changes.length);
-      view = { ...aligned, textOfB, selected, shown };
+      view = { ...aligned, textOfB, selected, shown, columns: (panel.width / 2 - MARGIN_PIXELS) / LETTER_PIXELS };
       drawWords(stage, old, names);
       toggle.setAttribute("aria-pressed", String(showAll));
       for (const each of [toggle, ...steps]) each.disabled = !aligned.changes.length;
-      aligned.columns ??= aligned.status.reduce((most, _, at) => Math.max(most, ...texts(at).map(({ length }) => length)), 0);
-      shift.max = Math.max(0, aligned.columns - 20);
-      reveal(selected ?? aligned.status.indexOf("changed"));
+      aligned.longest ??= aligned.status.reduce((most, _, at) => Math.max(most, ...texts(at).map(({ length }) => length)), 0);
+      shift.max = Math.max(0, aligned.longest - 20);
+      shiftTo(shift.valueAsNumber);
       const having = (status) => [...shown.keys()].filter((index) => aligned.status[shown[index]] === status);
       listing.element.style.setProperty("--digits", String(app.stageInfo.lines[1]).length);
       listing.show({
