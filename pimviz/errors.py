@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from types import UnionType
 
 _LONGEST_QUOTE = 80
 
@@ -44,6 +45,13 @@ class PimvizError(Exception):
 
 class PimvizWarning(UserWarning):
     """Input that was read, but is probably not what its author meant."""
+
+
+def expect(given: object, kinds: type | UnionType, wanted: str, part: str = "") -> None:
+    """Refuse an argument of another kind. If it has `part`, as a workspace has its trace, that is suggested."""
+    if not isinstance(given, kinds):
+        hint = f"; give its .{part}" if hasattr(type(given), part) or part in getattr(given, "__dict__", ()) else ""
+        raise PimvizError(f"expected {wanted}, not {'None' if given is None else 'a ' + type(given).__name__}{hint}")
 
 
 def quote(text: object) -> str:

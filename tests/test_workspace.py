@@ -109,3 +109,26 @@ def test_reprs_name_the_parts_without_reading_them(folder):
 def test_an_unknown_example_lists_the_known():
     with pytest.raises(PimvizError, match="strided_fault"):
         pimviz.example("nope")
+
+
+@pytest.mark.parametrize(
+    ("call", "hint"),
+    [
+        *((call, "trace") for call in ("stalls", "critical_path", "traffic", "energy")),
+        *((call, "program") for call in ("simulate", "program_accesses", "sensitivity")),
+        *((call, "path") for call in ("peak_memory", "task_graph")),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_named(call, hint):
+    with pytest.raises(pimviz.PimvizError, match=rf"^expected a .*, not a Workspace; give its \.{hint}$"):
+        getattr(pimviz, call)(pimviz.load(pimviz.example("pipeline")))
+    with pytest.raises(pimviz.PimvizError, match=r"not None$"):
+        getattr(pimviz, call)(None)
+
+
+def test_a_stage_is_named_without_its_namespace(tmp_path):
+    passes = ["mlir::hal::(anonymous namespace)::Convert (convert)", "CSE (cse)"]
+    (log := tmp_path / "log.txt").write_text(
+        "".join(f"// -----// IR Dump After {p} //----- //\n{ONNX}\n" for p in passes)
+    )
+    assert list(pimviz.load(log).dumps) == ["0 Convert", "1 CSE"]

@@ -14,10 +14,14 @@ for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
 
 
+def _print_warning(message: Warning | str, *_where: object, **_more: object) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0 (fine), 1 (findings, a stuck run or a difference) or 2 (bad input or usage)."""
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: print(f"warning: {message}", file=sys.stderr)  # type: ignore[assignment]
+        warnings.showwarning = _print_warning
         try:
             app(arguments, prog_name="pimviz")
         except PimvizError as error:

@@ -52,7 +52,8 @@ def simulate_command(
         str | None, typer.Argument(help="A chip file. Without one, the folder's or a default one is used.")
     ] = None,
     # An older pimsim-nn had to be told whether the program is one file. The path says as much.
-    is_one_file: Annotated[_Switch | None, typer.Argument(hidden=True, metavar="")] = None,
+    is_one_file: Annotated[_Switch | None, typer.Argument(help="Ignored; older scripts give it.")] = None,
+    chip_file: Annotated[str | None, typer.Option("--chip", help="The chip file, as other commands take it.")] = None,
     instruction_mode: Annotated[
         _InstructionMode, typer.Option(help="Insist that the program is one file, or a folder.")
     ] = _InstructionMode.AUTO,
@@ -72,6 +73,9 @@ def simulate_command(
         if lines and not as_json:
             print(*lines, sep="\n", flush=True)
 
+    if chip and chip_file:
+        raise PimvizError("the chip is given twice: as an argument, and with --chip")
+    chip = chip or chip_file
     say(*printing.LOADING)
     code, hardware = _read(program, chip, instruction_mode)
     say(*printing.STARTING)

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from pimviz.errors import PimvizError, quote
+from pimviz.errors import PimvizError, expect, quote
 from pimviz.files import StrPath
 from pimviz.ir.dump import Dump
 from pimviz.ir.limits import DamageError, LimitError
@@ -108,11 +108,8 @@ def _bufferized(folder: Path) -> Dump:
 
 def as_dump(source: Dump | StrPath) -> Dump:
     """The dump itself, or the one that is read from a file or a workspace."""
-    if isinstance(source, Dump):
-        return source
-    if not isinstance(source, str) and not hasattr(source, "__fspath__"):
-        raise PimvizError(f"expected a dump or the path of one, not a {type(source).__name__}")
-    return read_ir(source)
+    expect(source, Dump | str | os.PathLike, "a dump or the path of one", "path" if hasattr(source, "dumps") else "")
+    return source if isinstance(source, Dump) else read_ir(source)
 
 
 def _fragment(text: str, read: Callable[[Literals, Sequence[Any]], Any]) -> Any:

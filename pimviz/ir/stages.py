@@ -24,11 +24,15 @@ def stages_of(*dumps: Dump) -> dict[str, Dump]:
         stem = dump.path.name.removesuffix(".gz").removesuffix(".mlir") if dump.path else "dump"
         prefix = f"{stem}: " if len(dumps) > 1 else ""
         for number, part in enumerate(dump.parts):
-            name = stem if len(dump.parts) == 1 else f"{prefix}{number} {part.name or 'section'}"
+            name = stem if len(dump.parts) == 1 else f"{prefix}{number} {_without_namespace(part.name)}"
             taken[name] += 1
             unique = name if taken[name] == 1 and name != "program" else f"{name} ({taken[name]})"
             stages[unique] = dump if len(dump.parts) == 1 else dump.section(number)
     return stages
+
+
+def _without_namespace(pass_name: str) -> str:
+    return pass_name.rpartition("::")[2] or "section"
 
 
 def _pipeline_position(dump: Dump) -> tuple[int, list[tuple[int, str]]]:

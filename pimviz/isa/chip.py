@@ -10,12 +10,13 @@ import json
 import warnings
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pimviz.errors import PimvizError, PimvizWarning, quote
+from pimviz.errors import PimvizError, PimvizWarning, expect, quote
 from pimviz.files import StrPath, read_json
 from pimviz.isa.chip_keys import DEFAULTS, SECTIONS, checked, nearest_key
 from pimviz.isa.detect import is_file, is_folder, only_file
@@ -152,6 +153,7 @@ def as_chip(source: Chip | StrPath | None, program: Program | None = None) -> Ch
     """The chip itself, the one at that path, or for `None` the default chip for the program."""
     if source is None:
         return default_chip(program)
+    expect(source, Chip | str | PathLike, "a chip or the path of one", "chip")
     return source if isinstance(source, Chip) else read_chip(source)
 
 

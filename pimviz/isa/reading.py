@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pimviz.errors import PimvizError, quote
+from pimviz.errors import PimvizError, expect, quote
 from pimviz.files import StrPath, read_json
 from pimviz.isa import binary
 from pimviz.isa.detect import folder_entries, is_folder, only_file, program_folder
@@ -46,6 +47,7 @@ def read_program(path: StrPath) -> Program:
 
 def as_program(source: Program | StrPath) -> Program:
     """The program itself, or the one at that path."""
+    expect(source, Program | str | PathLike, "a program (lower makes one of a dump) or the path of one", "program")
     return source if isinstance(source, Program) else read_program(source)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from pimviz.dialects import table
 from pimviz.ir import Op, Value
 from pimviz.matching import nests
 from pimviz.matching.forms import Form
@@ -50,6 +51,8 @@ def origin(value: Value) -> tuple[str, int]:
 
 
 def for_statements(wanted: Sequence[Op], found: Sequence[Op]) -> str | None:
+    if ready := next((op for op in found if op.name in table() and table()[op.name].on_chip), None):
+        return f"none is needed: {ready.name} at line {ready.line} already runs on the chip"
     sorts = [nests.sort_of(op) for op in wanted]
     if len(found) < len(wanted):
         return None

@@ -35,7 +35,7 @@ class DumpDiff:
         self.op_changes: list[Change] = [change for each in comparisons for change in each.changes]
         self.equal = not self.op_changes
         self.lines_a = a.line_numbers if lines_a is None else lines_a
-        self.lines_b = b.line_numbers
+        self.lines_b: Sequence[int] = b.line_numbers
 
     @cached_property
     def changes(self) -> pd.DataFrame:

@@ -1,7 +1,8 @@
 """What each pass of a log changed.
 
 A pass that runs on one function prints only that function, so the section before need not be about the same op.
-Each section is compared with the latest state of what it shows, pieced together from the earlier ones.
+Each section is compared with the latest state of what it shows, pieced together from the earlier ones. Where it
+shows more than any did, only the parts that were printed before are compared.
 """
 
 from __future__ import annotations
@@ -21,22 +22,33 @@ def _identity(op: Op) -> tuple[str, str]:
     return op.name, str(symbol).strip("@,")
 
 
+def _symbols_in(op: Op) -> Iterator[Op]:
+    """The outermost ops in it that have a name and a body, such as functions."""
+    for child in op.children():
+        if child.regions:
+            yield from [child] if _identity(child)[1] else _symbols_in(child)
+
+
 class _History:
-    """For each op at the top of a section, the op in an earlier section that it is the next state of."""
+    """For the outermost ops of a section that were printed before, the op that each is the next state of."""
 
     def __init__(self, dump: Dump) -> None:
-        self.earlier: dict[Op, Op] = {}
+        self.earlier: dict[int, dict[Op, Op]] = {}
         self._later: dict[Op, tuple[int, Op]] = {}
         latest: dict[tuple[str, str], dict[Op, None]] = {}
         for part in dump.parts:
-            for top in part.block.ops:
-                candidates = list(latest.get(_identity(top), ()))[-_MAX_CANDIDATES:]
-                if candidates:
-                    old = self.earlier[top] = self._most_alike(top, candidates, part.index)
+            earlier = self.earlier[part.index] = {}
+            waiting = part.block.ops[::-1]
+            while waiting:
+                new = waiting.pop()
+                if candidates := list(latest.get(_identity(new), ()))[-_MAX_CANDIDATES:]:
+                    old = earlier[new] = self._most_alike(new, candidates, part.index)
                     for op in self.walk(old, part.index):
                         if op.regions:
                             latest[_identity(op)].pop(op, None)
-                    self._later[old] = part.index, top
+                    self._later[old] = part.index, new
+                else:
+                    waiting += list(_symbols_in(new))[::-1]
             for op in part.ops:
                 if op.regions:
                     latest.setdefault(_identity(op), {})[op] = None
@@ -88,15 +100,16 @@ def _compare(log: Dump, section: int) -> DumpDiff | None:
     if "history" not in log.cache:
         log.cache["history"] = _History(log)
     history, tops = log.cache["history"], log.parts[section].block.ops
-    earlier = [history.earlier[top] for top in tops if top in history.earlier]
+    shown, earlier = list(history.earlier[section]), list(history.earlier[section].values())
     previous, tops_before = log.section(section - 1), log.parts[section - 1].block.ops
     if len(tops) > 1 or not earlier:
         same_kind = len(tops) == 1 and [op.name for op in tops_before] == [tops[0].name]
         if same_kind and tops[0].name != "builtin.module":
             return None
         return DumpDiff(previous, log.section(section), [Comparison(tops_before, tops)])
-    comparison = Comparison(earlier, tops, lambda op: history.current(op, section))
+    comparison = Comparison(earlier, shown, lambda op: history.current(op, section))
     before = log.section(log.section_of(earlier[0]).index)
-    found = DumpDiff(before, log.section(section), [comparison], history.lines(earlier[0], section))
-    found.lines_b = range(tops[0].line, tops[0].end_line + 1)
+    lines = [line for op in earlier for line in history.lines(op, section)]
+    found = DumpDiff(before, log.section(section), [comparison], lines)
+    found.lines_b = [line for op in shown for line in range(op.line, op.end_line + 1)]
     return found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import plotly.graph_objects as go
 
+from pimviz.errors import expect
 from pimviz.matching import MatchResult
 from pimviz.matching.excerpts import excerpts
 from pimviz.matching.intrinsics import Match, Mismatch
@@ -18,6 +19,7 @@ def intrinsic_match(result: MatchResult, attempt: Match | Mismatch | None = None
 
     `attempt` is one of the result's `matches` or `attempts`; by default the first match, or else the `mismatch`.
     """
+    expect(result, MatchResult, "a result of pimviz.match_intrinsic")
     outcome = attempt or result.mismatch or result.matches[0]
     failed = isinstance(outcome, Mismatch)
     headline = f"No match: {outcome.message}" if isinstance(outcome, Mismatch) else f"Line {outcome.root} matches"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import plotly.graph_objects as go
 
+from pimviz.errors import expect
 from pimviz.files import StrPath
 from pimviz.ir import Dump
 from pimviz.plots.theme import COLOURS, figure, text
@@ -31,6 +32,7 @@ def _descriptions(graph: TaskGraph) -> np.ndarray:
 
 def gantt(result: Schedule) -> go.Figure:
     """A lane for each core and a bar for each task, with the critical path and the lower bound."""
+    expect(result, Schedule, "a Schedule, which pimviz.schedule gives")
     tasks, described = result.tasks, _descriptions(result.graph)
     unit = "time (estimated; 1 is the time to send a byte)" if result.graph.estimated else "time (in units of weight)"
     lanes = {"title": "core", "autorange": "reversed", "dtick": max(1, result.cores_used // 16)}

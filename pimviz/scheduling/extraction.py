@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -143,7 +144,7 @@ def _weights(
 
 def _dump_with_tasks(source: Dump | StrPath) -> Dump:
     """Of a workspace, the last dump that has tasks: its bufferized one has none."""
-    if not isinstance(source, Dump) and is_folder(source):
+    if isinstance(source, str | PathLike) and is_folder(source):
         found = next(filter(has_tasks, map(read_ir, reversed(dump_files(source)))), None)
         if found is None:
             raise PimvizError("none of its dumps has a compute op, such as spat.compute, in its entry function", source)

@@ -27,6 +27,9 @@ MAX_WEIGHT = 1e100
 
 EDGE_BYTES = ["source", "target", "bytes", "used_bytes"]
 
+VERSION = 1
+
+_VERSION_KEY = "pimviz_version"
 _MOST_NAMED = 20
 _TASK_KEYS = ("id", "weight")
 _EDGE_KEYS = ("source", "target", "weight")
@@ -60,7 +63,8 @@ class TaskGraph:
     def save(self, path: StrPath) -> None:
         """Write the JSON file that `read_graph` reads."""
         tasks, edges = self.tasks[list(_TASK_KEYS)], self.edges[list(_EDGE_KEYS)]
-        write_text(path, json.dumps({"tasks": tasks.to_dict("records"), "edges": edges.to_dict("records")}) + "\n")
+        content = {_VERSION_KEY: VERSION, "tasks": tasks.to_dict("records"), "edges": edges.to_dict("records")}
+        write_text(path, json.dumps(content) + "\n")
 
     def _ends(self, edges: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """The row in `tasks` of each edge's source, and of its target; -1 for an unknown id."""
@@ -191,6 +195,9 @@ def read_graph(path: StrPath) -> TaskGraph:
     content = read_json(path, MAX_GRAPH_BYTES)
     if not isinstance(content, dict) or "tasks" not in content:
         raise PimvizError('is not a task graph: it needs an object with "tasks" and "edges"', path)
+    if (version := content.get(_VERSION_KEY, VERSION)) != VERSION:
+        cause = f"is a task graph of version {_name(version)}, but this pimviz reads up to {VERSION}; upgrade pimviz"
+        raise PimvizError(cause, path)
     if "edges" not in content and (lists := [k for k in content if k != "tasks" and isinstance(content[k], list)]):
         raise PimvizError(f'has {quote(lists[0])}, but no "edges"', path)
     tasks = _frame(content["tasks"], "tasks", _TASK_KEYS, path)

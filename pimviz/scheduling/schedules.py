@@ -6,12 +6,13 @@ import html
 import math
 import numbers
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pimviz.errors import PimvizError, quote
+from pimviz.errors import PimvizError, expect, quote
 from pimviz.files import StrPath, open_bytes
 from pimviz.ir import Dump
 from pimviz.isa.detect import is_folder
@@ -82,6 +83,7 @@ def format_time(time: float) -> str:
 
 def as_graph(source: TaskGraph | Dump | StrPath) -> TaskGraph:
     """The graph itself, or that of a JSON file, a dump or a workspace."""
+    expect(source, TaskGraph | Dump | str | PathLike, "a task graph, a dump or the path of one", "graph")
     if isinstance(source, TaskGraph):
         return source
     if isinstance(source, Dump) or is_folder(source):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pimviz.errors import PimvizError
+from pimviz.errors import PimvizError, expect
 from pimviz.files import StrPath
 from pimviz.isa.chip import Chip, source_attrs
 from pimviz.isa.program import Program
@@ -185,3 +185,7 @@ def trace_from_events(events: pd.DataFrame, name: str = "") -> Trace:
         cores=_completed(by_core, CORE_COLUMNS),
         name=name,
     )
+
+
+def expect_trace(given: object) -> None:
+    expect(given, Trace, "a Trace, which simulate or read_trace gives", "trace")

@@ -92,6 +92,14 @@ def test_a_function_pass_is_held_against_that_function():
     assert [pass_diff(log, n).changes["op"].tolist() for n in (1, 2, 3)] == [["x.a"], [], []]
 
 
+def test_a_wider_dump_is_compared_where_it_was_printed_before():
+    header = "// -----// IR Dump After {} //----- //\n"
+    f = "func.func @f() {\n  x.a\n  x.b\n}\n"
+    wider = "x.unit @u {\n  x.export\n  module {\n" + f.replace("  x.a\n", "") + "  }\n}\n"
+    found = pass_diff(parse_ir(header.format("A") + f + header.format("B") + wider), 1)
+    assert found.changes[["change", "op"]].values.tolist() == [["removed", "x.a"]]
+
+
 def test_the_plot_counts_by_op():
     log = read_ir(pimviz.example("pass_log"))
     figure = pimviz.plots.op_changes(log.section(2), log.section(3))

@@ -211,3 +211,8 @@ def test_a_base_of_many_nested_terms_is_shortened():
     nest = loop("%0 = ld %a[%i + symbol(%last)]; st %0, %c[%i]")
     (match,) = pimviz.match_intrinsic("vmv", function(";".join([*chain, nest]))).matches
     assert match.buffers["%a"].base == ["mod(…)"]
+
+
+def test_a_loop_of_the_chips_own_ops_needs_no_fix():
+    nests = pimviz.match_instructions(pimviz.example("tiled_conv"), misses=True)
+    assert len(nests) == 5 and nests["fix"].str.endswith("already runs on the chip").all()

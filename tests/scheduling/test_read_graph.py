@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -70,6 +71,17 @@ def test_a_graph_made_of_frames_is_saved_and_read(tmp_path):
     assert again.tasks.equals(graph.tasks) and again.edges.equals(graph.edges)
     with pytest.raises(PimvizError, match="the edges have no column 'weight'"):
         pimviz.TaskGraph(graph.tasks, graph.edges[["source", "target"]])
+
+
+def test_a_graph_saved_as_version_1_opens_and_a_newer_one_is_refused(tmp_path):
+    sample = Path(__file__).with_name("version_1.json")
+    graph = pimviz.read_graph(sample)
+    assert graph.tasks.values.tolist() == [[0, 80], ["b", 40]] and graph.edges.values.tolist() == [[0, "b", 120]]
+    graph.save(path := tmp_path / "saved.json")
+    assert json.loads(path.read_text()) == json.loads(sample.read_text())
+    path.write_text(sample.read_text().replace('"pimviz_version": 1', '"pimviz_version": 2'))
+    with pytest.raises(PimvizError, match="of version 2, but this pimviz reads up to 1"):
+        pimviz.read_graph(path)
 
 
 def test_any_values_give_a_schedule_or_an_error(graph_of):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.errors import PimvizError
-from pimviz.sim.trace import NONE, UNKNOWN, Trace
+from pimviz.sim.trace import NONE, UNKNOWN, Trace, expect_trace
 
 _UNFINISHED = "unfinished"
 
@@ -21,6 +21,7 @@ def critical_path(trace: Trace) -> pd.DataFrame:
     In a run that is stuck or in throughput mode, it leads to the core that is furthest behind, and what remains of
     the run is "unfinished". Another simulator's trace records no causes: its path is one row, "unknown".
     """
+    expect_trace(trace)
     trace._require_events()
     steps = trace._steps.iloc[np.fromiter(_back_from(trace, _last_step(trace)), np.int64)[::-1]]
     event, cause = steps["event"].to_numpy(), steps["cause"].cat.add_categories([_UNFINISHED, UNKNOWN])

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.sim.explain.painting import paint
-from pimviz.sim.trace import GLOBAL_MEMORY, NONE, UNKNOWN, Trace
+from pimviz.sim.trace import GLOBAL_MEMORY, NONE, UNKNOWN, Trace, expect_trace
 
 _WORDS = {
     "matrix": "working on matrix",
@@ -62,6 +62,7 @@ def stalls(trace: Trace) -> pd.DataFrame:
 
     `state` is the cause without the core that was waited for, which is `peer` (or -1).
     """
+    expect_trace(trace)
     spans = core_states(trace)
     lengths = (spans["end_ns"] - spans["start_ns"]).rename("ns")
     sums = lengths.groupby([spans["core"], spans["state"], spans["peer"]], observed=True).sum().reset_index()

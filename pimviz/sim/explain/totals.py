@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.sim.explain.chains import critical_path
-from pimviz.sim.trace import GLOBAL_MEMORY, NONE, Trace, empty_frame
+from pimviz.sim.trace import GLOBAL_MEMORY, NONE, Trace, empty_frame, expect_trace
 
 _LINE_COLUMNS = {"line": "int32", "instructions": "int64"} | dict.fromkeys(
     ["busy_ns", "wait_ns", "critical_ns", "energy_pj"], "float64"
@@ -18,6 +18,7 @@ def traffic(trace: Trace) -> pd.DataFrame:
 
     Global memory is -10. In another simulator's trace, a core or a number of bytes that is not known is -1.
     """
+    expect_trace(trace)
     events = trace._require_events()
     moved = events.loc[
         events["op"].isin(["send", "ld", "st"]) & events["end_ns"].notna(), ["core", "op", "peer", "bytes"]
@@ -35,6 +36,7 @@ def energy(trace: Trace) -> pd.DataFrame:
     A core pays for its own messages and its accesses to global memory. That memory's static energy has core -10.
     A stuck run gives what it had spent by `length_ns`, and another simulator's trace gives no rows.
     """
+    expect_trace(trace)
     return trace._sourced(trace._energy.copy())
 
 

@@ -121,7 +121,8 @@ def _foreign(table: pa.Table, path: Path) -> Trace:
 
 def _trace(table: pa.Table, header: dict[str, Any]) -> Trace:
     def long_table(name: str) -> pa.Table:
-        return pa.Table.from_struct_array(pc.list_flatten(table[name]))
+        rows = pc.list_flatten(table[name])
+        return pa.table(rows.flatten(), names=[field.name for field in rows.type])
 
     if max(header["event_count"], 1) != len(table):
         raise PimvizError(f"it has {len(table):,} of its {header['event_count']:,} events")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 import queue
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future
@@ -36,7 +35,7 @@ _NETWORK_FILE = "network_config.net_config_file_path"
 def read_job(program: Programs, chip: Chip | StrPath | None) -> Job:
     """Each program, read once, under a name of its own. With no chip, that of the program with the most cores."""
     given = None if chip is None else as_chip(chip)
-    several = [program] if isinstance(program, Program | str | os.PathLike) else program
+    several = [program] if isinstance(program, str) or not isinstance(program, Iterable) else program
     read = [read_inputs(source, given) for source in (several.values() if isinstance(several, Mapping) else several)]
     if not read:
         raise PimvizError("there is no program to sweep")
