@@ -62,9 +62,9 @@ def is_contiguous(shape: Sequence[int], sizes: Sequence[int], steps: Sequence[in
 
 def _op(dump: Dump | StrPath, line: int) -> tuple[Unrolled, Op]:
     dump = as_dump(dump)
-    if (op := dump.op_at(line)) is None:
+    if (op := dump._op_at(line)) is None:
         raise PimvizError("there is no op here", dump.path, line)
-    return unroll(dump, dump.section_of(op).index), op
+    return unroll(dump, dump._section_of(op).index), op
 
 
 def _value(dump: Dump | StrPath, name: str, line: int) -> tuple[Unrolled, Value]:

@@ -30,7 +30,7 @@ class ProgramSubject:
     def __init__(self, program: Program, chip: Chip | None) -> None:
         self.program = program
         self.chip = as_chip(chip, program)
-        self.ops = np.ascontiguousarray(program.code["op"])
+        self.ops = np.ascontiguousarray(program._code["op"])
 
     @cached_property
     def addresses(self) -> Addresses:
@@ -57,7 +57,7 @@ class ProgramSubject:
     ) -> dict[tuple[int, int], np.ndarray]:
         """The op's rows, in groups by the two numbers that `key` gives from their cores and their records."""
         rows = np.flatnonzero(self.ops == op.value)
-        first, second = key(self.cores_of(rows), self.program.code[rows])
+        first, second = key(self.cores_of(rows), self.program._code[rows])
         keys = first.astype(np.int64) << 16 | second
         order = np.argsort(keys, kind="stable")
         distinct, starts = np.unique(keys[order], return_index=True)
@@ -65,16 +65,16 @@ class ProgramSubject:
         return {divmod(packed, 1 << 16): part for packed, part in zip(distinct.tolist(), parts, strict=False)}
 
     def cores_of(self, rows: np.ndarray) -> np.ndarray:
-        return self.program.core_ids[np.searchsorted(self.program.starts, rows, side="right") - 1]
+        return self.program.core_ids[np.searchsorted(self.program._starts, rows, side="right") - 1]
 
     def name(self, row: int) -> str:
         """Such as "`vvadd` at pc 12"."""
-        return f"`{OP_NAMES[self.ops[row]]}` at pc {self.program.locate(row)[1]}"
+        return f"`{OP_NAMES[self.ops[row]]}` at pc {self.program._locate(row)[1]}"
 
     def finding(self, row: int, wrong: str, fix: str, count: int = 1) -> Finding:
         """A finding at this row. `wrong` goes on from "core 3: `vvadd` at pc 12"."""
-        core, pc = self.program.locate(row)
-        line = None if self.program.lines is None else int(self.program.lines[row])
+        core, pc = self.program._locate(row)
+        line = None if self.program._lines is None else int(self.program._lines[row])
         more = f" The same goes for {plural(count - 1, 'later instruction')}." if count > 1 else ""
         return Finding(f"core {core}: {self.name(row)} {wrong}.{more} {fix}.", line, core, pc, int(count))
 
@@ -84,7 +84,7 @@ class ProgramSubject:
         A compiler's mistake repeats wherever a loop was unrolled, and a finding for each would bury the others.
         """
         keys = self.cores_of(rows).astype(np.int64) << 8 | kinds
-        if self.program.lines is not None:
-            keys = keys << 32 | self.program.lines[rows].astype(np.uint32)
+        if self.program._lines is not None:
+            keys = keys << 32 | self.program._lines[rows].astype(np.uint32)
         _, positions, counts = np.unique(keys, return_index=True, return_counts=True)
         return iter(sorted(zip(positions.tolist(), counts.tolist(), strict=True)))

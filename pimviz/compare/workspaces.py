@@ -46,7 +46,7 @@ class WorkspaceDiff:
         if any(side._has_run for side in sides):
             return TraceDiff(self.a.trace, self.b.trace) if self.a.trace and self.b.trace else None
         dumps = [_last_dump(side) for side in sides]
-        if not all(dump is not None and dump.core_ids() for dump in dumps):
+        if not all(dump is not None and dump._core_ids() for dump in dumps):
             return None
         try:
             programs = [pimviz.lower(dump, side.chip) for dump, side in zip(dumps, sides, strict=True)]

@@ -33,69 +33,71 @@ class Dump:
     """The ops of a file of MLIR text, or of one of its sections. Lines count from 1 over the whole file.
 
     `ops`, `values`, `uses` and `sections` are frames. `problems` lists what was not understood, and `skipped_lines`
-    the lines of a log that are other output. `whole` is the dump of the whole file.
+    the lines of a log that are other output. `_whole` is the dump of the whole file.
     """
 
     def __init__(self, source: Source, parts: list[Section], skipped_lines: list[int], problems: list[Problem]) -> None:
         self.path: Path | None = source.path
-        self.parts = parts
+        self._parts = parts
         self.skipped_lines = sorted(skipped_lines + [line for part in parts for line in part.skipped_lines])
         self.problems = sorted(problems + [each for part in parts for each in part.problems], key=lambda p: p.line)
-        self.cache: dict[Any, Any] = {}
+        self._cache: dict[Any, Any] = {}
         self._source, self._first_value = source, parts[0].first_value
         self._single: dict[int, Dump] = {}
-        self.whole = self
+        self._whole = self
 
     @property
-    def line_numbers(self) -> range:
+    def _line_numbers(self) -> range:
         """The lines from the first section's header to the last one's end."""
-        return range(self.parts[0].first_line, self.parts[-1].last_line + 1)
+        return range(self._parts[0].first_line, self._parts[-1].last_line + 1)
 
     def line(self, number: int) -> str:
         """The text of a line, without the data of constants, and shortened if it is huge. "" outside the file."""
         return self._source.shown(number) if 0 < number <= len(self._source.lines) else ""
 
-    def walk(self) -> list[Op]:
+    def _walk(self) -> list[Op]:
         """All ops, in text order."""
         return self._all_ops
 
     @cached_property
     def _all_ops(self) -> list[Op]:
-        return self.parts[0].ops if len(self.parts) == 1 else [op for part in self.parts for op in part.ops]
+        return self._parts[0].ops if len(self._parts) == 1 else [op for part in self._parts for op in part.ops]
 
-    def all_values(self) -> list[Value]:
+    def _all_values(self) -> list[Value]:
         """All values that are defined, in text order."""
-        return self.parts[0].values if len(self.parts) == 1 else [each for part in self.parts for each in part.values]
+        return (
+            self._parts[0].values if len(self._parts) == 1 else [each for part in self._parts for each in part.values]
+        )
 
     def section(self, index: int) -> Dump:
         """One section as a dump of its own, with the same lines and row labels. -1 is the last."""
-        if not -len(self.parts) <= index < len(self.parts):
-            raise PimvizError(f"there is no section {index}; there are {len(self.parts)}, counted from 0", self.path)
-        if len(self.parts) == 1:
+        if not -len(self._parts) <= index < len(self._parts):
+            raise PimvizError(f"there is no section {index}; there are {len(self._parts)}, counted from 0", self.path)
+        if len(self._parts) == 1:
             return self
-        index %= len(self.parts)
+        index %= len(self._parts)
         if index not in self._single:
-            self._single[index] = Dump(self._source, [self.parts[index]], [], [])
-            self._single[index].whole = self
+            self._single[index] = Dump(self._source, [self._parts[index]], [], [])
+            self._single[index]._whole = self
         return self._single[index]
 
-    def section_of(self, place: Op | int) -> Section:
+    def _section_of(self, place: Op | int) -> Section:
         """The section that holds an op or a line, or else the nearest before it."""
         line = place.line if isinstance(place, Op) else place
-        return self.parts[max(0, bisect.bisect_right(self.parts, line, key=lambda part: part.first_line) - 1)]
+        return self._parts[max(0, bisect.bisect_right(self._parts, line, key=lambda part: part.first_line) - 1)]
 
-    def op_at(self, line: int) -> Op | None:
+    def _op_at(self, line: int) -> Op | None:
         """The first op that begins at the line, or else the innermost whose text holds it."""
-        ops = self.walk()
+        ops = self._walk()
         at = bisect.bisect_left(ops, line, key=lambda op: op.line)
         if at < len(ops) and ops[at].line == line:
             return ops[at]
         return next((op for op in (ops[at - 1], *ops[at - 1].ancestors()) if op.end_line >= line), None) if at else None
 
-    def core_ids(self) -> dict[Op, int]:
+    def _core_ids(self) -> dict[Op, int]:
         """Each op that is a core, with its id. A core without an id is numbered by its position in its section."""
         ids = {}
-        for part in self.parts:
+        for part in self._parts:
             for position, op in enumerate([op for op in part.ops if op.name in CORE_OPS]):
                 number = CORE_OPS[op.name](op)
                 ids[op] = position if number is None or abs(number) >> 62 else number
@@ -108,21 +110,21 @@ class Dump:
         return frame
 
     def _section_column(self, rows: Callable[[Section], list[Any]]) -> np.ndarray:
-        return np.repeat([part.index for part in self.parts], [len(rows(part)) for part in self.parts])
+        return np.repeat([part.index for part in self._parts], [len(rows(part)) for part in self._parts])
 
     @property
     def ops(self) -> pd.DataFrame:
         """A row per op. `parent` is the label of the op around it, and `core` the id of the core it is or is in."""
         key = ("ops", *CORE_OPS.items())
-        if key not in self.cache:
-            self.cache[key] = self._ops_frame()
-        return self.cache[key]
+        if key not in self._cache:
+            self._cache[key] = self._ops_frame()
+        return self._cache[key]
 
     def _ops_frame(self) -> pd.DataFrame:
-        ops, first = self.walk(), self.walk()[0].index
+        ops, first = self._walk(), self._walk()[0].index
         parents = [op.block.parent for op in ops]
         cores = pd.array(np.full(len(ops), None), dtype="Int64")
-        for core, number in self.core_ids().items():
+        for core, number in self._core_ids().items():
             cores[core.index - first : core.index - first + sum(1 for _ in core.walk())] = number
         columns = {
             "section": self._section_column(lambda part: part.ops),
@@ -138,7 +140,7 @@ class Dump:
     @cached_property
     def values(self) -> pd.DataFrame:
         """A row per value. `type` is missing where the text does not tell; `op` labels the op that defines it."""
-        values = self.all_values()
+        values = self._all_values()
         columns = {
             "section": self._section_column(lambda part: part.values),
             "line": np.array([value.line for value in values], np.int64),
@@ -151,10 +153,10 @@ class Dump:
     @cached_property
     def uses(self) -> pd.DataFrame:
         """A row per operand: the labels of its `op` and its `value`. An operand that nothing defines has no row."""
-        labels = {value: label for label, value in enumerate(self.all_values(), self._first_value)}
+        labels = {value: label for label, value in enumerate(self._all_values(), self._first_value)}
         flat = [
             number
-            for op in self.walk()
+            for op in self._walk()
             for position, value in enumerate(op.operands)
             if value in labels
             for number in (op.index, position, labels[value])
@@ -166,16 +168,16 @@ class Dump:
         """A row per section: its pass, its lines, and how many ops, problems and skipped lines it has."""
         rows = [
             (p.index, p.name, p.title, p.first_line, p.last_line, len(p.ops), len(p.problems), len(p.skipped_lines))
-            for p in self.parts
+            for p in self._parts
         ]
         columns = ["section", "name", "title", "line", "last_line", "ops", "problems", "skipped_lines"]
-        return self._frame(rows, columns=columns, index=[part.index for part in self.parts])
+        return self._frame(rows, columns=columns, index=[part.index for part in self._parts])
 
     def __repr__(self) -> str:
-        ops = self.walk()
-        counts = [plural(len(ops), "op"), plural(sum(len(part.values) for part in self.parts), "value")]
-        if len(self.parts) > 1:
-            counts.insert(0, plural(len(self.parts), "section"))
+        ops = self._walk()
+        counts = [plural(len(ops), "op"), plural(sum(len(part.values) for part in self._parts), "value")]
+        if len(self._parts) > 1:
+            counts.insert(0, plural(len(self._parts), "section"))
         if self.skipped_lines:
             counts.append(f"{plural(len(self.skipped_lines), 'line')} skipped")
         commonest = Counter(op.name for op in ops).most_common(5)

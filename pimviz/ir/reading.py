@@ -99,7 +99,7 @@ def _bufferized(folder: Path) -> Dump:
         raise PimvizError("the folder holds no dump: there is no .mlir file in it, or in its dialects folder", folder)
 
     def share(dump: Dump) -> float:
-        values = dump.all_values()
+        values = dump._all_values()
         return sum(isinstance(value.type, MemRefType) for value in values) / max(1, len(values))
 
     named = [path for path in paths if path.name.partition(".")[0] == _BUFFERIZED]

@@ -44,7 +44,7 @@ class Chip:
     """
 
     values: dict[str, Any]
-    network: Network
+    _network: Network
     assumptions: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     assumed: bool = dataclasses.field(default=False, compare=False)
     path: Path | None = dataclasses.field(default=None, compare=False)
@@ -60,7 +60,7 @@ class Chip:
         return iter(self.values)
 
     def __hash__(self) -> int:
-        return hash(self.digest)
+        return hash(self._digest)
 
     def replace(self, changes: Mapping[str, Any]) -> Chip:
         """A copy with these keys changed. A new `net_config_file_path` is read, from the chip file's folder."""
@@ -72,7 +72,7 @@ class Chip:
             return chip
         kept = tuple(assumption for assumption in self.assumptions if assumption != _NO_NETWORK)
         network, said = _read_network(values[_NETWORK_FILE], self.path)
-        return dataclasses.replace(chip, network=network, assumptions=kept + said)
+        return dataclasses.replace(chip, _network=network, assumptions=kept + said)
 
     def to_dict(self) -> dict[str, Any]:
         """The chip as its file would hold it, with every key, and with the network's tables under "network"."""
@@ -83,7 +83,7 @@ class Chip:
             for part in sections:
                 section = section.setdefault(part, {})
             section[name] = list(value) if isinstance(value, tuple) else value
-        return data | {"network": self.network.to_dict(), "assumptions": [*self.assumptions], "assumed": self.assumed}
+        return data | {"network": self._network.to_dict(), "assumptions": [*self.assumptions], "assumed": self.assumed}
 
     @classmethod
     def from_dict(cls, data: Any, path: StrPath | None = None) -> Chip:
@@ -107,13 +107,13 @@ class Chip:
         return cls.from_dict(data, path)
 
     @cached_property
-    def digest(self) -> str:
+    def _digest(self) -> str:
         """A hash of all that decides a run."""
-        return hashlib.sha256(json.dumps([self.values, self.network.to_dict()], sort_keys=True).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([self.values, self._network.to_dict()], sort_keys=True).encode()).hexdigest()
 
     def _network_matrices(self, core_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """ns and pJ a flit, from each of these cores (rows) to each and, in a last column, to global memory."""
-        return self.network.matrices(core_ids, self.values["global_memory_switch_id"])
+        return self._network.matrices(core_ids, self.values["global_memory_switch_id"])
 
     def _check_fit(self, program: Program) -> None:
         """Raise a `PimvizError` if the program needs more cores or crossbars than the chip has."""
@@ -122,7 +122,7 @@ class Chip:
             cause = f"needs {plural(program.core_count, 'core')}, but {name} has a `core_cnt` of {self['core_cnt']}"
             raise PimvizError(cause, program.path)
         most = self["core_config.matrix_config.xbar_array_count"]
-        for core, crossbars in program.crossbars().items():
+        for core, crossbars in program._crossbars().items():
             if crossbars > most:
                 cause = (
                     f"its groups need {plural(crossbars, 'crossbar')}, but {name} has an `xbar_array_count` of {most}"
@@ -167,7 +167,7 @@ def default_chip(program: Program | None = None) -> Chip:
         "core_config.vector_width": 32,
         "core_config.vector_latency_cycle": 4,
         "core_config.vector_alu_dynamic_energy": 3.0,
-        matrix + "xbar_array_count": max([64, *([] if program is None else program.crossbars().values())]),
+        matrix + "xbar_array_count": max([64, *([] if program is None else program._crossbars().values())]),
         matrix + "cell_precision": 8,
         matrix + "period": 1.0,
         matrix + "xbar_latency": 10.0,

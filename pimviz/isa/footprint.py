@@ -49,7 +49,7 @@ def footprints(found: Addresses, live: np.ndarray) -> pd.DataFrame:
     for core, part in zip(found.program.core_ids.tolist(), found.each_core(), strict=True):
         if bounds := extent(part, ~is_global[part]):
             peak = part.start + live[part].argmax()
-            rows.append(("local", core, *bounds, int(live[peak]), found.program.locate(found.rows[peak])[1]))
+            rows.append(("local", core, *bounds, int(live[peak]), found.program._locate(found.rows[peak])[1]))
     rows.sort(key=lambda row: -row[3])
     if bounds := extent(slice(None), is_global):
         rows.append(("global", -1, *bounds, 0, -1))

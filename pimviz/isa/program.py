@@ -23,23 +23,23 @@ from pimviz.units import plural
 class Program:
     """The instructions of every core: see `instructions`. `assumptions` says what reading had to assume.
 
-    Inside, a present core has a *slot*, its position in `core_ids`, and an instruction has a *row* in `code`.
-    Slot `s` runs rows `starts[s]:starts[s + 1]`, and its groups are `_group_starts[s]:group_starts[s + 1]`.
+    Inside, a present core has a *slot*, its position in `core_ids`, and an instruction has a *row* in `_code`.
+    Slot `s` runs rows `_starts[s]:_starts[s + 1]`, and its groups are `_group_starts[s]:_group_starts[s + 1]`.
     """
 
-    code: np.ndarray
+    _code: np.ndarray
     core_ids: np.ndarray
-    starts: np.ndarray
+    _starts: np.ndarray
     _group_crossbars: np.ndarray
     _group_starts: np.ndarray
     core_count: int
     config: dict[str, Any] = field(default_factory=dict)
     assumptions: tuple[str, ...] = ()
-    lines: np.ndarray | None = None
+    _lines: np.ndarray | None = None
     path: Path | None = None
 
     @classmethod
-    def from_cores(
+    def _from_cores(
         cls, cores: Mapping[int, np.ndarray], groups: Mapping[int, Sequence[int]] | None = None, **more: Any
     ) -> Self:
         """A checked program, from each core's `INSTRUCTION` records and the crossbar counts of its groups."""
@@ -58,18 +58,18 @@ class Program:
         assumptions: Iterable[str] = (),
         **more: Any,
     ) -> Self:
-        """As `from_cores`, for a reader that calls `validate` itself."""
+        """As `_from_cores`, for a reader that calls `validate` itself."""
         ids = sorted(cores)
         crossbars = [np.array((groups or {}).get(core, ()), np.int32) for core in ids]
         return cls(
-            code=join_code([cores[core] for core in ids]),
+            _code=join_code([cores[core] for core in ids]),
             core_ids=np.array(ids, np.int32),
-            starts=np.cumsum([0, *(len(cores[core]) for core in ids)], dtype=np.int64),
+            _starts=np.cumsum([0, *(len(cores[core]) for core in ids)], dtype=np.int64),
             _group_crossbars=np.concatenate([np.empty(0, np.int32), *crossbars]),
             _group_starts=np.cumsum([0, *map(len, crossbars)], dtype=np.int64),
             core_count=core_count or max(ids, default=0) + 1,
             assumptions=tuple(assumptions),
-            lines=None if lines is None or not ids else np.concatenate([lines[core] for core in ids]).astype(np.int32),
+            _lines=None if lines is None or not ids else np.concatenate([lines[core] for core in ids]).astype(np.int32),
             **more,
         )
 
@@ -79,11 +79,11 @@ class Program:
         columns = {
             "core": self._row_cores(),
             "pc": self._row_pcs(),
-            "op": named(self.code["op"], OP_NAMES),
-            **{"other_core" if name == "core" else name: self.code[name].astype(np.int32) for name in FIELD_RANGES},
+            "op": named(self._code["op"], OP_NAMES),
+            **{"other_core" if name == "core" else name: self._code[name].astype(np.int32) for name in FIELD_RANGES},
         }
-        if self.lines is not None:
-            columns["line"] = self.lines.copy()
+        if self._lines is not None:
+            columns["line"] = self._lines.copy()
         return pd.DataFrame(columns, copy=False)
 
     def save(self, path: StrPath, format: str | None = None) -> None:
@@ -97,19 +97,21 @@ class Program:
     def digest(self) -> str:
         """A hash of all that decides a run: equal programs have equal digests, whatever file they came from."""
         digest = hashlib.sha256(str(self.core_count).encode())
-        for array in (self.core_ids, self.starts, self._group_crossbars, self._group_starts):
+        for array in (self.core_ids, self._starts, self._group_crossbars, self._group_starts):
             digest.update(array.astype("<i8").tobytes())
         for name in ("op", *FIELD_RANGES):  # Field by field, because a record's padding may hold anything.
-            digest.update(self.code[name].tobytes())
+            digest.update(self._code[name].tobytes())
         return digest.hexdigest()
 
     def _row_cores(self) -> np.ndarray:
         """Each row's core."""
-        return np.repeat(self.core_ids, np.diff(self.starts))
+        return np.repeat(self.core_ids, np.diff(self._starts))
 
     def _row_pcs(self) -> np.ndarray:
         """Each row's position in its core."""
-        return np.arange(len(self), dtype=np.int32) - np.repeat(self.starts[:-1].astype(np.int32), np.diff(self.starts))
+        return np.arange(len(self), dtype=np.int32) - np.repeat(
+            self._starts[:-1].astype(np.int32), np.diff(self._starts)
+        )
 
     def _slot(self, core: int) -> int:
         """The core's position in `core_ids`."""
@@ -118,28 +120,28 @@ class Program:
             raise PimvizError(f"has no core {core}", self.path)
         return slot
 
-    def rows(self, core: int) -> slice:
-        """The core's rows of `code`."""
+    def _rows(self, core: int) -> slice:
+        """The core's rows of `_code`."""
         slot = self._slot(core)
-        return slice(int(self.starts[slot]), int(self.starts[slot + 1]))
+        return slice(int(self._starts[slot]), int(self._starts[slot + 1]))
 
     def groups(self, core: int) -> np.ndarray:
         """The crossbar count of each of the core's array groups."""
         slot = self._slot(core)
         return self._group_crossbars[self._group_starts[slot] : self._group_starts[slot + 1]]
 
-    def crossbars(self) -> dict[int, int]:
+    def _crossbars(self) -> dict[int, int]:
         """How many crossbars each core's groups take in all."""
         return {core: int(self.groups(core).sum(dtype=np.int64)) for core in self.core_ids.tolist()}
 
-    def locate(self, row: int) -> tuple[int, int]:
+    def _locate(self, row: int) -> tuple[int, int]:
         """The row's core and pc."""
-        slot = int(np.searchsorted(self.starts, row, side="right")) - 1
-        return int(self.core_ids[slot]), int(row - self.starts[slot])
+        slot = int(np.searchsorted(self._starts, row, side="right")) - 1
+        return int(self.core_ids[slot]), int(row - self._starts[slot])
 
-    def text(self, row: int) -> str:
+    def _text(self, row: int) -> str:
         """One instruction as people read it, such as "vvadd r0, r1, r2, len=64"."""
-        record = self.code[row]
+        record = self._code[row]
         op = Op(int(record["op"]))
         values = {name: int(record[name]) for name in FIELDS_OF[op]}
         if "rs2" in values:
@@ -154,7 +156,7 @@ class Program:
         return f"{OP_NAMES[op]} {', '.join(parts)}".rstrip()
 
     def __len__(self) -> int:
-        return len(self.code)
+        return len(self._code)
 
     def __bool__(self) -> bool:
         return True

@@ -38,11 +38,11 @@ def validate(program: Program, file_of: Callable[[int], Path] | None = None, ran
     `file_of` gives a core's own file, if it has one. `ranges_known` says that a reader has checked each op and field.
     """
     _check_sizes(program)
-    faults = [*_bad_references(program), *([] if ranges_known else _bad_ranges(program.code))]
+    faults = [*_bad_references(program), *([] if ranges_known else _bad_ranges(program._code))]
     if faults:
         row, cause = min(faults)
-        core, pc = program.locate(row)
-        line = None if program.lines is None else int(program.lines[row])
+        core, pc = program._locate(row)
+        line = None if program._lines is None else int(program._lines[row])
         raise PimvizError(cause, file_of(core) if file_of else program.path, line, place=place(core, pc))
 
 
@@ -104,13 +104,13 @@ def _bad_ranges(code: np.ndarray) -> Iterator[tuple[int, str]]:
 
 def _bad_references(program: Program) -> Iterator[tuple[int, str]]:
     """The first row that names a core that is not there, and the first that misuses an array group."""
-    code, ops = program.code, np.ascontiguousarray(program.code["op"])
+    code, ops = program._code, np.ascontiguousarray(program._code["op"])
     rows = np.flatnonzero((ops == Op.SEND.value) | (ops == Op.RECV.value) | (ops == Op.SYNC.value))
     for row in rows[~np.isin(code["core"][rows], program.core_ids, kind="table")][:1]:
         yield row, f"`{OP_NAMES[ops[row]]}` names core {code['core'][row]}, which does not exist in this program"
 
     rows = np.flatnonzero(ops == Op.MVMUL.value)
-    counts = np.repeat(np.diff(program._group_starts), np.diff(np.searchsorted(rows, program.starts)))
+    counts = np.repeat(np.diff(program._group_starts), np.diff(np.searchsorted(rows, program._starts)))
     for index in np.flatnonzero(code["group"][rows] >= counts)[:1]:
         group, has = code["group"][rows[index]], plural(counts[index], "array group")
         yield rows[index], f"`mvmul` names group {group}, which does not exist; `array_group_map` gives this core {has}"

@@ -60,7 +60,7 @@ def _one_file(program: Program) -> Iterator[bytes]:
     yield b'{"config": ' + json.dumps(_config(program, [])).encode()
     for core in program.core_ids:
         yield f',\n"core{core}": '.encode()
-        yield from _json_array(program.code[program.rows(core)])
+        yield from _json_array(program._code[program._rows(core)])
     yield b"}\n"
 
 
@@ -96,13 +96,13 @@ def _save_folder(program: Program, path: StrPath, as_binary: bool) -> None:
     cores = list(range(program.core_count))
     if absent := sorted({*cores} - {*program.core_ids.tolist()}):
         _warn(path, f"a folder holds every core, so absent ones (core {absent[0]} is the first) become empty ones")
-    code = program.code
+    code = program._code
     if as_binary and code["rs2"][(code["op"] >= Op.SADD) & (code["op"] <= Op.SMUL)].any():
         _warn(path, "pimsim-nn takes r0 for the `rs2` of sadd, ssub and smul in a binary file, so times may change")
     with _replacing_folder(path) as folder:
         (folder / "config.json").write_text(json.dumps(_config(program, cores)) + "\n")
         for core in cores:
-            own = code[program.rows(core)] if core in program.core_ids else code[:0]
+            own = code[program._rows(core)] if core in program.core_ids else code[:0]
             with (folder / f"core_{core}.{'pim' if as_binary else 'json'}").open("wb") as file:
                 file.writelines([binary.core_bytes(own)] if as_binary else _json_array(own))
 

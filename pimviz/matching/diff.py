@@ -31,16 +31,16 @@ class DumpDiff:
         self, a: Dump, b: Dump, comparisons: Sequence[Comparison], lines_a: Sequence[int] | None = None
     ) -> None:
         self.a, self.b = a, b
-        self.op_pairs: list[tuple[Op, Op]] = [pair for each in comparisons for pair in each.pairs]
-        self.op_changes: list[Change] = [change for each in comparisons for change in each.changes]
-        self.equal = not self.op_changes
-        self.lines_a = a.line_numbers if lines_a is None else lines_a
-        self.lines_b: Sequence[int] = b.line_numbers
+        self._op_pairs: list[tuple[Op, Op]] = [pair for each in comparisons for pair in each.pairs]
+        self._op_changes: list[Change] = [change for each in comparisons for change in each.changes]
+        self.equal = not self._op_changes
+        self._lines_a = a._line_numbers if lines_a is None else lines_a
+        self._lines_b: Sequence[int] = b._line_numbers
 
     @cached_property
     def changes(self) -> pd.DataFrame:
         """`change, line_a, line_b, op, what`, in text order. `what` says how an op changed, with both sides."""
-        found = self.op_changes
+        found = self._op_changes
         return pd.DataFrame(
             {
                 "change": pd.Categorical([each.change for each in found], categories=CHANGES),
@@ -54,7 +54,7 @@ class DumpDiff:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """`op, added, removed, changed`, with the most changes first."""
-        counts = Counter((_name(each), each.change) for each in self.op_changes)
+        counts = Counter((_name(each), each.change) for each in self._op_changes)
         names = sorted({name for name, _ in counts})
         rows: list[tuple[Any, ...]] = [(name, *(counts[name, change] for change in CHANGES)) for name in names]
         return pd.DataFrame(sorted(rows, key=lambda row: -sum(row[1:])), columns=["op", *CHANGES])
@@ -62,23 +62,23 @@ class DumpDiff:
     @property
     def headline(self) -> str:
         if self.equal:
-            return f"The dumps are the same: {plural(len(self.op_pairs), 'op')}"
-        return f"{self.tally}; {len(self.op_pairs) - sum(bool(c.a and c.b) for c in self.op_changes):,} the same"
+            return f"The dumps are the same: {plural(len(self._op_pairs), 'op')}"
+        return f"{self._tally}; {len(self._op_pairs) - sum(bool(c.a and c.b) for c in self._op_changes):,} the same"
 
     @property
-    def tally(self) -> str:
+    def _tally(self) -> str:
         """Such as "2 ops added, 1 changed"."""
-        counts = Counter(each.change for each in self.op_changes)
+        counts = Counter(each.change for each in self._op_changes)
         first, *others = [change for change in CHANGES if counts[change]] or ["changed"]
         return ", ".join([f"{plural(counts[first], 'op')} {first}", *(f"{counts[c]:,} {c}" for c in others)])
 
     def __repr__(self) -> str:
         lines = [self.headline]
-        for each in self.op_changes[:_SHOWN_CHANGES]:
+        for each in self._op_changes[:_SHOWN_CHANGES]:
             place = " → ".join(str(op.line) for op in (each.a, each.b) if op is not None)
             lines.append(f"  {each.change:<8}line {place}  {_name(each)}  {each.what}".rstrip()[:200])
-        if len(self.op_changes) > _SHOWN_CHANGES:
-            lines.append(f"  and {len(self.op_changes) - _SHOWN_CHANGES:,} more in .changes")
+        if len(self._op_changes) > _SHOWN_CHANGES:
+            lines.append(f"  and {len(self._op_changes) - _SHOWN_CHANGES:,} more in .changes")
         return "\n".join(lines)
 
 
@@ -88,12 +88,12 @@ def _name(change: Change) -> str:
 
 def _section_pairs(a: Dump, b: Dump) -> Iterator[tuple[list[Op], list[Op]]]:
     """The top ops of the sections that correspond: by place, or where one log has more, by the names of the passes."""
-    names = [[part.name for part in dump.parts] for dump in (a, b)]
-    stretches = [(0, len(a.parts), 0, len(b.parts))]
-    if len(a.parts) != len(b.parts):
+    names = [[part.name for part in dump._parts] for dump in (a, b)]
+    stretches = [(0, len(a._parts), 0, len(b._parts))]
+    if len(a._parts) != len(b._parts):
         stretches = [opcode[1:] for opcode in difflib.SequenceMatcher(None, names[0], names[1]).get_opcodes()]
     for start_a, end_a, start_b, end_b in stretches:
-        for x, y in zip_longest(a.parts[start_a:end_a], b.parts[start_b:end_b]):
+        for x, y in zip_longest(a._parts[start_a:end_a], b._parts[start_b:end_b]):
             yield x.block.ops if x else [], y.block.ops if y else []
 
 

@@ -36,7 +36,7 @@ class _History:
         self.earlier: dict[int, dict[Op, Op]] = {}
         self._later: dict[Op, tuple[int, Op]] = {}
         latest: dict[tuple[str, str], dict[Op, None]] = {}
-        for part in dump.parts:
+        for part in dump._parts:
             earlier = self.earlier[part.index] = {}
             waiting = part.block.ops[::-1]
             while waiting:
@@ -90,26 +90,26 @@ class _History:
 
 def pass_diff(log: Dump, section: int) -> DumpDiff | None:
     """What changed in that section of a log. `None` for the first, and for the first dump of a function."""
-    if ("pass_diff", section) not in log.cache:
+    if ("pass_diff", section) not in log._cache:
         with without_collection():
-            log.cache["pass_diff", section] = _compare(log, section) if section else None
-    return log.cache["pass_diff", section]
+            log._cache["pass_diff", section] = _compare(log, section) if section else None
+    return log._cache["pass_diff", section]
 
 
 def _compare(log: Dump, section: int) -> DumpDiff | None:
-    if "history" not in log.cache:
-        log.cache["history"] = _History(log)
-    history, tops = log.cache["history"], log.parts[section].block.ops
+    if "history" not in log._cache:
+        log._cache["history"] = _History(log)
+    history, tops = log._cache["history"], log._parts[section].block.ops
     shown, earlier = list(history.earlier[section]), list(history.earlier[section].values())
-    previous, tops_before = log.section(section - 1), log.parts[section - 1].block.ops
+    previous, tops_before = log.section(section - 1), log._parts[section - 1].block.ops
     if len(tops) > 1 or not earlier:
         same_kind = len(tops) == 1 and [op.name for op in tops_before] == [tops[0].name]
         if same_kind and tops[0].name != "builtin.module":
             return None
         return DumpDiff(previous, log.section(section), [Comparison(tops_before, tops)])
     comparison = Comparison(earlier, shown, lambda op: history.current(op, section))
-    before = log.section(log.section_of(earlier[0]).index)
+    before = log.section(log._section_of(earlier[0]).index)
     lines = [line for op in earlier for line in history.lines(op, section)]
     found = DumpDiff(before, log.section(section), [comparison], lines)
-    found.lines_b = [line for op in shown for line in range(op.line, op.end_line + 1)]
+    found._lines_b = [line for op in shown for line in range(op.line, op.end_line + 1)]
     return found

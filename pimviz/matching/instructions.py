@@ -98,7 +98,7 @@ def match_instructions(dump: Dump | files.StrPath, misses: bool = False) -> pd.D
     rows = []
     for root, description, outcome in verdicts(dump):
         form = description.name
-        row: dict[str, object] = {"section": dump.section_of(root).index, "line": root.line, "description": form}
+        row: dict[str, object] = {"section": dump._section_of(root).index, "line": root.line, "description": form}
         if isinstance(outcome, Match):
             flags = list(outcome.contiguous.values())
             row["instruction"] = instruction_of(form)

@@ -106,7 +106,7 @@ class Description:
     def __init__(self, dump: Dump, name: str | None = None) -> None:
         self.dump, self.forms = dump, Forms()
         self.name = name or (dump.path.name if dump.path else "description")
-        function = next((op for op in dump.walk() if op.name.endswith(".func")), None)
+        function = next((op for op in dump._walk() if op.name.endswith(".func")), None)
         if function is None or function.body is None:
             raise self._error("needs a function with a body", function.line if function else None)
         for op in function.walk():
@@ -122,7 +122,7 @@ class Description:
         if not others:
             raise self._error("needs a loop nest", function.line)
         self.nest = others[0]
-        self.depth = nests.depths(dump.section_of(self.nest))[self.nest]
+        self.depth = nests.depths(dump._section_of(self.nest))[self.nest]
         self._check_depth()
 
     def _error(self, rule: str, line: int | None) -> PimvizError:
@@ -159,9 +159,9 @@ def as_description(source: Dump | files.StrPath) -> Description:
 
 def loops_of(dump: Dump) -> dict[Op, int]:
     """Each loop of a dump with its depth, in text order."""
-    if "loop depths" not in dump.cache:
-        dump.cache["loop depths"] = {loop: n for part in dump.parts for loop, n in nests.depths(part).items()}
-    return dump.cache["loop depths"]
+    if "loop depths" not in dump._cache:
+        dump._cache["loop depths"] = {loop: n for part in dump._parts for loop, n in nests.depths(part).items()}
+    return dump._cache["loop depths"]
 
 
 @without_collection()
@@ -221,7 +221,7 @@ def _strides(dump: Dump, buffer: Value) -> Strides:
     assert isinstance(buffer.type, MemRefType)
     strides = buffer.type.strided.strides if buffer.type.strided else (None,) * len(buffer.type.shape or ())
     if None in strides and buffer.op:
-        view = unroll(dump, dump.section_of(buffer.op).index).views.get(buffer)
+        view = unroll(dump, dump._section_of(buffer.op).index).views.get(buffer)
         if view and len(view.strides) == len(strides):
             return tuple(stride if isinstance(stride, int) else None for stride in view.strides)
     return strides

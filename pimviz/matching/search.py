@@ -43,7 +43,7 @@ def find(source: Any, pattern: str) -> pd.DataFrame:
     """
     parsed = parse_pattern(pattern)
     dumps = _dumps_of(source)
-    places = [(stage, section, search(section, parsed)) for stage, dump in dumps.items() for section in dump.parts]
+    places = [(stage, section, search(section, parsed)) for stage, dump in dumps.items() for section in dump._parts]
     hits = [hit for *_, found in places for hit in found]
 
     def repeated(values: list[Any]) -> pd.Series:
@@ -249,7 +249,7 @@ def hits_by_stage(source: Any, hits: pd.DataFrame) -> dict[str, int]:
     if "stage" in hits:
         return {str(stage): count for stage, count in hits.stage.value_counts(sort=False).items()}
     counts = hits.section.value_counts()
-    return {f"section {part.index} ({part.title or 'no title'})": counts.get(part.index, 0) for part in source.parts}
+    return {f"section {part.index} ({part.title or 'no title'})": counts.get(part.index, 0) for part in source._parts}
 
 
 def first_appearance(counts: dict[str, int]) -> str:

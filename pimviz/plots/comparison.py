@@ -32,7 +32,7 @@ def op_changes(a: DumpDiff | Dump | StrPath, b: Dump | StrPath | None = None) ->
             hovertemplate=f"%{{y}}: %{{x:,}} {change}<extra></extra>",
         )
     return figure.update_layout(
-        xaxis={"title": "ops", "tickformat": ",d", "dtick": 1 if len(a.op_changes) < 10 else None},
+        xaxis={"title": "ops", "tickformat": ",d", "dtick": 1 if len(a._op_changes) < 10 else None},
         yaxis={"type": "category", "autorange": "reversed", "automargin": True},
         legend_traceorder="normal",
     )

@@ -30,10 +30,10 @@ _COLOUR_OF = {
 def op_counts(source: Dump | Program | Trace) -> pd.DataFrame:
     """`op, count, colour`, the commonest first: ops as written in a dump or a program, or a trace's events."""
     if isinstance(source, Dump):
-        rows, counts = table(), Counter(op.name for op in source.walk())
+        rows, counts = table(), Counter(op.name for op in source._walk())
         found = [(name, count, rows[name].unit if name in rows else None) for name, count in counts.items()]
     elif isinstance(source, Program):
-        by_code = np.bincount(source.code["op"])
+        by_code = np.bincount(source._code["op"])
         found = [(OP_NAMES[code], by_code[code], UNIT_NAMES[UNIT_OF[code]]) for code in np.flatnonzero(by_code)]
     else:
         by_name = source.events.groupby("op", observed=True)["unit"].agg(["size", "first"])

@@ -67,7 +67,7 @@ def strided_view(
 
 
 def _from_dump(dump: Dump, line: int | None, value: str | None, iteration: int) -> _Subject:
-    unrolled = unroll(dump if line is None else dump.section(dump.section_of(line).index))
+    unrolled = unroll(dump if line is None else dump.section(dump._section_of(line).index))
     uses = [use for use in view_uses(unrolled) if value in (None, use.name)]
     fitting = [use for use in uses if line in (None, use.line)] or [use for use in uses if use.view.value.line == line]
     if not fitting:

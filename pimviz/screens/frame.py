@@ -45,7 +45,7 @@ def _describe_stage(session: Session, stage: Stage) -> dict[str, Any]:
 def _lines(session: Session, stage: Stage) -> tuple[int, int] | None:
     """The first and the last line that the jump box may name."""
     if stage.name and stage.kind == "dump":
-        parts = session.dump(stage.name).parts
+        parts = session.dump(stage.name)._parts
         return parts[0].first_line, parts[-1].last_line
     generator = session.workspace.generator
     return None if generator is None else (generator._kept[0], generator._kept[-1])
@@ -55,7 +55,7 @@ def _lines(session: Session, stage: Stage) -> tuple[int, int] | None:
 def cores(session: Session, stage: str | None = None) -> list[int]:
     """The cores that the jump box may name."""
     if stage in session.workspace.dumps:
-        return sorted(set(session.dump(stage).core_ids().values()))
+        return sorted(set(session.dump(stage)._core_ids().values()))
     if session.workspace.program is not None:
         return session.workspace.program.core_ids.tolist()
     return [] if session.workspace.trace is None else session.workspace.trace.cores["core"].tolist()

@@ -45,7 +45,7 @@ def inputs(session: Session) -> dict[str, Any]:
         "about": _about(workspace),
         "passedOver": [path.name for path in contents.passed_over],
         "chip": chip,
-        "stages": [(name, len(dump.walk())) for name, dump in workspace.dumps.items()],
+        "stages": [(name, len(dump._walk())) for name, dump in workspace.dumps.items()],
         "reports": [(path.name, _report_text(path)) for path in contents.reports],
     }
 
@@ -101,7 +101,7 @@ def contents(session: Session, stage: str) -> dict[str, Any]:
     """What one stage is made of, and what was not understood or was assumed."""
     if stage != PROGRAM:
         dump = session.dump(stage)
-        cores = len(set(dump.core_ids().values()))
+        cores = len(set(dump._core_ids().values()))
         return {"cores": cores, "noun": "op", "mix": op_counts(dump), "doubts": _doubts(session, stage, dump)}
     program = session.workspace.program
     if program is None:

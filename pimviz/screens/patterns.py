@@ -38,7 +38,7 @@ _SUGGESTIONS = {
 def choices(session: Session) -> dict[str, Any]:
     """The patterns and the descriptions on offer, and whether the dump is still one of `loops`."""
     dump = session.dump(str(session.default_stage.name))
-    names = session.once("op names", lambda: Counter(op.name for op in dump.walk()))
+    names = session.once("op names", lambda: Counter(op.name for op in dump._walk()))
     offered = {label: pattern for label, (needs, pattern) in _SUGGESTIONS.items() if needs in names}
     offered["the commonest op"] = names.most_common(1)[0][0]
     if given := getattr(session.subject, "attrs", {}).get("pattern"):

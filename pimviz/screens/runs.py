@@ -148,7 +148,7 @@ def origin(session: Session, run: str) -> str:
         return "Read from a trace file, and what it lacks is shown as unknown"
     chip = " on a default chip" if trace.chip is not None and trace.chip.assumed else ""
     chip += f" with {run}" if chip and run in session.points else ""
-    if trace.program is not None and trace.program.lines is not None:
+    if trace.program is not None and trace.program._lines is not None:
         return f"Estimated from pimviz's own lowering{chip}"
     saved = run == PROGRAM and session.workspace._contents.trace is not None
     return f"{'A saved run, simulated' if saved else 'Simulated'} by pimviz{chip}"
@@ -176,7 +176,7 @@ def python_name(session: Session, run: str) -> str:
     program, chip = (getattr(part, "path", None) for part in (trace.program, trace.chip))
     source = (
         repr(str(program))
-        if trace.program is None or trace.program.lines is None
+        if trace.program is None or trace.program._lines is None
         else f"pimviz.lower({str(program)!r})"
     )
     return f"pimviz.simulate({'ws.program' if stage == PROGRAM else source}, {chip and str(chip)!r})"

@@ -30,7 +30,7 @@ def _own_graph(session: Session, stage: str | None) -> TaskGraph | None:
     graph = session.workspace.graph
     if graph is None or stage not in session.workspace.dumps or not has_tasks(dump := session.dump(stage)):
         return graph
-    lines = dump.parts[0].first_line, dump.parts[-1].last_line
+    lines = dump._parts[0].first_line, dump._parts[-1].last_line
     return graph if graph.dump is not None and graph.tasks["line"].between(*lines).all() else None
 
 

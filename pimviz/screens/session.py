@@ -90,7 +90,7 @@ class Session:
 
     def lowered_run(self, stage: str) -> str | None:
         """The name of the run of pimviz's lowering of a dump, if the dump has cores."""
-        return _LOWERED + stage if self.dump(stage).core_ids() else None
+        return _LOWERED + stage if self.dump(stage)._core_ids() else None
 
     def findings(self, stage: str) -> pd.DataFrame:
         """`check` of a dump, or of the program."""

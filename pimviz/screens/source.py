@@ -28,7 +28,7 @@ _MAX_ANALYSED_STAGES = 12
 @query("source.lines")
 def lines(session: Session, stage: str, page: int) -> dict[str, Any]:
     dump = session.dump(stage)
-    return {"lines": [dump.line(number) for number in dump.line_numbers[page * PAGE_LINES : (page + 1) * PAGE_LINES]]}
+    return {"lines": [dump.line(number) for number in dump._line_numbers[page * PAGE_LINES : (page + 1) * PAGE_LINES]]}
 
 
 @query("source.structure")
@@ -40,7 +40,7 @@ def structure(session: Session, stage: str) -> dict[str, Any]:
     names = ops["name"].cat.categories
     return {
         "file": dump.path and dump.path.name,
-        "title": dump.parts[0].title,
+        "title": dump._parts[0].title,
         "ops": {
             "line": Differences(ops["line"].to_numpy()),
             "length": (ops["end_line"] - ops["line"]).to_numpy(),
@@ -71,22 +71,22 @@ def _short_types(texts: Any) -> list[str]:
 
 def _pass_changes(dump: Dump) -> dict[str, Any] | None:
     """What the pass changed. A removed op is marked at the line that now follows its place."""
-    found = pass_diff(dump.whole, dump.parts[0].index) if dump.whole is not dump else None
+    found = pass_diff(dump._whole, dump._parts[0].index) if dump._whole is not dump else None
     if found is None:
         return None
-    place_of = {line: place for place, line in enumerate(found.lines_a)}
+    place_of = {line: place for place, line in enumerate(found._lines_a)}
     anchors = sorted(
-        (place_of.get(a, 0), b) for x, y in found.op_pairs for a, b in ((x.line, y.line), (x.end_line, y.end_line))
+        (place_of.get(a, 0), b) for x, y in found._op_pairs for a, b in ((x.line, y.line), (x.end_line, y.end_line))
     )
     rows = []
-    for change in found.op_changes:
+    for change in found._op_changes:
         if change.b is not None:
             rows.append((change.b.line, change.change, change.what))
         elif change.a is not None:
             after = bisect.bisect(anchors, (place_of.get(change.a.line, 0), 0))
-            line = anchors[after][1] if after < len(anchors) else found.lines_b[-1]
+            line = anchors[after][1] if after < len(anchors) else found._lines_b[-1]
             rows.append((line, change.change, dump.line(change.a.line).strip()[:200]))
-    return {"tally": None if found.equal else found.tally, "changes": sorted(rows, key=lambda row: row[0])}
+    return {"tally": None if found.equal else found._tally, "changes": sorted(rows, key=lambda row: row[0])}
 
 
 @query("source.findings")
@@ -99,7 +99,7 @@ def aliases(session: Session, stage: str) -> dict[str, Any]:
     """For each value, the value that declares its buffer, or -1."""
     dump = session.dump(stage)
     views = unroll(dump).views if has_memrefs(session, session.stage(stage)) else {}
-    numbers = {value: number for number, value in enumerate(dump.all_values())}
+    numbers = {value: number for number, value in enumerate(dump._all_values())}
     roots = (views[value].root if value in views else None for value in numbers)
     return {"buffer": Differences(np.array([numbers.get(root.value, -1) if root else -1 for root in roots], np.int64))}
 
@@ -116,7 +116,7 @@ def costs(session: Session, stage: str) -> dict[str, Any]:
 
 def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
     assert stage.name is not None
-    for page in range(-(-len(session.dump(stage.name).line_numbers) // PAGE_LINES)):
+    for page in range(-(-len(session.dump(stage.name)._line_numbers) // PAGE_LINES)):
         yield lines, {"stage": stage.name, "page": page}
     yield structure, {"stage": stage.name}
     opens_here = stage in (session.default_stage, session.stage(session.selection.get("stage")))

@@ -29,12 +29,12 @@ def _program(session: Session) -> Program:
 @query("source.program")
 def instructions(session: Session) -> dict[str, Any]:
     program = _program(session)
-    code = program.code
+    code = program._code
     columns = {name: code[name] for name in FIELD_RANGES} | {"rs2": code["rs2"] | code["unread_rs2"]}
     return {
         "file": program.path and program.path.name,
         "cores": program.core_ids.tolist(),
-        "starts": program.starts,
+        "starts": program._starts,
         "kinds": [{"name": OP_NAMES[op], "unit": UNIT_NAMES[UNIT_OF[op]], "fields": FIELDS_OF[op]} for op in Op],
         "op": np.ascontiguousarray(code["op"]),
         "fields": {name: column[uses_field(name)[code["op"]]] for name, column in columns.items()},

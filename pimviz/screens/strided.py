@@ -40,7 +40,7 @@ def _uses(session: Session, stage: str) -> list[ViewUse]:
 def index(session: Session, stage: str) -> dict[str, Any]:
     """A row for each case: enough to find the one that a selection means."""
     dump = session.dump(stage)
-    core_ids = dump.core_ids()
+    core_ids = dump._core_ids()
     rows = []
     for use in _uses(session, stage):
         view, operand = use.view, use.operand
@@ -162,7 +162,7 @@ def typed(session: Session, text: str) -> dict[str, Any]:
 def has_memrefs(session: Session, stage: Stage) -> bool:
     if stage.name is None or stage.kind != "dump":
         return False
-    values = session.dump(stage.name).all_values()
+    values = session.dump(stage.name)._all_values()
     return session.once(("memrefs", stage), lambda: any(isinstance(value.type, MemRefType) for value in values))
 
 

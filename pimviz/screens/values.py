@@ -242,9 +242,9 @@ def way_back(
 
 
 def _applies(session: Session, stage: Stage) -> bool:
-    if stage.kind != "dump" or not (dump := session.dump(stage.name or "")).core_ids():
+    if stage.kind != "dump" or not (dump := session.dump(stage.name or ""))._core_ids():
         return False
-    return any(isinstance(value.type, MemRefType) for value in dump.all_values())
+    return any(isinstance(value.type, MemRefType) for value in dump._all_values())
 
 
 def _pages_around(element: int, grid: Grid) -> list[int]:

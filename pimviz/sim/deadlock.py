@@ -39,7 +39,7 @@ def stuck_cores(program: Program, machine: Machine, status: int) -> pd.DataFrame
     cycles = _cycles({core: block.waits_for for core, block in blocked.items() if not block.reason})
     table = []
     for core, (waits_for, reason, words) in blocked.items():
-        pc, op = program.locate(rows[core])[1], OP_NAMES[program.code["op"][rows[core]]]
+        pc, op = program._locate(rows[core])[1], OP_NAMES[program._code["op"][rows[core]]]
         if core in cycles:
             reason, words = "cycle", f"{words}, in the cycle {cycles[core]}"
         elif not reason:
@@ -60,7 +60,7 @@ def _to_come(program: Program, rows: dict[int, int]) -> dict[tuple[int, int, int
     """The messages that stuck cores have yet to pass: (op, other core, counter) -> core -> how many."""
     to_come: dict[tuple[int, int, int], dict[int, int]] = {}
     for core, row in rows.items():
-        rest = program.code[row : program.rows(core).stop]
+        rest = program._code[row : program._rows(core).stop]
         rest = rest[np.isin(rest["op"], [Op.SEND, Op.RECV, Op.SYNC])]
         keys = np.stack([rest["op"], rest["core"], rest["event_register"] * (rest["op"] == Op.SYNC)], axis=1)
         for (op, other, counter), count in zip(*map(np.ndarray.tolist, np.unique(keys, axis=0, return_counts=True))):  # noqa: B905
@@ -71,7 +71,7 @@ def _to_come(program: Program, rows: dict[int, int]) -> dict[tuple[int, int, int
 def _blocked(
     program: Program, machine: Machine, core: int, row: int, to_come: dict[tuple[int, int, int], dict[int, int]]
 ) -> _Blocked:
-    instruction = program.code[row]
+    instruction = program._code[row]
     op = Op(instruction["op"])
     if op == Op.NOP:
         return _Blocked(None, "never commits", "waits for ever: no unit takes a `nop`, so it never commits")

@@ -52,7 +52,7 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
     machine = Machine(
         chip=settings,
         run=run,
-        code=np.require(program.code, requirements=["C", "W"]),
+        code=np.require(program._code, requirements=["C", "W"]),
         slot_of=slot_of,
         cores=cores,
         active=np.argsort(cores.length == 0, kind="stable"),
@@ -156,7 +156,7 @@ def _cores(program: Program, settings: state.Record, events: np.ndarray | None) 
     for name in _UNSET_IN_A_CORE.split():
         cores[name] = NONE
     cores.slot = np.arange(len(cores))
-    cores.first_row, cores.length = program.starts[:-1], np.diff(program.starts)
+    cores.first_row, cores.length = program._starts[:-1], np.diff(program._starts)
     cores.first_event = 0 if events is None else _firsts(events)
     cores.first_worker = 1 + _firsts(state.FIRST_GROUP + np.diff(program._group_starts))
     cores.is_active = cores.length > 0

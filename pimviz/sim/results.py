@@ -60,7 +60,7 @@ def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> 
 def _events(program: Program, machine: Machine) -> pd.DataFrame:
     """`Trace.events`. The columns that the engine wrote are not copied."""
     columns: dict[str, Any] = {name: np.zeros(len(machine.event_pj), kind) for name, kind in _FROM_PROGRAM.items()}
-    if program.lines is not None:
+    if program._lines is not None:
         columns["line"] = np.empty(len(machine.event_pj), np.int32)
     edges = [*machine.cores.first_event.tolist(), len(machine.event_pj)]
     # Core by core, so that no temporary array is as long as the run.
@@ -80,8 +80,8 @@ def _events(program: Program, machine: Machine) -> pd.DataFrame:
 
 def _of_core(program: Program, core: int) -> dict[str, np.ndarray]:
     """The columns of one round of a core that the program alone decides."""
-    rows = program.rows(core)
-    code = program.code[rows]
+    rows = program._rows(core)
+    code = program._code[rows]
     op = code["op"].astype(np.intp)
     return {
         "core": np.full(len(op), core, np.int32),
@@ -91,7 +91,7 @@ def _of_core(program: Program, core: int) -> dict[str, np.ndarray]:
         "group": np.where(op == Op.MVMUL.value, code["group"], NONE),
         "peer": np.where(_NAMES_A_CORE[op], code["core"], _PEER_OTHERWISE[op]),
         "bytes": code["size"] * _MOVES_SIZE[op] + code["len"] * _MOVES_LEN[op],
-    } | ({} if program.lines is None else {"line": program.lines[rows]})
+    } | ({} if program._lines is None else {"line": program._lines[rows]})
 
 
 def _fill_rounds(columns: dict[str, np.ndarray], one_round: dict[str, np.ndarray]) -> None:

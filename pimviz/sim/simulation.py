@@ -45,7 +45,7 @@ def simulate(program: Program | StrPath, chip: Chip | StrPath | None = None, *, 
     if not events:
         return build_trace(program, chip, *_run(new_machine(program, chip), program))
 
-    counts, shown = np.diff(program.starts), (0, 100)
+    counts, shown = np.diff(program._starts), (0, 100)
     if chip["sim_config.sim_mode"] == 0:
         # How often each core loops is known only afterwards, and a run that records nothing is cheap.
         trial, _ = _run(new_machine(program, chip), program, (0, 40), MAX_EVENTS)
@@ -67,11 +67,11 @@ def read_inputs(program: Program | StrPath, chip: Chip | StrPath | None) -> tupl
 
 def _dispatched(program: Program, counts: np.ndarray) -> int:
     """At most how many of these events, by core, enter a reorder buffer."""
-    op = program.code["op"]
+    op = program._code["op"]
     enters = (op > Op.SETBW) | (op == Op.NOP)
     return sum(
         int(np.count_nonzero(enters[first:last]) * -(-count // (last - first)))
-        for first, last, count in zip(program.starts[:-1], program.starts[1:], counts, strict=True)
+        for first, last, count in zip(program._starts[:-1], program._starts[1:], counts, strict=True)
         if count
     )
 

@@ -72,7 +72,7 @@ def edit(path):
 
 def diffing(path):
     edited, tallies = edit(path), []
-    return seconds_of(lambda: tallies.append(diff(path, edited).tally)), tallies[0]
+    return seconds_of(lambda: tallies.append(diff(path, edited)._tally)), tallies[0]
 
 
 def main(count=200_000):

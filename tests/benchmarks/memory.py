@@ -54,7 +54,7 @@ def straight(steps):
 
 def afresh(analysis, dump, repeat=3):
     """The time of an analysis, from the parsed dump and nothing more."""
-    return cpu_seconds(lambda: (dump.cache.clear(), analysis(dump)), repeat)
+    return cpu_seconds(lambda: (dump._cache.clear(), analysis(dump)), repeat)
 
 
 def measure(name, path, folder, repeat=3):

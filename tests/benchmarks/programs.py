@@ -20,8 +20,8 @@ def reading(folder):
     show("the yardstick: json.loads of resnet18_128_element", f"{yardstick:.2f} s")
     program = pimviz.read_program(LARGEST)
     program.save(folder / "pim")
-    cores = {core: np.tile(program.code[program.rows(core)], 10) for core in program.core_ids.tolist()}
-    pimviz.Program.from_cores(cores, {core: program.groups(core) for core in cores}).save(folder / "tenfold.gz")
+    cores = {core: np.tile(program._code[program._rows(core)], 10) for core in program.core_ids.tolist()}
+    pimviz.Program._from_cores(cores, {core: program.groups(core) for core in cores}).save(folder / "tenfold.gz")
     for name, path, target in (
         ("resnet18_128_element", LARGEST, "under 0.15"),
         ("resnet18_64_element", COMPILED / "resnet18_64_element.gz", ""),

@@ -71,9 +71,9 @@ def at_ten_times():
     costs = []
     with tempfile.TemporaryDirectory() as folder:
         for times in (1, 10):
-            code = {core: np.tile(program.code[program.rows(core)], times) for core in program.core_ids.tolist()}
+            code = {core: np.tile(program._code[program._rows(core)], times) for core in program.core_ids.tolist()}
             path = Path(folder) / f"{times}.gz"
-            pimviz.Program.from_cores(code, groups).save(path)
+            pimviz.Program._from_cores(code, groups).save(path)
             del code
             seconds = min(printed_seconds(FIRST_RUN, SMALL, path, CHIP) for _ in range(3))
             costs.append((seconds, cpu_seconds(partial(pimviz.simulate, path, CHIP)), megabytes(path)))

@@ -67,8 +67,8 @@ def measure(browser, path):
 
 def repeated(program, times):
     cores = program.core_ids.tolist()
-    code = {core: np.tile(program.code[program.rows(core)], times) for core in cores}
-    return Program.from_cores(code, {core: program.groups(core) for core in cores})
+    code = {core: np.tile(program._code[program._rows(core)], times) for core in cores}
+    return Program._from_cores(code, {core: program.groups(core) for core in cores})
 
 
 def main(times=1):

@@ -10,7 +10,7 @@ def marked(screen, kind):
 
 def test_a_click_marks_definition_uses_and_aliases(report):
     dump = pimviz.read_ir(pimviz.example("strided_fault"))
-    window = next(value for value in dump.all_values() if value.name == "%window")
+    window = next(value for value in dump._all_values() if value.name == "%window")
     whole = window.op.operands[0]
     screen = report(dump.path, selection={"tab": "source", "line": window.line - 3})
     assert "✕" in screen.body.locator(f"[data-line='{window.uses[0].line}'] .pv-margin").inner_text()
@@ -44,4 +44,4 @@ def test_instructions_have_their_fields_and_addresses(report):
     write = addresses(program, workspace.chip).frame().query("core == 4 and role == 'write'").iloc[-1]
     screen = report(workspace, selection={"tab": "source", "core": 4, "pc": int(write.pc)})
     shown = " ".join(screen.body.locator("[aria-selected=true] .pv-text").inner_text().split())
-    assert shown.startswith(f"{program.text(program.rows(4).start + write.pc)} 0x{write.address:04X}+")
+    assert shown.startswith(f"{program._text(program._rows(4).start + write.pc)} 0x{write.address:04X}+")

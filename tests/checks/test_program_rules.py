@@ -22,7 +22,9 @@ def found(*cores, chip=CHIP, **more):
     """Each finding as "rule core:op", for cores that start with `setbw` and with 512 bytes written."""
     made = program(*([WIDTHS, FILL, *core] for core in cores), **more)
     findings = check(made, chip).dropna(subset="pc")
-    return [f"{f.rule} {f.core}:{made.text(made.rows(f.core).start + f.pc).split()[0]}" for f in findings.itertuples()]
+    return [
+        f"{f.rule} {f.core}:{made._text(made._rows(f.core).start + f.pc).split()[0]}" for f in findings.itertuples()
+    ]
 
 
 def send(core, size=8):

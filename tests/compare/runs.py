@@ -13,7 +13,7 @@ RELU = {"op": "vrelu", "len": 16}
 
 
 def program(*cores):
-    return Program.from_cores(dict(enumerate(map(assemble, cores))), {core: [] for core in range(len(cores))})
+    return Program._from_cores(dict(enumerate(map(assemble, cores))), {core: [] for core in range(len(cores))})
 
 
 def run(*cores, **settings):

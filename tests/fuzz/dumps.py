@@ -128,11 +128,11 @@ def attempt(function, *arguments, **keywords):
 def reader(data):
     dump = pimviz.read_ir(saved(data))
     assert len(dump.ops) == dump.sections["ops"].sum() and dump.uses["value"].isin(dump.values.index).all()
-    for op in dump.walk():
+    for op in dump._walk():
         for value in op.attributes.values():
             attempt(value.array if isinstance(value, Dense) else value.__repr__)
     assert pimviz.diff(dump, pimviz.read_ir(dump.path)).equal
-    repr((dump, pimviz.diff(KNOWN[-1], dump), pass_diff(dump, len(dump.parts) - 1)))
+    repr((dump, pimviz.diff(KNOWN[-1], dump), pass_diff(dump, len(dump._parts) - 1)))
     KNOWN[1:] = [dump]
 
 

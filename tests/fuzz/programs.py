@@ -231,7 +231,7 @@ def program_seeds():
 
 def binary_seeds():
     for case in CASES:
-        code = case.program.code.copy()
+        code = case.program._code.copy()
         code["core"] = 0
         yield core_bytes(code)
 

@@ -49,7 +49,7 @@ class Core:
 
 
 def _program(cores):
-    return Program.from_cores(
+    return Program._from_cores(
         {number: assemble(core.code) for number, core in enumerate(cores)},
         {number: core.groups for number, core in enumerate(cores)},
     )

@@ -21,7 +21,7 @@ def program(*cores, groups=(1,), **more):
     """Each core is a list of instructions, or of lists of them."""
     flat = [[one for part in core for one in (part if isinstance(part, list) else [part])] for core in cores]
     code = dict(enumerate(map(assemble, flat)))
-    return Program.from_cores(code, dict.fromkeys(code, groups), **more)
+    return Program._from_cores(code, dict.fromkeys(code, groups), **more)
 
 
 def document(*cores, **config):

@@ -88,7 +88,7 @@ def test_replace_and_round_trip():
     chip = read_chip(example("pipeline"))
     wider = chip.replace({"core_config.rob_size": np.int64(16)})
     assert (chip["core_config.rob_size"], wider["core_config.rob_size"]) == (4, 16)
-    assert wider.digest != chip.digest
+    assert wider._digest != chip._digest
     assert Chip.from_dict(json.loads(json.dumps(wider.to_dict()))) == copy.deepcopy(wider) == wider
     with pytest.raises(PimvizError, match=r"did you mean 'core_config\.rob_size'"):
         chip.replace({"rob": 1})

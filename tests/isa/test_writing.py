@@ -74,7 +74,7 @@ def test_a_failed_save_leaves_the_old_folder_whole(every_op, tmp_path, monkeypat
 def test_what_a_folder_cannot_keep_is_said(tmp_path):
     with pytest.warns(PimvizWarning, match="takes r0"):
         program([{"op": "sadd", "rs2": 4}]).save(tmp_path / "a")
-    assert read_program(tmp_path / "a").text(0) == "sadd r0, r0, r4"
+    assert read_program(tmp_path / "a")._text(0) == "sadd r0, r0, r4"
     with pytest.warns(PimvizWarning, match="core 1 is the first"):
         program([], core_count=2).save(tmp_path / "b")
 

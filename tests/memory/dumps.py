@@ -16,7 +16,7 @@ def cores(*bodies, arguments="%in: memref<32xf32>, %out: memref<32xf32>"):
 
 def line_of(dump, text):
     """The number of the one line that has the text."""
-    (line,) = [n for n in dump.line_numbers if text in dump.line(n)]
+    (line,) = [n for n in dump._line_numbers if text in dump.line(n)]
     return line
 
 

@@ -31,7 +31,7 @@ NUMBERS = [
 def texts():
     dumps = [pimviz.read_ir(pimviz.example(name)) for name in ("strided_fault", "tiled_conv")]
     dumps.append(function(ORDINARY, "%m: memref<4x4xf32>"))
-    return ["\n".join(re.sub(" = dense<.*", "", dump.line(n)) for n in dump.line_numbers) for dump in dumps]
+    return ["\n".join(re.sub(" = dense<.*", "", dump.line(n)) for n in dump._line_numbers) for dump in dumps]
 
 
 def damage(text, rng):

@@ -18,7 +18,7 @@ def op(name, **fields):
 def program(*cores, groups=(1, 1), **more):
     """Core n runs the n-th list."""
     code = {core: assemble(instructions) for core, instructions in enumerate(cores)}
-    return Program.from_cores(code, dict.fromkeys(code, groups), **more)
+    return Program._from_cores(code, dict.fromkeys(code, groups), **more)
 
 
 def chip(changes=None, network=None):
@@ -48,7 +48,7 @@ class Case(NamedTuple):
 
     @property
     def program(self):
-        return Program.from_cores({core: assemble(code) for core, code in self.code.items()}, self.groups)
+        return Program._from_cores({core: assemble(code) for core, code in self.code.items()}, self.groups)
 
 
 def random_case(seed, may_hang=True, may_loop=True):

@@ -151,6 +151,11 @@ def test_json_and_trace(cli, files):
     assert (status, [row["waits_for"] for row in json.loads(out)["stuck"]]) == (1, [1, 0])
 
 
+def test_the_chip_may_come_as_a_flag(cli, files):
+    code, hardware = files()
+    assert json.loads(cli("simulate", code, "--chip", hardware, "--json").out)["latency_ns"] == 30
+
+
 def test_says_what_it_assumed(cli, files):
     assert "assumed: No chip file was given" in cli("simulate", files()[0]).err
 
@@ -159,6 +164,7 @@ def test_says_what_it_assumed(cli, files):
     ("arguments", "cause"),
     [
         (["missing.json", "chip.json"], "missing.json"),
+        (["program.json", "chip.json", "--chip", "chip.json"], "given twice"),
         (["program.json", "program.json"], "not a chip file"),
         (["program.json", "chip.json", "--instruction-mode=directory"], "is a file"),
         (["program.json", "chip.json", "--gui=perhaps"], "perhaps"),

@@ -58,7 +58,7 @@ def lower(dump: Dump | StrPath, chip: Chip | StrPath | None = None, *, flat: boo
     edges = np.searchsorted(unrolled.steps.core[steps], [*unrolled.cores, MAX_CORES]).tolist()
     rows = dict(zip(unrolled.cores, map(slice, edges, edges[1:]), strict=False))
     strided = not single_runs(unrolled, False).all()
-    return LoweredProgram.from_cores(
+    return LoweredProgram._from_cores(
         {core: code[part] for core, part in rows.items()},
         {core: groups.crossbars for core, groups in plan.groups.items()},
         lines={core: unrolled.steps.line[steps[part]] for core, part in rows.items()},

@@ -173,7 +173,7 @@ def _program(header: dict[str, Any], table: pa.Table) -> Program:
         raise PimvizError("its program's cores do not hold its instructions")
     rows = dict(zip(ids, map(slice, (0, *ends), ends), strict=False))
     lines = _numbers(table["line"], "int32") if "line" in table.column_names else None
-    return Program.from_cores(
+    return Program._from_cores(
         {core: code[own] for core, own in rows.items()},
         dict(zip(ids, groups, strict=True)),
         lines=None if lines is None else {core: lines[own] for core, own in rows.items()},

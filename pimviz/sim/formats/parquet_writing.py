@@ -33,8 +33,8 @@ def write(trace: Trace, file: Any) -> None:
     table = table if len(trace.events) else table.take(pa.nulls(1, pa.int32()))
     long_tables = {"_steps": _arrow(trace._steps)}
     if trace.program is not None:
-        fields = {name: trace.program.code[name] for name in INSTRUCTION.names or ()}
-        lines = {} if trace.program.lines is None else {"line": trace.program.lines}
+        fields = {name: trace.program._code[name] for name in INSTRUCTION.names or ()}
+        lines = {} if trace.program._lines is None else {"line": trace.program._lines}
         long_tables["_instructions"] = pa.table(fields | lines)
     for name, long_table in long_tables.items():
         offsets = pa.array(np.arange(rows + 1) * len(long_table) // rows, pa.int32())
@@ -80,5 +80,5 @@ def _categories(frame: pd.DataFrame) -> dict[str, list[Any]]:
 
 
 def _program_header(program: Program) -> dict[str, Any]:
-    cores = [[core, program.rows(core).stop, program.groups(core).tolist()] for core in program.core_ids.tolist()]
+    cores = [[core, program._rows(core).stop, program.groups(core).tolist()] for core in program.core_ids.tolist()]
     return {"cores": cores, **{name: getattr(program, name) for name in ("core_count", "config", "assumptions")}}

@@ -69,5 +69,5 @@ def _of_program(trace: Trace, program: Program) -> Facts:
     yield "its program has other cores", np.array_equal(program.core_ids, trace.cores["core"])
     yield "its program has other instructions", trace.mode != "latency" or len(trace.events) in (0, len(program))
     for frame in (trace.events, trace.stuck):
-        lengths = np.diff(program.starts)[np.searchsorted(program.core_ids, frame["core"])]
+        lengths = np.diff(program._starts)[np.searchsorted(program.core_ids, frame["core"])]
         yield "a pc is not in its program", frame["pc"].between(0, lengths - 1).all()

@@ -122,7 +122,7 @@ class Study:
             except PimvizError as error:
                 self._finish(index, invalid(error))
                 continue
-            network = {} if chip.network is self.job.chip.network else {"network": chip.network}
+            network = {} if chip._network is self.job.chip._network else {"network": chip._network}
             yield index, Task(name, {"values": chip.values, **network})
 
     def _finish(self, index: int, outcome: Outcome) -> None:
@@ -138,7 +138,7 @@ class Study:
         changes = {full_key(key): value for key, value in settings.items() if value != chip[key]}
         if _NETWORK_FILE in changes:  # The name says nothing of what the file holds now.
             try:
-                changes["network"] = chip.replace(changes).digest
+                changes["network"] = chip.replace(changes)._digest
             except PimvizError as error:
                 changes["network"] = error.cause
         return hashlib.sha256(json.dumps(changes, sort_keys=True).encode()).hexdigest()[:16]

@@ -84,17 +84,17 @@ class _Core:
 
 
 def _fault_at(program: LoweredProgram, row: int, cause: str) -> PimvizError:
-    core, pc = program.locate(row)
-    line = None if program.lines is None else int(program.lines[row])
-    name = OP_NAMES[program.code["op"][row]]
+    core, pc = program._locate(row)
+    line = None if program._lines is None else int(program._lines[row])
+    name = OP_NAMES[program._code["op"][row]]
     return PimvizError(f"{name} {cause}", program.path, line, place=f"core {core}, instruction {pc}")
 
 
 def _order(program: LoweredProgram) -> Order:
-    code, ops = program.code, program.code["op"]
+    code, ops = program._code, program._code["op"]
     rows = np.flatnonzero((ops == Op.SEND) | (ops == Op.RECV))
-    threads = [(core, range(len(code))[program.rows(core)]) for core in program.core_ids.tolist()]
-    lines: Any = program.lines
+    threads = [(core, range(len(code))[program._rows(core)]) for core in program.core_ids.tolist()]
+    lines: Any = program._lines
     return running_order(
         sorted((thread for thread in threads if thread[1]), key=lambda thread: lines[thread[1].start]),
         Channels(rows, ops[rows] == Op.SEND, code["core"][rows], code["size"][rows]),
@@ -113,7 +113,7 @@ def interpret(program: LoweredProgram, loaded: Loaded) -> list[np.ndarray]:
     with progress("Computing values", len(order.rows), "instructions") as report:
         for start in range(0, len(order.rows), _ROWS_A_REPORT):
             rows = order.rows[start : start + _ROWS_A_REPORT]
-            columns = [rows, row_cores[rows], *(program.code[field][rows] for field in _FIELDS)]
+            columns = [rows, row_cores[rows], *(program._code[field][rows] for field in _FIELDS)]
             message = _run_rows(program, cores, [column.tolist() for column in columns], message)
             report(start)
     if order.fault is not None:
