@@ -122,7 +122,7 @@ class Study:
             except PimvizError as error:
                 self._finish(index, invalid(error))
                 continue
-            network = {} if chip._network is self.job.chip._network else {"network": chip._network}
+            network = {} if chip._network is self.job.chip._network else {"_network": chip._network}
             yield index, Task(name, {"values": chip.values, **network})
 
     def _finish(self, index: int, outcome: Outcome) -> None:
