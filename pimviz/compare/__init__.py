@@ -33,10 +33,10 @@ def diff(
     """
     with reading_alike():
         old, new = as_side(a, chip), as_side(b, chip if chip_b is None else chip_b)
+        if isinstance(old, Dump) or isinstance(new, Dump):
+            return diff_dumps(_dump_of(old), _dump_of(new))
     if isinstance(old, Workspace) and isinstance(new, Workspace):
         return WorkspaceDiff(old, new)
-    if isinstance(old, Dump) or isinstance(new, Dump):
-        return diff_dumps(_dump_of(old), _dump_of(new))
     return TraceDiff(_trace_of(old), _trace_of(new))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 from pimviz.ir import Dense, Op, Value, attribute_key
@@ -54,13 +55,15 @@ class Fingerprints:
         """Of the op, what is inside it, and all that it is computed from."""
         labels, hashes = self._labels, {}
         of_value: dict[Value, int] = {}
+        unknown = repeat(0)
         for op in self._ops:
-            own = hashes[op] = hash((labels[op], *[of_value.get(value, 0) for value in op.operands]))
+            own = hashes[op] = hash((labels[op], *map(of_value.get, op.operands, unknown)))
             for value in op.results:
                 of_value[value] = own + value.index
             for region in op.regions:
                 for block in region.blocks:
-                    of_value.update((value, hash((op.name, value.index))) for value in block.arguments)
+                    for value in block.arguments:
+                        of_value[value] = hash((op.name, value.index))
         return self._with_insides(hashes)
 
     @cached_property
