@@ -50,6 +50,8 @@ def conda(folder):
 def read_only(folder):
     with_pip(folder, CHECKOUT)
     package = next(folder.glob("env/lib/*/site-packages/pimviz"))
+    for cache in list(package.rglob("__pycache__")):
+        shutil.rmtree(cache)
     for place in [package, *filter(Path.is_dir, package.rglob("*"))]:
         (place / "__pycache__").touch()  # Permissions do not stop root. A file in the cache's place does.
     run("chmod", "-R", "a-w", package)

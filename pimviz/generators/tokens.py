@@ -136,5 +136,6 @@ def _unbalanced(source: Source, function: Function, fallback: Token, surplus: bo
             if deeper and (deeper > 0) == surplus:
                 culprit = right if surplus else left
                 break
-    cause = "this } closes nothing" if surplus else "what this line opens is never closed"
+    unclosed = "what this line opens is never closed; a line that is only } ends the function"
+    cause = "this } closes nothing" if surplus else unclosed
     return source.error(f"unbalanced braces: {cause}", culprit.start)

@@ -78,6 +78,7 @@ def _table(data: dict[str, Any], name: str, path: StrPath | None) -> Table:
             if type(cost) not in (int, float) or not 0 <= cost <= MAX_VALUE:
                 cause = f"must be a number from 0 to {MAX_VALUE:,}, not {described(cost)}"
                 raise PimvizError(cause, path, place=f"{name}.{source}.{target}")
+            table[source][target] = float(cost)  # 4 and 4.0 are one network, also to a sweep that resumes.
     return table
 
 

@@ -195,7 +195,7 @@ def read_graph(path: StrPath) -> TaskGraph:
     content = read_json(path, MAX_GRAPH_BYTES)
     if not isinstance(content, dict) or "tasks" not in content:
         raise PimvizError('is not a task graph: it needs an object with "tasks" and "edges"', path)
-    if (version := content.get(_VERSION_KEY, VERSION)) != VERSION:
+    if (version := content.get(_VERSION_KEY, VERSION)) not in (VERSION, str(VERSION)):
         cause = f"is a task graph of version {_name(version)}, but this pimviz reads up to {VERSION}; upgrade pimviz"
         raise PimvizError(cause, path)
     if "edges" not in content and (lists := [k for k in content if k != "tasks" and isinstance(content[k], list)]):

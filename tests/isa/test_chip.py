@@ -84,6 +84,13 @@ def test_a_program_is_no_chip():
         read_chip(example("hang") / "program.json")
 
 
+def test_a_whole_number_with_a_point_gives_the_same_chip(tmp_path):
+    for name in ("chip.json", "network.json"):
+        data = json.loads((example("hang") / name).read_text(), parse_int=float)
+        (tmp_path / name).write_text(json.dumps(data))
+    assert read_chip(tmp_path / "chip.json")._digest == read_chip(example("hang"))._digest
+
+
 def test_replace_and_round_trip():
     chip = read_chip(example("pipeline"))
     wider = chip.replace({"core_config.rob_size": np.int64(16)})

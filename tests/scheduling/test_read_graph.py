@@ -79,6 +79,8 @@ def test_a_graph_saved_as_version_1_opens_and_a_newer_one_is_refused(tmp_path):
     assert graph.tasks.values.tolist() == [[0, 80], ["b", 40]] and graph.edges.values.tolist() == [[0, "b", 120]]
     graph.save(path := tmp_path / "saved.json")
     assert json.loads(path.read_text()) == json.loads(sample.read_text())
+    path.write_text(sample.read_text().replace('"pimviz_version": 1', '"pimviz_version": "1"'))
+    assert pimviz.read_graph(path).tasks.equals(graph.tasks)
     path.write_text(sample.read_text().replace('"pimviz_version": 1', '"pimviz_version": 2'))
     with pytest.raises(PimvizError, match="of version 2, but this pimviz reads up to 1"):
         pimviz.read_graph(path)
