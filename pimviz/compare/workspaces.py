@@ -196,7 +196,7 @@ def _op_counts(workspace: Workspace, stage_names: dict[str, str]) -> pd.DataFram
 
 def _finding_keys(findings: pd.DataFrame) -> pd.Index:
     """What a finding is, apart from where it is. Equal findings are told apart by their order."""
-    keys = findings[["rule", "severity", "core"]].astype(object).fillna("").astype(str)
+    keys = findings[["rule", "severity", "core"]].astype("string").fillna("")
     keys["message"] = findings["message"].astype(str).str.replace(_POSITIONS, "", regex=True)
     keys["occurrence"] = keys.groupby(list(keys)).cumcount()
     return pd.MultiIndex.from_frame(keys)
