@@ -24,9 +24,11 @@ _MAX_ROUNDS = 4
 
 def _rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The longest run of the pairs in which the second numbers rise, as the first already do."""
+    if (seconds := [second for _, second in pairs]) == sorted(seconds):
+        return pairs
     ends: list[int] = []
     lengths = []
-    for _, second in pairs:
+    for second in seconds:
         length = bisect.bisect_left(ends, second)
         ends[length : length + 1] = [second]
         lengths.append(length)
@@ -39,11 +41,12 @@ def _rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 def _anchors(a: list[Hashable], b: list[Hashable], repeats: bool) -> list[tuple[int, int]]:
     """Places of keys that each side has once. With `repeats`, the n-th of a key on each side."""
-    count_a, count_b = Counter(a), Counter(b)
+    if not repeats:
+        count_a, count_b, place = Counter(a), Counter(b), dict(zip(b, range(len(b)), strict=True))
+        return _rising([(at, place[key]) for at, key in enumerate(a) if count_a[key] == count_b.get(key) == 1])
     places: dict[Hashable, list[int]] = {}
     for at in range(len(b) - 1, -1, -1):
-        if repeats or count_a[b[at]] == count_b[b[at]] == 1:
-            places.setdefault(b[at], []).append(at)
+        places.setdefault(b[at], []).append(at)
     return _rising([(at, places[key].pop()) for at, key in enumerate(a) if places.get(key)])
 
 
@@ -81,7 +84,7 @@ class Aligner:
         self.partner: dict[Op, Op] = {}
         self._a, self._b, self._labels = a, b, labels
         self._keys: list[Key] = [
-            lambda side, op: (side.sources[op], side.users[op]),
+            lambda side, op: hash((side.sources[op], side.users[op])),
             Fingerprints.neighbours,
             lambda side, op: side.contents[op],
             lambda side, op: labels[op],
@@ -95,6 +98,9 @@ class Aligner:
         if len(a) == len(b) == 1:
             if a[0].name == b[0].name:
                 self.partner[a[0]] = b[0]
+            return
+        if not level and list(map(self._a.sources.get, a)) == list(map(self._b.sources.get, b)):
+            self.partner.update(zip(a, b, strict=True))
             return
         if level and len(a) * len(b) <= _MAX_TABLE_CELLS:
             self._by_likeness(a, b)

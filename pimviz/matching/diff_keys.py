@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from functools import cached_property
-from itertools import repeat
 from typing import Any
 
 from pimviz.ir import Dense, Op, Value, attribute_key
@@ -49,30 +48,33 @@ class Fingerprints:
 
     def __init__(self, ops: list[Op], labels: Labels) -> None:
         self._ops, self._labels = ops, labels
+        self._own = list(map(labels.__getitem__, ops))
+        self._holders = [op for op in ops if op.regions]
 
     @cached_property
     def sources(self) -> dict[Op, int]:
         """Of the op, what is inside it, and all that it is computed from."""
-        labels, hashes = self._labels, {}
-        of_value: dict[Value, int] = {}
-        unknown = repeat(0)
-        for op in self._ops:
-            own = hashes[op] = hash((labels[op], *map(of_value.get, op.operands, unknown)))
+        of_value = {
+            value: hash((op.name, value.index))
+            for op in self._holders
+            for region in op.regions
+            for block in region.blocks
+            for value in block.arguments
+        }
+        hashes, known = {}, of_value.get
+        for op, label in zip(self._ops, self._own, strict=True):
+            own = hashes[op] = hash((label, *map(known, op.operands)))
             for value in op.results:
                 of_value[value] = own + value.index
-            for region in op.regions:
-                for block in region.blocks:
-                    for value in block.arguments:
-                        of_value[value] = hash((op.name, value.index))
         return self._with_insides(hashes)
 
     @cached_property
     def users(self) -> dict[Op, int]:
         """Of the op, and all that is computed from it."""
-        labels, hashes = self._labels, {}
-        flowing: dict[Op | None, int] = {}
-        for op in reversed(self._ops):
-            own = hashes[op] = hash((labels[op], flowing.get(op, 0)))
+        hashes: dict[Op, int] = {}
+        flowing: dict[Op | None, int] = {}  # Only into ops that are yet to come, so it stays small.
+        for op, label in zip(reversed(self._ops), reversed(self._own), strict=True):
+            own = hashes[op] = hash((label, flowing.pop(op, 0)))
             for position, value in enumerate(op.operands):
                 flowing[value.op] = hash((flowing.get(value.op, 0), own, position))
         return hashes
@@ -80,12 +82,11 @@ class Fingerprints:
     @cached_property
     def contents(self) -> dict[Op, int]:
         """Of the op and what is inside it."""
-        return self._with_insides({op: self._labels[op] for op in self._ops})
+        return self._with_insides(dict(zip(self._ops, self._own, strict=True)))
 
     def _with_insides(self, hashes: dict[Op, int]) -> dict[Op, int]:
-        for op in reversed(self._ops):
-            if op.regions:
-                hashes[op] = hash((hashes[op], *[hashes.get(child, 0) for child in op.children()]))
+        for op in reversed(self._holders):
+            hashes[op] = hash((hashes[op], *map(hashes.get, op.children())))
         return hashes
 
     def neighbours(self, op: Op) -> int:

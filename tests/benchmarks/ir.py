@@ -75,6 +75,11 @@ def diffing(path):
     return seconds_of(lambda: tallies.append(diff(path, edited)._tally)), tallies[0]
 
 
+def comparing(path):
+    dumps = read_ir(path), read_ir(edit(path))
+    return seconds_of(lambda: diff(*dumps))
+
+
 def main(count=200_000):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -82,7 +87,9 @@ def main(count=200_000):
         seconds = read(f"{count:,} ops", ops, "at most 3", "under 500 MB for 200,000 ops")
         read("100 MB of constants", make("constants", folder / "constants.mlir"), "under 1", "under 300 MB")
         both, tally = diffing(ops)
-        show(f"diff with both readings ({tally}), against one", f"{both / seconds:.2f} ×", "at most 3")
+        one = min(seconds, seconds_of(lambda: read_ir(ops)))  # Before and after, as a shared machine's speed drifts.
+        show(f"diff with both readings ({tally}), against one", f"{both / one:.2f} ×", "at most 3")
+        show("  of dumps that have been read", f"{comparing(ops) / one:.2f} ×", "at most 3")
         small = make("ops", folder / "small.mlir", "--count", count // 10)
         show(f"read_ir, against {count // 10:,} ops", f"{seconds / seconds_of(lambda: read_ir(small)):.1f} ×")
         show(f"diff, against {count // 10:,} ops", f"{both / diffing(small)[0]:.1f} ×")
