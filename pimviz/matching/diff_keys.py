@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
-from pimviz.ir import Dense, Op, Value, attribute_key
+from pimviz.ir import Dense, Op, attribute_key
 
 
 def _spelling(value: Any) -> Hashable:
