@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
-from pimviz.errors import PimvizError
+from pimviz.errors import PimvizError, quote
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,6 +74,13 @@ def read_json(path: StrPath, limit: int = MAX_BYTES >> 2) -> Any:
         raise PimvizError("is not UTF-8 text; save it as UTF-8", path, offset=error.start) from error
     except (RecursionError, ValueError) as error:
         raise PimvizError("holds JSON that is nested too deeply, or a number that is too long", path) from error
+
+
+def check_version(kind: str, found: object, known: int, path: StrPath) -> None:
+    """Refuse a file that another version of its format was written in."""
+    if found not in (known, str(known)):
+        cause = f"is a {kind} of version {quote(found)[1:-1]}, but this pimviz reads up to {known}; upgrade pimviz"
+        raise PimvizError(cause, path)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.errors import PimvizError, quote
-from pimviz.files import StrPath, read_json, write_text
+from pimviz.files import StrPath, check_version, read_json, write_text
 from pimviz.ir import Dump
 from pimviz.scheduling.network import Network, find_cycle, network, parents_first
 from pimviz.units import plural
@@ -195,9 +195,7 @@ def read_graph(path: StrPath) -> TaskGraph:
     content = read_json(path, MAX_GRAPH_BYTES)
     if not isinstance(content, dict) or "tasks" not in content:
         raise PimvizError('is not a task graph: it needs an object with "tasks" and "edges"', path)
-    if (version := content.get(_VERSION_KEY, VERSION)) not in (VERSION, str(VERSION)):
-        cause = f"is a task graph of version {_name(version)}, but this pimviz reads up to {VERSION}; upgrade pimviz"
-        raise PimvizError(cause, path)
+    check_version("task graph", content.get(_VERSION_KEY, VERSION), VERSION, path)
     if "edges" not in content and (lists := [k for k in content if k != "tasks" and isinstance(content[k], list)]):
         raise PimvizError(f'has {quote(lists[0])}, but no "edges"', path)
     tasks = _frame(content["tasks"], "tasks", _TASK_KEYS, path)

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.errors import PimvizError, PimvizWarning, quote
-from pimviz.files import read_bytes, read_json
+from pimviz.files import check_version, read_bytes, read_json
 from pimviz.isa.json_values import described, is_whole
 from pimviz.isa.opcodes import UNIT_NAMES
 from pimviz.sim.formats import foreign
@@ -79,7 +79,7 @@ def _records(path: Path) -> list[Any]:
             raise PimvizError(f"is cut off, or {error.cause}", path, error.line, column=error.column) from None
     if isinstance(data, dict):
         if isinstance(other := data.get("otherData"), dict):
-            foreign.check_version(str(_id(other.get("pimviz_format_version", VERSION))), VERSION, path)
+            check_version("trace", str(_id(other.get("pimviz_format_version", VERSION))), VERSION, path)
         data = data.get("traceEvents")
     if not isinstance(data, list):
         raise PimvizError('is not a Chrome trace, which is an array of events or an object with "traceEvents"', path)

@@ -85,13 +85,6 @@ def check_columns(names: list[str], path: Path, line: int | None = None) -> None
             raise PimvizError(f"has two columns that mean {quote(name)}", path, line)
 
 
-def check_version(found: str, known: int, path: Path) -> None:
-    """Refuse a file that another version of the format was written in."""
-    if found != str(known):
-        cause = f"is a trace of version {quote(found)[1:-1]}, but this pimviz reads up to {known}; upgrade pimviz"
-        raise PimvizError(cause, path)
-
-
 @np.errstate(over="ignore")
 def scaled(times: np.ndarray, factor: float) -> np.ndarray:
     """The times in ns, without the noise that multiplying leaves in their last digits."""

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pimviz.errors import PimvizError, quote
+from pimviz.files import check_version
 from pimviz.isa import Chip, Program
 from pimviz.isa.opcodes import INSTRUCTION
 from pimviz.sim.formats import foreign
@@ -49,7 +50,7 @@ def _read_table(path: Path) -> pa.Table:
     try:
         footer = pq.read_metadata(path)
         version = (footer.metadata or {}).get(VERSION_KEY, b"%d" % VERSION).decode(errors="replace")
-        foreign.check_version(version, VERSION, path)
+        check_version("trace", version, VERSION, path)
         if footer.num_rows > foreign.MAX_EVENTS:
             raise foreign.too_many_events(path)
         chunks = _chunks(path, footer)

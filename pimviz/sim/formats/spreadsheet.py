@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pimviz.errors import PimvizError, quote
-from pimviz.files import read_text, spreadsheet_text
+from pimviz.files import check_version, read_text, spreadsheet_text
 from pimviz.sim.formats import foreign
 from pimviz.sim.formats.cells import number_columns, text_column
 from pimviz.sim.trace import Trace
@@ -94,7 +94,7 @@ def read(path: Path) -> Trace:
 
 def _declared_events(stamp: str, path: Path) -> int:
     if version := re.match(r"version\s(\d{1,9})", stamp):
-        foreign.check_version(version[1], VERSION, path)
+        check_version("trace", version[1], VERSION, path)
     if not (parts := _STAMP.fullmatch(stamp)):
         raise PimvizError(f"is cut off or damaged: {foreign.STAMP_COLUMN} is {quote(stamp)}", path)
     return int(parts[2])
