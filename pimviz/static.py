@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pimviz.errors import PimvizError, quote
-from pimviz.files import StrPath
-from pimviz.ir import Dump, Op, Type, Value, as_dump
-from pimviz.memory import NONE, Layout, Unrolled, layouts, unroll
-from pimviz.memory.numbers import Number, constant
-from pimviz.memory.scopes import Scope
-from pimviz.memory.weights import uses_of_weight
+from pimviz.core.ir import Dump, Op, Type, Value, as_dump
+from pimviz.core.memory import NONE, Layout, Unrolled, layouts, unroll
+from pimviz.core.memory.numbers import Number, constant
+from pimviz.core.memory.scopes import Scope
+from pimviz.core.memory.weights import uses_of_weight
+from pimviz.support.errors import PimvizError, quote
+from pimviz.support.files import StrPath
 
 __all__ = [
     "Address", "address", "delinearize", "entry_function", "global_behind", "index_value", "is_contiguous",

@@ -10,7 +10,7 @@ import nbformat
 import pytest
 
 import pimviz
-from pimviz.dialects import reset_ops
+from pimviz.core.dialects import reset_ops
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]

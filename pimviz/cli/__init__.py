@@ -8,7 +8,7 @@ import sys
 import warnings
 
 from pimviz.cli.common import BAD_INPUT, app
-from pimviz.errors import PimvizError
+from pimviz.support.errors import PimvizError
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pimviz.cli.common import FOUND, JsonFlag, OpsOption, app, print_table
-from pimviz.units import plural
+from pimviz.support.units import plural
 
 _SHOWN_NOTES = 5
 
@@ -22,8 +22,8 @@ def check(
     as_json: JsonFlag = False,
 ) -> None:
     """Find faults. Exits with 1 if there is an error."""
-    from pimviz.checks.findings import SEVERITIES
-    from pimviz.checks.run import findings_of, parts_of
+    from pimviz.analysis.checks.findings import SEVERITIES
+    from pimviz.analysis.checks.run import findings_of, parts_of
 
     dumps, program, found_chip = parts_of(source, chip)
     findings = findings_of(dumps, program, found_chip)

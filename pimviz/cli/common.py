@@ -21,7 +21,7 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 def _register_ops(path: Path | None) -> Path | None:
     if path is not None:
-        from pimviz.dialects import register_ops_file
+        from pimviz.core.dialects import register_ops_file
 
         register_ops_file(path)
     return path

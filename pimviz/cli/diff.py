@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pimviz.cli.common import FOUND, JsonFlag, app, print_table
-from pimviz.errors import PimvizError, quote
+from pimviz.support.errors import PimvizError, quote
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,8 +30,8 @@ def diff(
     as_json: JsonFlag = False,
 ) -> None:
     """Say what changed between two dumps, runs or workspaces. Exits with 1 if they differ."""
-    from pimviz import compare
-    from pimviz.compare.totals import records, totals_text
+    from pimviz.analysis.diff.totals import records, totals_text
+    from pimviz.workspace import compare
 
     percent = _percent(threshold) if threshold is not None else 0.0 if only else None
     result = compare.diff(a, b, chip=chip, chip_b=chip_b)
@@ -66,8 +66,8 @@ def _percent(text: str) -> float:
 
 
 def _regressions(result: Any, percent: float, only: list[str], chips: tuple[Path | None, Path | None]) -> pd.DataFrame:
-    from pimviz import compare
-    from pimviz.compare.totals import ALWAYS_WATCHED, quantity_label
+    from pimviz.analysis.diff.totals import ALWAYS_WATCHED, quantity_label
+    from pimviz.workspace import compare
 
     if not hasattr(result, "totals"):  # Two dumps have totals as workspaces.
         result = compare.WorkspaceDiff(*map(compare.as_workspace, (result.a, result.b), chips))

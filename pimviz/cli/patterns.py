@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import pimviz
-from pimviz import files
 from pimviz.cli.common import FOUND, JsonFlag, app, print_table
-from pimviz.errors import PimvizError
+from pimviz.support import files
+from pimviz.support.errors import PimvizError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from pimviz.matching.intrinsics import MatchResult, Mismatch
+    from pimviz.analysis.matching.intrinsics import MatchResult, Mismatch
 
 _SCRIPT_DUMP = "pim1_buff.mlir"
 _SCRIPT_FOUND_NO_FILE = 1
@@ -43,7 +43,7 @@ def find(
     A line of a pattern is [%name =] op[(operands)] [{attribute = value}] [-> type], as in
     '%v = memref.subview; pim.vv*(..., %v, ...)'.
     """
-    from pimviz.matching.search import first_appearance, hits_by_stage
+    from pimviz.analysis.matching.search import first_appearance, hits_by_stage
 
     if bool(pattern) == bool(file):
         raise PimvizError("give a pattern, or --file with the name of a file that holds one")

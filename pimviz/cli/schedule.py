@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from pimviz.cli.common import JsonFlag, app, print_table
-from pimviz.files import csv_text, write_text
+from pimviz.support.files import csv_text, write_text
 
 
 @app.command()
@@ -26,7 +26,7 @@ def schedule(
     as_json: JsonFlag = False,
 ) -> None:
     """Give each task of a graph a core and a start."""
-    from pimviz import scheduling
+    from pimviz.analysis import scheduling
 
     if hidden_edges or cost_per_byte != 1:
         graph = scheduling.task_graph(source, hidden_edges=hidden_edges, cost_per_byte=cost_per_byte)

@@ -31,7 +31,7 @@ def lab(
     SOURCE is a workspace, a file or an example's name; by default the first example. The notebook is pimviz.ipynb in
     this folder. Other options, such as --no-browser and --port=8899, go to JupyterLab.
     """
-    from pimviz.widgets.lab import serve
+    from pimviz.explorer.lab import serve
 
     source, *rest = arguments or [""]
     if not source or source.startswith("-"):
@@ -56,7 +56,7 @@ def report(
     against: Annotated[Path | None, typer.Option(help="An older compile or run, for the Compare screen.")] = None,
 ) -> None:
     """Write the explorer as one HTML file, which opens with no network and no Python."""
-    from pimviz.units import format_bytes
+    from pimviz.support.units import format_bytes
 
     path = _path_or_example(source)
     subject = path if against is None else pimviz.diff(against, path, chip=chip)

@@ -15,12 +15,12 @@ import typer
 from typer.core import TyperCommand
 
 from pimviz.cli.common import FOUND, JsonFlag, app
-from pimviz.errors import PimvizError
-from pimviz.progress import watching
+from pimviz.support.errors import PimvizError
+from pimviz.support.progress import watching
 
 if TYPE_CHECKING:
-    from pimviz.isa import Chip, Program
-    from pimviz.sim import Trace
+    from pimviz.core.isa import Chip, Program
+    from pimviz.core.trace import Trace
 
 _MOST_EXPLAINED = 40
 
@@ -66,8 +66,8 @@ def simulate_command(
     ] = None,
 ) -> None:
     """Print a program's latency and energy, as pimsim-nn does. Exits with 1 if it hangs."""
-    from pimviz.sim import simulate
-    from pimviz.sim.peer import printing
+    from pimviz.core.sim import simulate
+    from pimviz.core.sim.pimsim_report import printing
 
     def say(*lines: str) -> None:
         if lines and not as_json:
@@ -99,7 +99,7 @@ def simulate_command(
 
 
 def _read(program: str, chip: str | None, mode: _InstructionMode) -> tuple[Program, Chip]:
-    from pimviz.sim.simulation import read_inputs
+    from pimviz.core.sim.simulation import read_inputs
 
     code, hardware = read_inputs(program, chip)
     is_folder = Path(program).is_dir()
@@ -112,7 +112,7 @@ def _read(program: str, chip: str | None, mode: _InstructionMode) -> tuple[Progr
 
 @contextmanager
 def _printed_progress(gui: bool) -> Iterator[None]:
-    from pimviz.sim.peer.printing import progress_line
+    from pimviz.core.sim.pimsim_report.printing import progress_line
 
     printed = 0
 

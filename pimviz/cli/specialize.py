@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 
 import pimviz
-from pimviz import files
 from pimviz.cli.common import app
-from pimviz.errors import PimvizError, quote
+from pimviz.support import files
+from pimviz.support.errors import PimvizError, quote
 
 
 def _number(text: str) -> bool | int | float | None:

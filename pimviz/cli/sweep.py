@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pimviz.cli.common import FOUND, JsonFlag, app, print_table
-from pimviz.errors import PimvizError, quote
-from pimviz.files import csv_text, read_json, write_text
-from pimviz.units import format_ns, format_pj, plural
+from pimviz.support.errors import PimvizError, quote
+from pimviz.support.files import csv_text, read_json, write_text
+from pimviz.support.units import format_ns, format_pj, plural
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,8 +41,8 @@ def sweep(
     as_json: JsonFlag = False,
 ) -> None:
     """Simulate programs on every combination of some chip parameters. Exits with 1 if a point did not finish."""
-    from pimviz.isa.detect import file_kind, is_file
-    from pimviz.sim import sweeps
+    from pimviz.analysis import sweeps
+    from pimviz.core.isa.detect import file_kind, is_file
 
     axes = _axes(settings or [], grid)
     if rank == bool(axes):
@@ -73,7 +73,7 @@ def sweep(
 
 
 def _axes(settings: list[str], grid: Path | None) -> dict[str, Any]:
-    from pimviz.sim.sweeps.grid import parse_values
+    from pimviz.analysis.sweeps.grid import parse_values
 
     axes = {} if grid is None else read_json(grid, _MAX_GRID_BYTES)
     if not isinstance(axes, dict):
@@ -94,7 +94,7 @@ def _executor(scheduler: str | None, workers: int | None) -> contextlib.Abstract
     if workers is not None:
         raise PimvizError("--workers is for this machine; with --scheduler, the cluster's workers are used")
     try:
-        from pimviz.sim.sweeps.cluster import connect
+        from pimviz.analysis.sweeps.cluster import connect
     except ImportError as error:
         raise PimvizError("--scheduler needs Dask: install pimviz with its `dask` extra") from error
     return connect(scheduler)
@@ -102,9 +102,9 @@ def _executor(scheduler: str | None, workers: int | None) -> contextlib.Abstract
 
 def _readable(frame: pd.DataFrame) -> pd.DataFrame:
     """With units and short headings, and without the long causes or the columns that say nothing."""
-    from pimviz.sim.sweeps.grid import short_key, value_text
-    from pimviz.sim.sweeps.ranking import CHANGES
-    from pimviz.sim.sweeps.results import is_sweep, on_front, swept_keys
+    from pimviz.analysis.sweeps.grid import short_key, value_text
+    from pimviz.analysis.sweeps.ranking import CHANGES
+    from pimviz.analysis.sweeps.results import is_sweep, on_front, swept_keys
 
     if is_sweep(frame):
         formats = {"latency_ns": format_ns, "energy_pj": format_pj, "power_mw": "{:,.4g} mW".format}

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pimviz.compare.headline import name_cores
-from pimviz.sim import GLOBAL_MEMORY, NONE, UNKNOWN, Trace, core_states, critical_path, stalls
-from pimviz.units import format_bytes, format_ns, plural
+from pimviz.analysis.diff.headline import name_cores
+from pimviz.analysis.timing import core_states, critical_path, stalls
+from pimviz.core.trace import GLOBAL_MEMORY, NONE, UNKNOWN, Trace
+from pimviz.support.units import format_bytes, format_ns, plural
 
 
 class Activity(NamedTuple):

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pimviz.compare import Source, as_trace
-from pimviz.errors import PimvizError
-from pimviz.isa import Chip, as_chip
-from pimviz.isa.addresses import addresses
-from pimviz.isa.footprint import footprints, live_bytes
-from pimviz.isa.opcodes import UNIT_OF, Op, Unit
+from pimviz.core.isa import Chip, as_chip
+from pimviz.core.isa.addresses import addresses
+from pimviz.core.isa.footprint import footprints, live_bytes
+from pimviz.core.isa.opcodes import UNIT_OF, Op, Unit
+from pimviz.core.trace import Trace
 from pimviz.plots.theme import COLOURS, figure
 from pimviz.plots.timelines import checked_window
-from pimviz.sim import Trace
-from pimviz.units import format_bytes
+from pimviz.support.errors import PimvizError
+from pimviz.support.units import format_bytes
+from pimviz.workspace.compare import Source, as_trace
 
 MEANINGS = {"crossbar": "crossbar", "vector": "vector", "transfer": "send, receive", "memory": "load, store, copy"}
 """By colour."""

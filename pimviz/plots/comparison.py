@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import plotly.graph_objects as go
 
-from pimviz.errors import PimvizError
-from pimviz.files import StrPath
-from pimviz.ir import Dump
-from pimviz.matching.diff import DumpDiff, diff_dumps
+from pimviz.analysis.diff.dumps import DumpDiff, diff_dumps
+from pimviz.core.ir import Dump
 from pimviz.plots import theme
+from pimviz.support.errors import PimvizError
+from pimviz.support.files import StrPath
 
 _BARS = {"removed": "waiting", "added": "crossbar", "changed": "transfer"}
 

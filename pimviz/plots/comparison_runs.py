@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import plotly.graph_objects as go
 
-from pimviz.compare import Source, TraceDiff, WorkspaceDiff, as_trace
-from pimviz.errors import PimvizError
 from pimviz.plots import theme
 from pimviz.plots.timelines import (
     Window,
@@ -17,6 +15,8 @@ from pimviz.plots.timelines import (
     time_axis,
     time_unit,
 )
+from pimviz.support.errors import PimvizError
+from pimviz.workspace.compare import Source, TraceDiff, WorkspaceDiff, as_trace
 
 
 def compare_runs(

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 
 import plotly.graph_objects as go
 
-from pimviz.files import StrPath
-from pimviz.generators import Generator, read_generator
+from pimviz.analysis.generators import Generator, read_generator
 from pimviz.plots.theme import COLOURS, SCALE, figure, text
-from pimviz.units import plural
+from pimviz.support.files import StrPath
+from pimviz.support.units import plural
 
 _MOST_LABELS = 64
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from pimviz import memory
-from pimviz.errors import PimvizError
-from pimviz.files import StrPath
-from pimviz.ir import Dump, as_dump
-from pimviz.isa import Chip, as_chip
+from pimviz.core import memory
+from pimviz.core.ir import Dump, as_dump
+from pimviz.core.isa import Chip, as_chip
 from pimviz.plots.theme import COLOURS, figure, text
-from pimviz.units import format_bytes
+from pimviz.support.errors import PimvizError
+from pimviz.support.files import StrPath
+from pimviz.support.units import format_bytes
 
 _COLOUR_OF_UNIT = {
     "crossbar": "crossbar",

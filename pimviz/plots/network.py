@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pimviz.compare import Source, as_trace
+from pimviz.analysis.timing import traffic
+from pimviz.core.trace import GLOBAL_MEMORY, Trace
 from pimviz.plots import theme
 from pimviz.plots.activities import place_name, traffic_summary
-from pimviz.sim import GLOBAL_MEMORY, Trace, traffic
-from pimviz.units import format_bytes, plural
+from pimviz.support.units import format_bytes, plural
+from pimviz.workspace.compare import Source, as_trace
 
 _WIDTHS = (1, 2.5, 4.5, 7)
 _SCALE = [[0.0, "#fbeccb"], [0.6, theme.COLOURS["transfer"]], [1.0, "#6b4500"]]

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pimviz.dialects import table
-from pimviz.errors import PimvizError
-from pimviz.files import StrPath
-from pimviz.ir import Dump
-from pimviz.isa import Program
-from pimviz.isa.opcodes import OP_NAMES, UNIT_NAMES, UNIT_OF
+from pimviz.core.dialects import table
+from pimviz.core.ir import Dump
+from pimviz.core.isa import Program
+from pimviz.core.isa.opcodes import OP_NAMES, UNIT_NAMES, UNIT_OF
+from pimviz.core.trace import Trace
 from pimviz.plots.theme import COLOURS, figure, text
-from pimviz.sim import Trace
-from pimviz.units import plural
+from pimviz.support.errors import PimvizError
+from pimviz.support.files import StrPath
+from pimviz.support.units import plural
 from pimviz.workspace import Workspace, load
 
 _COLOUR_OF = {

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import plotly.graph_objects as go
 
-from pimviz.errors import expect
-from pimviz.matching import MatchResult
-from pimviz.matching.excerpts import excerpts
-from pimviz.matching.intrinsics import Match, Mismatch
+from pimviz.analysis.matching import MatchResult
+from pimviz.analysis.matching.excerpts import excerpts
+from pimviz.analysis.matching.intrinsics import Match, Mismatch
 from pimviz.plots.theme import COLOURS, figure, text
+from pimviz.support.errors import expect
 
 _LEFT, _GAP, _RIGHT = 0.44, 0.52, 1.1
 _CHARACTERS = 64

@@ -5,13 +5,13 @@ from __future__ import annotations
 import numpy as np
 import plotly.graph_objects as go
 
-from pimviz.errors import expect
-from pimviz.files import StrPath
-from pimviz.ir import Dump
+from pimviz.analysis.scheduling import Schedule, TaskGraph, as_graph
+from pimviz.analysis.scheduling.layout import layout
+from pimviz.analysis.scheduling.schedules import format_time
+from pimviz.core.ir import Dump
 from pimviz.plots.theme import COLOURS, figure, text
-from pimviz.scheduling import Schedule, TaskGraph, as_graph
-from pimviz.scheduling.layout import layout
-from pimviz.scheduling.schedules import format_time
+from pimviz.support.errors import expect
+from pimviz.support.files import StrPath
 
 _MOST_LABELLED = 80
 _MOST_IN_SVG = 1000

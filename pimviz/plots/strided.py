@@ -9,16 +9,16 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from pimviz.errors import PimvizError, quote
-from pimviz.files import StrPath
-from pimviz.ir import Dump, as_dump
-from pimviz.memory import MISSING, unroll
-from pimviz.memory.layouts import Layout
-from pimviz.memory.numbers import constant
-from pimviz.memory.typed import typed_view
-from pimviz.memory.view_uses import view_uses
+from pimviz.core.ir import Dump, as_dump
+from pimviz.core.memory import MISSING, unroll
+from pimviz.core.memory.layouts import Layout
+from pimviz.core.memory.numbers import constant
+from pimviz.core.memory.typed import typed_view
+from pimviz.core.memory.view_uses import view_uses
 from pimviz.plots.theme import COLOURS, figure, text
-from pimviz.units import format_bytes, plural
+from pimviz.support.errors import PimvizError, quote
+from pimviz.support.files import StrPath
+from pimviz.support.units import format_bytes, plural
 
 MAX_DRAWN = 1 << 26
 _PIXELS = 400

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pimviz.errors import PimvizError, quote
-from pimviz.isa.chip import full_key
+from pimviz.analysis.sweeps.grid import short_key, value_text
+from pimviz.analysis.sweeps.results import on_front, per_output, swept_keys
+from pimviz.core.isa.chip import full_key
 from pimviz.plots.theme import COLOURS, SCALE, figure, text
-from pimviz.sim.sweeps.grid import short_key, value_text
-from pimviz.sim.sweeps.results import on_front, per_output, swept_keys
-from pimviz.units import format_ns, format_pj, plural
+from pimviz.support.errors import PimvizError, quote
+from pimviz.support.units import format_ns, format_pj, plural
 
 _MEASURES = {"latency": "latency (ns)", "energy": "energy (pJ)"}
 

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from pimviz.compare import Source, as_trace
-from pimviz.errors import PimvizError, quote
+from pimviz.analysis.timing import core_states
+from pimviz.core.trace import Trace
 from pimviz.plots import theme
 from pimviz.plots.activities import Activity, activity_spans, run_summary
-from pimviz.sim import Trace, core_states
+from pimviz.support.errors import PimvizError, quote
+from pimviz.workspace.compare import Source, as_trace
 
 _MOST_SINGLE_SPANS = 10_000
 _LANE_HEIGHT = 0.8

@@ -5,12 +5,12 @@ from __future__ import annotations
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from pimviz.files import StrPath
-from pimviz.ir import Dump
+from pimviz.core.execution import Divergence, OutputTrace, first_divergence
+from pimviz.core.execution.data import Inputs
+from pimviz.core.execution.grids import Grid
+from pimviz.core.ir import Dump
 from pimviz.plots import theme
-from pimviz.sim.values import Divergence, OutputTrace, first_divergence
-from pimviz.sim.values.data import Inputs
-from pimviz.sim.values.grids import Grid
+from pimviz.support.files import StrPath
 
 
 def divergence(source: Divergence | OutputTrace | Dump | StrPath | None, inputs: Inputs = None) -> go.Figure:

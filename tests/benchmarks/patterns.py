@@ -1,8 +1,8 @@
 """Finding, matching and specialising, each beside the time to read its input."""
 
 import pimviz
-from pimviz.generators import Generator
-from pimviz.ir import parse_ir
+from pimviz.analysis.generators import Generator
+from pimviz.core.ir import parse_ir
 from tests.benchmarks.measure import cpu_seconds, show
 
 PATTERNS = {

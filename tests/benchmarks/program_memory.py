@@ -4,8 +4,9 @@ import tempfile
 from pathlib import Path
 
 import pimviz
-from pimviz.screens import memory_program, wire
-from pimviz.screens.opening import open_session
+from pimviz.explorer import wire
+from pimviz.explorer.opening import open_session
+from pimviz.explorer.screens.memory_program import view as memory_program
 from tests.benchmarks.measure import show
 from tests.benchmarks.programs import CHIPS, LARGEST
 from tests.benchmarks.timeline import renderer_seconds

@@ -11,9 +11,9 @@ import tempfile
 from pathlib import Path
 
 import pimviz
+from tests.analysis.scheduling.checker import faults
+from tests.analysis.scheduling.graphs import KINDS, make_graph
 from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
-from tests.scheduling.checker import faults
-from tests.scheduling.graphs import KINDS, make_graph
 from tests.shared import CORPUS
 
 GRAPHS = CORPUS / "graphs"

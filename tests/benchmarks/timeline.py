@@ -10,9 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import pimviz
-from pimviz.isa import Program
-from pimviz.screens import catalog, runs, timeline, wire
-from pimviz.screens.opening import open_session
+from pimviz.core.isa import Program
+from pimviz.explorer import catalog, wire
+from pimviz.explorer.opening import open_session
+from pimviz.explorer.screens.timeline import runs
+from pimviz.explorer.screens.timeline import view as timeline
 from tests.benchmarks.measure import cpu_seconds, show
 from tests.browser.harness import chromium, open_report
 from tests.shared import CORPUS

@@ -13,7 +13,7 @@ from pathlib import Path
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
-from pimviz.widgets.lab import OFFLINE
+from pimviz.explorer.lab import OFFLINE
 
 PATIENCE_MS = 240_000  # The first run compiles the simulator.
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]

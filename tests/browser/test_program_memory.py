@@ -3,8 +3,8 @@ import io
 import pandas as pd
 
 import pimviz
-from pimviz.isa import default_chip
-from tests.isa.programs import WIDTHS, op, program
+from pimviz.core.isa import default_chip
+from tests.core.isa.programs import WIDTHS, op, program
 
 OPEN = {"selection": {"tab": "memory"}}
 

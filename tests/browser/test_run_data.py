@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import pimviz
-from pimviz.screens import assets, runs, wire
-from pimviz.screens.opening import open_session
-from pimviz.sim import core_states, wait_chain
-from tests.compare.runs import foreign, pipeline
+from pimviz.analysis.timing import core_states, wait_chain
+from pimviz.explorer import assets, wire
+from pimviz.explorer.opening import open_session
+from pimviz.explorer.screens.timeline import runs
+from tests.analysis.diff.runs import foreign, pipeline
 
 MODULES = [
     "frame/wire.js",

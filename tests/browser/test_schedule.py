@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 import pimviz
+from tests.analysis.scheduling.graphs import make_graph
 from tests.browser.harness import run_python
-from tests.scheduling.graphs import make_graph
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 

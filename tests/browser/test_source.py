@@ -1,5 +1,5 @@
 import pimviz
-from pimviz.isa.addresses import addresses
+from pimviz.core.isa.addresses import addresses
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
 

@@ -3,7 +3,7 @@ import csv
 from playwright.sync_api import expect
 
 import pimviz
-from pimviz.units import format_ns
+from pimviz.support.units import format_ns
 from tests.browser.harness import run_python
 
 ROB, ADC = "core_config.rob_size", "core_config.matrix_config.adc_count"

@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 import pimviz
-from pimviz.screens.catalog import SCREENS
-from pimviz.sim import wait_chain
+from pimviz.analysis.timing import wait_chain
+from pimviz.explorer.catalog import SCREENS
+from tests.analysis.diff.runs import GLOBAL_READ, LOAD, RELU, foreign, pipeline, run
 from tests.browser.harness import run_python
 from tests.browser.lanes import CROSSBAR, GLOBAL_MEMORY, VECTOR, Lanes, drag, keys
-from tests.compare.runs import GLOBAL_READ, LOAD, RELU, foreign, pipeline, run
 from tests.shared import CORPUS, needs_corpus
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"

@@ -2,7 +2,7 @@
 
 import re
 
-from pimviz.ir import parse_ir
+from pimviz.core.ir import parse_ir
 
 FIRST_LINE = 6
 """The line of the first op of `body`."""

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import pimviz
-from pimviz.ir import parse_ir
-from pimviz.isa import Chip
+from pimviz.core.ir import parse_ir
+from pimviz.core.isa import Chip
 from tests.dumps import FAULTS, SMALL_CHIP, SPELLINGS, correct_case, faulty_case
 
 CHIP = Chip.from_dict(SMALL_CHIP)
@@ -50,7 +50,7 @@ def test_the_spellings_of_one_seed_are_one_program():
 
 
 def test_the_seeds_use_every_op_of_the_chip():
-    from pimviz.dialects import table
+    from pimviz.core.dialects import table
 
     for seeds, left_out in ((range(30), set()), (range(30, 54), {"pim.vsoftmax"})):
         text = "".join(correct_case(seed, softmax=not left_out).text for seed in seeds)

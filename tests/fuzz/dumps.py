@@ -14,22 +14,28 @@ from pathlib import Path
 
 import atheris
 
-OWN_PARSERS = ["pimviz.ir", "pimviz.dialects", "pimviz.memory", "pimviz.matching", "pimviz.generators"]
+OWN_PARSERS = [
+    "pimviz.core.ir",
+    "pimviz.core.dialects",
+    "pimviz.core.memory",
+    "pimviz.analysis.matching",
+    "pimviz.analysis.generators",
+]
 
 with atheris.instrument_imports(include=OWN_PARSERS):
     import pimviz
-    from pimviz import dialects
-    from pimviz.generators import Generator
-    from pimviz.ir import Dense, parse_ir
-    from pimviz.matching import descriptions
-    from pimviz.matching.diff_passes import pass_diff
-    from pimviz.memory import walk
-    from pimviz.memory.typed import typed_view
+    from pimviz.analysis.diff.passes import pass_diff
+    from pimviz.analysis.generators import Generator
+    from pimviz.analysis.matching import descriptions
+    from pimviz.core import dialects
+    from pimviz.core.ir import Dense, parse_ir
+    from pimviz.core.memory import walk
+    from pimviz.core.memory.typed import typed_view
 
+from tests.core.ir.test_syntax import TEXT  # noqa: E402
+from tests.core.memory.dumps import CONSTANTS  # noqa: E402
+from tests.core.memory.test_unrolling import ORDINARY  # noqa: E402
 from tests.dumps import FAULTS, correct_case, faulty_case  # noqa: E402
-from tests.ir.test_syntax import TEXT  # noqa: E402
-from tests.memory.dumps import CONSTANTS  # noqa: E402
-from tests.memory.test_unrolling import ORDINARY  # noqa: E402
 from tests.shared import CORPUS  # noqa: E402
 
 FOLDER = Path(tempfile.mkdtemp(prefix="pimviz-fuzz-"))

@@ -339,15 +339,17 @@ if __name__ == "__main__":
     SCRATCH.mkdir(exist_ok=True)
     with atheris.instrument_imports(include=["pimviz"], exclude=COMPILED):
         import pimviz
+        from pimviz.analysis.scheduling.layout import layout
+        from pimviz.analysis.sweeps.results import on_front, sweep_inputs
+        from pimviz.analysis.timing import line_costs, wait_chain
         from pimviz.cli import main
-        from pimviz.isa import json_cores
-        from pimviz.isa.binary import core_bytes
-        from pimviz.scheduling.layout import layout
-        from pimviz.sim import formats, line_costs, simulation, wait_chain  # noqa: F401
-        from pimviz.sim.peer import printing
-        from pimviz.sim.sweeps.results import on_front, sweep_inputs
-        from tests.scheduling.graphs import KINDS, make_graph
-        from tests.sim.cases import random_case
+        from pimviz.core.isa import json_cores
+        from pimviz.core.isa.binary import core_bytes
+        from pimviz.core.sim import simulation
+        from pimviz.core.sim.pimsim_report import printing
+        from pimviz.core.trace import formats  # noqa: F401
+        from tests.analysis.scheduling.graphs import KINDS, make_graph
+        from tests.core.sim.cases import random_case
 
     warnings.simplefilter("ignore", pimviz.PimvizWarning)
     json_cores._PYTHON_FIRST = 1

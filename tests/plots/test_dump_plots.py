@@ -4,7 +4,7 @@ import pytest
 
 import pimviz
 from pimviz import PimvizError, plots
-from pimviz.memory.typed import typed_view
+from pimviz.core.memory.typed import typed_view
 
 FAULT = pimviz.example("strided_fault")
 

@@ -5,7 +5,7 @@ import pytest
 import pimviz
 from pimviz import plots
 from pimviz.plots.activities import run_summary
-from tests.compare.runs import GLOBAL_READ, LOAD, RELU, foreign, pipeline, run
+from tests.analysis.diff.runs import GLOBAL_READ, LOAD, RELU, foreign, pipeline, run
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 

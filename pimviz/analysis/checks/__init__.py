@@ -1,0 +1,5 @@
+"""Flat tables of rules, about dumps and about programs, and the findings that they give."""
+
+from pimviz.analysis.checks.run import check
+
+__all__ = ["check"]

@@ -1,0 +1,133 @@
+"""Telling what kind of file a path is, and which files of a folder matter."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from pimviz.analysis.generators import is_generator
+from pimviz.core import ir, isa
+from pimviz.support.errors import PimvizError
+from pimviz.support.files import open_bytes
+from pimviz.support.units import plural
+
+_HEAD_BYTES = 1 << 16
+_BY_SUFFIX = {
+    ".mlir": "dump",
+    ".parquet": "trace",
+    ".csv": "trace",
+    ".tsv": "trace",
+    ".jsonl": "sweep",
+    ".pim": "program",
+    ".cc": "generator",
+    ".cpp": "generator",
+    ".cxx": "generator",
+}
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*[{\]])')
+_BY_JSON_KEY = {
+    b'"pimviz sweep"': "sweep",
+    b'"traceEvents"': "trace",
+    b'"ph"': "trace",
+    b'"tasks"': "graph",
+    b'"edges"': "graph",
+}
+
+
+class Stamp(NamedTuple):
+    bytes: int
+    modified_ns: int
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Where each part of a workspace is."""
+
+    dumps: tuple[Path, ...] = ()
+    program: Path | None = None
+    chip: Path | None = None
+    trace: Path | None = None
+    graph: Path | None = None
+    generator: Path | None = None
+    sweep: Path | None = None
+    reports: tuple[Path, ...] = ()
+    """Text that the compiler or another simulator printed."""
+    passed_over: tuple[Path, ...] = ()
+    """Files of a kind of which the folder has several, so that none was picked."""
+    chip_given: bool = False
+
+    def with_chip(self, path: Path | None) -> Contents:
+        others = tuple(other for other in self.passed_over if kind_of(other) != "chip")
+        return dataclasses.replace(self, chip=path, chip_given=True, passed_over=others)
+
+    def stamps(self) -> dict[Path, Stamp]:
+        """Each input file that exists, with what would show a change to it."""
+        parts = [*self.dumps, self.program, self.chip, self.trace, self.graph, self.generator, self.sweep]
+        paths = [file for part in parts if part for file in (sorted(part.iterdir()) if part.is_dir() else [part])]
+        return {path: Stamp(path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.is_file()}
+
+
+def kind_of(path: Path) -> str | None:
+    """The field of `Contents` that a file belongs in ("dump" for `dumps`), or `None` for JSON of no known kind."""
+    if kind := _BY_SUFFIX.get(Path(path.name.lower().removesuffix(".gz")).suffix):
+        return kind
+    with open_bytes(path) as stream:
+        head = stream.read(_HEAD_BYTES)
+    if _JSON_START.match(head):
+        return next((kind for key, kind in _BY_JSON_KEY.items() if key in head), None) or isa.file_kind(path)
+    return isa.file_kind(path) or ("generator" if is_generator(path) else "dump")
+
+
+def survey(path: Path) -> Contents:
+    """What a file is, or what a folder holds."""
+    if os.path.isdir(path):  # noqa: PTH112  (Path.is_dir raises for a name that is too long)
+        return _survey_folder(path)
+    if (kind := kind_of(path)) is None:
+        raise PimvizError("is JSON, but not a program, a chip, a task graph or a Chrome trace", path)
+    return Contents(dumps=(path,)) if kind == "dump" else Contents(**{kind: path})  # type: ignore[arg-type]
+
+
+def _survey_folder(folder: Path) -> Contents:
+    name = folder.resolve().name
+    if name == "dialects" or (name == "pim" and (folder / "config.json").is_file()):
+        folder = folder.parent if folder.name == name else folder.resolve().parent
+    found: dict[str, list[Path]] = {}
+    program = isa.program_folder(folder)
+    for file in _files_in(folder):
+        is_part_of_program = program == folder and (file.name == "config.json" or file.name.startswith("core_"))
+        if file.suffix in (".json", ".gz", ".parquet") and not is_part_of_program and (kind := _kind_or_none(file)):
+            found.setdefault(kind, []).append(file)
+    if program is not None:
+        found["program"] = [program]
+    if "program" in found:  # A saved trace may be of an older compile.
+        found.pop("trace", None)
+    kinds = {kind: files for kind, files in found.items() if kind in ("program", "chip", "trace", "graph")}
+    contents = Contents(
+        dumps=tuple(ir.dump_files(folder)),
+        reports=tuple(_files_in(folder / "reports")),
+        passed_over=tuple(file for files in kinds.values() if len(files) > 1 for file in files),
+        **{kind: files[0] for kind, files in kinds.items() if len(files) == 1},  # type: ignore[arg-type]
+    )
+    if not (contents.dumps or contents.program) and (inner := sorted(folder.glob("*/dialects"))):
+        names = ", ".join(path.parent.name for path in inner[:3]) + (", …" if inner[3:] else "")
+        raise PimvizError(f"holds {plural(len(inner), 'workspace')} ({names}): name one", folder)
+    if not (contents.dumps or contents.program or contents.trace or contents.graph):
+        several = ", ".join(file.name for file in contents.passed_over[:3])
+        hint = f"holds several files that could be meant ({several}, …): name one" if several else None
+        raise PimvizError(hint or "holds no dump (dialects/*.mlir), program (pim/config.json) or trace", folder)
+    return contents
+
+
+def _files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if path.is_file() and not path.name.startswith("."))
+
+
+def _kind_or_none(path: Path) -> str | None:
+    """A folder holds other things too. One of those that cannot be read is no reason to refuse the folder."""
+    try:
+        return kind_of(path)
+    except PimvizError:
+        return None

@@ -1,0 +1,104 @@
+"""What changed between two dumps, by structure: blind to the names of values, to comments and to layout."""
+
+from __future__ import annotations
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import zip_longest
+from typing import Any
+
+import pandas as pd
+
+from pimviz.analysis.diff.trees import Change, Comparison
+from pimviz.core.ir import Dump, Op, as_dump, reading_alike
+from pimviz.support.files import StrPath
+from pimviz.support.units import plural
+
+CHANGES = ("added", "removed", "changed")
+
+_SHOWN_CHANGES = 10
+
+
+class DumpDiff:
+    """The differences between the dumps `a` and `b`.
+
+    `changes` has a row for each op that differs, and `summary` counts them by op name. If none does, `equal`.
+    """
+
+    def __init__(
+        self, a: Dump, b: Dump, comparisons: Sequence[Comparison], lines_a: Sequence[int] | None = None
+    ) -> None:
+        self.a, self.b = a, b
+        self._op_pairs: list[tuple[Op, Op]] = [pair for each in comparisons for pair in each.pairs]
+        self._op_changes: list[Change] = [change for each in comparisons for change in each.changes]
+        self.equal = not self._op_changes
+        self._lines_a = a._line_numbers if lines_a is None else lines_a
+        self._lines_b: Sequence[int] = b._line_numbers
+
+    @cached_property
+    def changes(self) -> pd.DataFrame:
+        """`change, line_a, line_b, op, what`, in text order. `what` says how an op changed, with both sides."""
+        found = self._op_changes
+        return pd.DataFrame(
+            {
+                "change": pd.Categorical([each.change for each in found], categories=CHANGES),
+                "line_a": pd.array([each.a.line if each.a else None for each in found], dtype="Int64"),
+                "line_b": pd.array([each.b.line if each.b else None for each in found], dtype="Int64"),
+                "op": pd.Categorical([_name(each) for each in found]),
+                "what": pd.Series([each.what for each in found], dtype=str),
+            }
+        )
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """`op, added, removed, changed`, with the most changes first."""
+        counts = Counter((_name(each), each.change) for each in self._op_changes)
+        names = sorted({name for name, _ in counts})
+        rows: list[tuple[Any, ...]] = [(name, *(counts[name, change] for change in CHANGES)) for name in names]
+        return pd.DataFrame(sorted(rows, key=lambda row: -sum(row[1:])), columns=["op", *CHANGES])
+
+    @property
+    def headline(self) -> str:
+        if self.equal:
+            return f"The dumps are the same: {plural(len(self._op_pairs), 'op')}"
+        return f"{self._tally}; {len(self._op_pairs) - sum(bool(c.a and c.b) for c in self._op_changes):,} the same"
+
+    @property
+    def _tally(self) -> str:
+        """Such as "2 ops added, 1 changed"."""
+        counts = Counter(each.change for each in self._op_changes)
+        first, *others = [change for change in CHANGES if counts[change]] or ["changed"]
+        return ", ".join([f"{plural(counts[first], 'op')} {first}", *(f"{counts[c]:,} {c}" for c in others)])
+
+    def __repr__(self) -> str:
+        lines = [self.headline]
+        for each in self._op_changes[:_SHOWN_CHANGES]:
+            place = " → ".join(str(op.line) for op in (each.a, each.b) if op is not None)
+            lines.append(f"  {each.change:<8}line {place}  {_name(each)}  {each.what}".rstrip()[:200])
+        if len(self._op_changes) > _SHOWN_CHANGES:
+            lines.append(f"  and {len(self._op_changes) - _SHOWN_CHANGES:,} more in .changes")
+        return "\n".join(lines)
+
+
+def _name(change: Change) -> str:
+    return next(op.name for op in (change.a, change.b) if op is not None)
+
+
+def _section_pairs(a: Dump, b: Dump) -> Iterator[tuple[list[Op], list[Op]]]:
+    """The top ops of the sections that correspond: by place, or where one log has more, by the names of the passes."""
+    names = [[part.name for part in dump._parts] for dump in (a, b)]
+    stretches = [(0, len(a._parts), 0, len(b._parts))]
+    if len(a._parts) != len(b._parts):
+        stretches = [opcode[1:] for opcode in difflib.SequenceMatcher(None, names[0], names[1]).get_opcodes()]
+    for start_a, end_a, start_b, end_b in stretches:
+        for x, y in zip_longest(a._parts[start_a:end_a], b._parts[start_b:end_b]):
+            yield x.block.ops if x else [], y.block.ops if y else []
+
+
+def diff_dumps(a: Dump | StrPath, b: Dump | StrPath) -> DumpDiff:
+    """What differs between two dumps. Logs are compared section by section."""
+    with reading_alike():
+        a, b = as_dump(a), as_dump(b)
+        return DumpDiff(a, b, [Comparison(x, y) for x, y in _section_pairs(a, b)])

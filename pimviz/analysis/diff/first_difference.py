@@ -1,0 +1,115 @@
+"""The first moment at which two runs differ."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from pimviz.core.trace import NONE, UNKNOWN, Trace
+from pimviz.support.units import format_ns
+
+_MOMENTS = {
+    "decode_ns": "is decoded",
+    "dispatch_ns": "is dispatched",
+    "start_ns": "starts",
+    "end_ns": "ends",
+    "commit_ns": "commits",
+}
+_FACTS = ("op", "peer", "bytes")
+_SAME_INSTANT_NS = 5e-4  # Time is a whole number of picoseconds.
+
+
+@dataclass(frozen=True)
+class Parting:
+    """Where two runs first part. `event_a` and `event_b` are rows of the traces' `events`, or `None` for no such."""
+
+    time_ns: float
+    core: int
+    pc: int
+    op: str
+    what: str
+    event_a: int | None
+    event_b: int | None
+
+    def __str__(self) -> str:
+        return f"The runs first part at {format_ns(self.time_ns)}, on core {self.core} at pc {self.pc:,}: {self.what}"
+
+
+def first_parting(a: Trace, b: Trace) -> Parting | None:
+    """Pairs each core's instructions in order, and finds the earliest difference in what both traces record."""
+    moments = [name for name in _MOMENTS if all(_knows(trace, name) for trace in (a, b))]
+    facts = [name for name in _FACTS if all(_knows(trace, name) for trace in (a, b))]
+    if not moments:
+        return None
+    # Another simulator's trace may leave out the instructions that never start, such as scalars.
+    started_only = any(trace.mode == UNKNOWN and trace.events["start_ns"].notna().all() for trace in (a, b))
+    cores_a, cores_b = (_by_core(trace, moments, facts, started_only) for trace in (a, b))
+    nothing = pd.DataFrame(columns=moments + facts)
+    found = (
+        _core_parting(cores_a.get(core, nothing), cores_b.get(core, nothing), moments, facts)
+        for core in sorted({*cores_a, *cores_b})
+    )
+    return min((parting for parting in found if parting), key=lambda parting: parting.time_ns, default=None)
+
+
+def _knows(trace: Trace, name: str) -> bool:
+    """Whether the trace records this column. pimviz's own runs record all; another simulator's may not."""
+    column = trace.events[name]
+    if trace.mode != UNKNOWN:
+        return True
+    return bool((column.notna() if name in _MOMENTS else column != (UNKNOWN if name == "op" else NONE)).any())
+
+
+def _by_core(trace: Trace, moments: list[str], facts: list[str], started_only: bool) -> dict[int, pd.DataFrame]:
+    """Each core's events that happened, as far as `moments` can tell."""
+    events = trace.events[list(dict.fromkeys(["core", "pc", "op", *moments, *facts]))]
+    events = events[trace.events[["start_ns"] if started_only else moments].notna().any(axis=1)]
+    return {int(rows["core"].iloc[0]): rows for _, rows in events.groupby("core")}
+
+
+def _core_parting(a: pd.DataFrame, b: pd.DataFrame, moments: list[str], facts: list[str]) -> Parting | None:
+    paired = min(len(a), len(b))
+    candidates: list[tuple[float, int, str]] = []
+    # Past the first pair of different instructions, pairing by position means nothing.
+    for name in facts:
+        unlike = np.flatnonzero(a[name].to_numpy()[:paired] != b[name].to_numpy()[:paired])
+        paired = int(unlike[0]) if len(unlike) else paired
+    if unpaired := [side[moments].iloc[paired].min() for side in (a, b) if len(side) > paired]:
+        candidates.append((min(unpaired), paired, "op"))
+    for name in moments if paired else []:
+        left, right = a[name].to_numpy()[:paired], b[name].to_numpy()[:paired]
+        moved = np.flatnonzero(~np.isclose(left, right, rtol=0, atol=_SAME_INSTANT_NS, equal_nan=True))
+        if len(moved):
+            earlier = np.fmin(left[moved], right[moved])
+            candidates.append((earlier.min(), int(moved[earlier.argmin()]), name))
+    if not candidates:
+        return None
+    time, position, name = min(candidates, key=lambda candidate: candidate[:2])
+    one, other = (side.iloc[position] if position < len(side) else None for side in (a, b))
+    shown = b.iloc[position] if other is not None else a.iloc[position]
+    what = (
+        _unlike(one, other, facts) if name == "op" else _moved(shown["op"], name, a[name].iloc[position], shown[name])
+    )
+    rows = [int(side.index[position]) if position < len(side) else None for side in (a, b)]
+    return Parting(float(time), int(shown["core"]), int(shown["pc"]), str(shown["op"]), what, *rows)
+
+
+def _moved(op: str, moment: str, a: float, b: float) -> str:
+    subject = f"{'the event' if op == UNKNOWN else op} {_MOMENTS[moment]}"
+    if np.isnan(a) or np.isnan(b):
+        return f"{subject} only in {'B' if np.isnan(a) else 'A'}"
+    return f"{subject} {format_ns(abs(b - a))} {'later' if b > a else 'earlier'} in B"
+
+
+def _unlike(a: pd.Series | None, b: pd.Series | None, facts: list[str]) -> str:
+    if a is None or b is None:
+        side, event = ("B", b) if a is None else ("A", a)
+        return f"only {side} goes on, with {'an event' if event is None or event['op'] == UNKNOWN else event['op']}"
+    name = next(name for name in facts if a[name] != b[name])
+    if name == "bytes":
+        return f"{b['op']} moves {a[name]:,} B in A and {b[name]:,} B in B"
+    if name == "peer":
+        return f"{b['op']} names core {a[name]} in A and core {b[name]} in B"
+    return f"A has {a[name]} where B has {b[name]}"

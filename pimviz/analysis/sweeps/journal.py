@@ -1,0 +1,174 @@
+"""A sweep's output file: JSON lines, a header and then a line for each point as it finishes."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pimviz.analysis.sweeps.grid import MAX_POINTS, settled
+from pimviz.analysis.sweeps.results import STATUSES, Origin, Outcome, Row, sweep_frame
+from pimviz.core.isa import Chip
+from pimviz.core.isa.chip import full_key
+from pimviz.core.isa.detect import is_file
+from pimviz.core.isa.json_values import described, is_whole
+from pimviz.support.errors import PimvizError, PimvizWarning, quote
+from pimviz.support.files import StrPath, read_text, write_text
+
+FORMAT = "pimviz sweep"
+VERSION = 1
+MAX_SWEEP_BYTES = 1 << 29
+MAX_LINES = 2 * MAX_POINTS
+
+_OBJECTS_A_LINE = 4
+
+
+class Saved(NamedTuple):
+    origin: Origin
+    chip: Chip
+    rows: dict[tuple[str, str], Row]
+    """By the program's name and the point's digest."""
+
+
+def read_sweep(path: StrPath) -> pd.DataFrame:
+    """The points in an output file of `sweep`, finished or not, as `sweep` returns them."""
+    origin, chip, rows = _read(Path(path))
+    keys = dict.fromkeys(key for row in rows.values() for key in row.settings)
+    return sweep_frame(rows.values(), keys, chip, origin)
+
+
+def _lines(path: Path) -> list[tuple[int, str]]:
+    """The lines that are not blank, with their numbers."""
+    text = read_text(path, MAX_SWEEP_BYTES)
+    if max(text.count("\n"), (text.count("{") + text.count("[")) // _OBJECTS_A_LINE) > MAX_LINES:
+        raise PimvizError(f"holds more than the limit of {MAX_LINES:,} points", path)
+    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+def _read(path: Path) -> Saved:
+    lines = _lines(path)
+    try:
+        header = json.loads(lines[0][1])
+        is_ours = header["format"] == FORMAT
+    except (ValueError, LookupError, TypeError, RecursionError):
+        is_ours = False
+    if not is_ours:
+        raise PimvizError("is not an output file of `pimviz sweep`", path, 1)
+    if header.get("version") != VERSION:
+        cause = f"has format version {described(header.get('version'))}, and this pimviz reads version {VERSION}"
+        raise PimvizError(cause, path, 1)
+    try:
+        origin = _with_paths(header, lambda relative: os.path.normpath(path.absolute().parent / relative))
+        "".join(origin["programs"]).encode()  # JSON can spell half of a surrogate pair, which is not text.
+    except (LookupError, TypeError, AttributeError, ValueError):
+        raise PimvizError("the header does not describe the programs and the chip", path, 1) from None
+    saved = Saved(origin, Chip._from_saved(origin["chip"], path), {})
+    for number, line in lines[1:]:
+        try:
+            entry = json.loads(line)
+        except (ValueError, RecursionError):
+            if number == lines[-1][0]:  # The writer was killed in the middle of it.
+                warnings.warn(
+                    f"{path}:{number}: this last line is cut off, and is left out", PimvizWarning, stacklevel=3
+                )
+                break
+            entry = None
+        try:
+            saved.rows[entry["program"], str(entry["point"])] = _row(entry, origin)
+        except (ValueError, LookupError, TypeError, AttributeError, PimvizError):
+            raise PimvizError("is not a point of this sweep; delete the line to run it again", path, number) from None
+    return saved
+
+
+def _with_paths(header: dict[str, Any], change: Callable[[str], str]) -> Origin:
+    """The file has paths from its own folder, so that it can be moved along with its programs."""
+
+    def changed(path: str | None) -> str | None:
+        return None if path is None else change(path)
+
+    programs = {
+        name: {"digest": str(known["digest"]), "path": changed(known["path"])}
+        for name, known in header["programs"].items()
+    }
+    return Origin(programs=programs, chip=header["chip"], chip_path=changed(header["chip_path"]))
+
+
+def _row(entry: dict[str, Any], origin: Origin) -> Row:
+    outcome = Outcome(*(entry[field] for field in Outcome._fields))
+    *amounts, outputs, status, cause = outcome
+    fits = (
+        all(amount is None or (type(amount) in (int, float) and 0 <= amount < sys.float_info.max) for amount in amounts)
+        and (outputs is None or is_whole(outputs, 0, 2**62))
+        and status in STATUSES
+        and isinstance(cause, str)
+        and entry["program"] in origin["programs"]
+    )
+    if not fits:
+        raise ValueError
+    settings = {key: settled(key, value) for key, value in entry["settings"].items()}
+    return Row(entry["program"], settings, outcome._replace(cause=cause.encode(errors="replace").decode()))
+
+
+def _line(point: str, row: Row) -> str:
+    return (
+        json.dumps({"program": row.program, "settings": row.settings, **row.outcome._asdict(), "point": point}) + "\n"
+    )
+
+
+class Journal:
+    """An output file in use. Opening it takes up the points of an earlier sweep of the same programs and chip."""
+
+    def __init__(self, path: Path, origin: Origin, chip: Chip) -> None:
+        self.path, self.origin = path, origin
+        self.rows: dict[tuple[str, str], Row] = {}
+        if is_file(path) and path.stat().st_size:
+            self._resume(_read(path), chip)
+        self.rewrite()
+
+    def _resume(self, saved: Saved, chip: Chip) -> None:
+        advice = "give another output file, or delete this one"
+        old, new = (
+            sorted((known["digest"], name) for name, known in origin["programs"].items())
+            for origin in (saved.origin, self.origin)
+        )
+        if [digest for digest, _ in old] != [digest for digest, _ in new]:
+            names = ", ".join(quote(name) for _, name in old)
+            raise PimvizError(f"holds a sweep of a different program ({names}, as it was then); {advice}", self.path)
+        if saved.chip != chip:
+            differing = [f"{key} was {saved.chip[key]}" for key in chip if saved.chip[key] != chip[key]]
+            how = ", ".join(differing[:3]) or "its network differs"
+            raise PimvizError(f"holds a sweep of a different chip ({how}); {advice}", self.path)
+        renamed = {before: now for (_, before), (_, now) in zip(old, new, strict=True)}
+        self.rows = {
+            (renamed[name], point): row._replace(program=renamed[name]) for (name, point), row in saved.rows.items()
+        }
+
+    def add(self, point: str, row: Row) -> None:
+        """Keep a point at once, so that it outlives a kill."""
+        self.rows[row.program, point] = row
+        try:
+            with self.path.open("a", encoding="utf-8", newline="") as file:
+                file.write(_line(point, row))
+        except OSError as error:
+            raise PimvizError(f"cannot be written: {(error.strerror or str(error)).lower()}", self.path) from error
+
+    def rewrite(self, first: Iterable[tuple[str, Row]] = ()) -> None:
+        """Write the whole file, atomically: these points in their order, then those of other grids."""
+        rows = {(row.program, point): row for point, row in first}
+        spelling = {full_key(key): key for row in rows.values() for key in row.settings}
+        for known, row in self.rows.items():
+            settings = {spelling.get(full_key(key), key): value for key, value in row.settings.items()}
+            rows.setdefault(known, row._replace(settings=settings))
+        folder = self.path.absolute().parent
+        header = {"format": FORMAT, "version": VERSION} | _with_paths(
+            self.origin, lambda to: os.path.relpath(to, folder)
+        )
+        write_text(
+            self.path, "".join([json.dumps(header) + "\n", *(_line(point, row) for (_, point), row in rows.items())])
+        )

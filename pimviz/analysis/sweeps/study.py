@@ -1,0 +1,187 @@
+"""`sweep`: running every point of a grid once, whatever happens on the way."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import queue
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, Future
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pimviz.analysis.sweeps.grid import Settings, check_size, expand
+from pimviz.analysis.sweeps.journal import Journal
+from pimviz.analysis.sweeps.results import FAILED, Origin, Outcome, Row, sweep_frame
+from pimviz.analysis.sweeps.workers import Job, Submit, Task, invalid, submitting
+from pimviz.core.isa import Chip, Program, as_chip
+from pimviz.core.isa.chip import full_key
+from pimviz.core.sim.simulation import read_inputs
+from pimviz.support.errors import PimvizError
+from pimviz.support.files import StrPath, csv_text, write_text
+from pimviz.support.progress import progress
+
+Programs = Program | StrPath | Iterable[Program | StrPath] | Mapping[str, Program | StrPath]
+
+_MOST_IN_FLIGHT = 1024
+"""Enough to keep a cluster busy, and few enough that memory does not grow with the grid."""
+
+_REPORT_SECONDS = 0.2
+_NETWORK_FILE = "network_config.net_config_file_path"
+
+
+def read_job(program: Programs, chip: Chip | StrPath | None) -> Job:
+    """Each program, read once, under a name of its own. With no chip, that of the program with the most cores."""
+    given = None if chip is None else as_chip(chip)
+    several = [program] if isinstance(program, str) or not isinstance(program, Iterable) else program
+    read = [read_inputs(source, given) for source in (several.values() if isinstance(several, Mapping) else several)]
+    if not read:
+        raise PimvizError("there is no program to sweep")
+    programs = [one for one, _ in read]
+    names = map(str, several) if isinstance(several, Mapping) else _names(programs)
+    return Job(dict(zip(names, programs, strict=True)), max(read, key=lambda pair: pair[0].core_count)[1])
+
+
+def _names(programs: list[Program]) -> list[str]:
+    """File names, with as many of their folders as tell them apart; or else with numbers."""
+    paths = [one.path.absolute().parts[1:] if one.path else ("program",) for one in programs]
+    for depth in range(1, 4):
+        if len(set(names := ["/".join(parts[-depth:]) for parts in paths])) == len(names):
+            return names
+    return [f"{parts[-1]} {number}" for number, parts in enumerate(paths, 1)]
+
+
+class Study:
+    """Each program on each of some `settings` of the chip. Another thread may ask for `frame` while it runs."""
+
+    def __init__(self, job: Job, settings: list[Settings]) -> None:
+        check_size(len(job.programs) * len(settings))
+        self.job, self.settings = job, settings
+        self.points = [(name, one) for name in job.programs for one in settings]
+        self.outcomes: list[Outcome | None] = [None] * len(self.points)
+        self.done = 0
+        self.origin = Origin.of(*job)
+        self._journal: Journal | None = None
+
+    def frame(self) -> pd.DataFrame:
+        """The points that are done, in the grid's order."""
+        rows = [Row(*point, outcome) for point, outcome in zip(self.points, self.outcomes, strict=True) if outcome]
+        return sweep_frame(rows, dict.fromkeys(key for one in self.settings for key in one), self.job.chip, self.origin)
+
+    def run(self, executor: Any = None, output: Path | None = None) -> None:
+        workers = submitting(self.job, executor)
+        if output is not None:
+            self._journal = Journal(output, self.origin, self.job.chip)
+        try:
+            with workers as submit, progress("Sweeping", len(self.points), "point") as report:
+                for _ in self._running(submit):
+                    report(self.done)
+        except BrokenExecutor as error:
+            kept = "" if output is None else f". The finished points are in {output}; the same call does the rest"
+            raise PimvizError(f"the sweep's executor has stopped ({error}){kept}") from error
+        if self._journal is not None:
+            self._journal.rewrite(
+                (self._digest(settings), Row(name, settings, outcome))
+                for (name, settings), outcome in zip(self.points, self.outcomes, strict=True)
+                if outcome is not None
+            )
+
+    def _running(self, submit: Submit) -> Iterator[None]:
+        """Run what is missing. Yields whenever a point is done, and several times a second in between."""
+        flying: dict[Future[Outcome], int] = {}
+        landed: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+        tasks = self._tasks()
+        try:
+            while self.done < len(self.points):
+                if landed.empty() and len(flying) < _MOST_IN_FLIGHT and (started := next(tasks, None)):
+                    flying[future := submit(started[1])] = started[0]
+                    future.add_done_callback(landed.put)
+                elif flying:
+                    try:
+                        future = landed.get(timeout=_REPORT_SECONDS)
+                        self._finish(flying.pop(future), _outcome(future))
+                    except queue.Empty:
+                        pass
+                    yield
+        finally:
+            for future in reversed(flying):
+                future.cancel()
+
+    def _tasks(self) -> Iterator[tuple[int, Task]]:
+        """The points that need a simulation. Those that are saved already, or invalid, are finished on the way."""
+        for index, (name, settings) in enumerate(self.points):
+            saved = self._journal and self._journal.rows.get((name, self._digest(settings)))
+            if saved and saved.outcome.status != FAILED:
+                self.outcomes[index] = saved.outcome
+                self.done += 1
+                continue
+            try:
+                chip = self.job.chip.replace(settings)
+            except PimvizError as error:
+                self._finish(index, invalid(error))
+                continue
+            network = {} if chip._network is self.job.chip._network else {"_network": chip._network}
+            yield index, Task(name, {"values": chip.values, **network})
+
+    def _finish(self, index: int, outcome: Outcome) -> None:
+        name, settings = self.points[index]
+        if self._journal is not None:
+            self._journal.add(self._digest(settings), Row(name, settings, outcome))
+        self.outcomes[index] = outcome
+        self.done += 1
+
+    def _digest(self, settings: Settings) -> str:
+        """The same for all settings that give the same chip, whichever grid they are from."""
+        chip = self.job.chip
+        changes = {full_key(key): value for key, value in settings.items() if value != chip[key]}
+        if _NETWORK_FILE in changes:  # The name says nothing of what the file holds now.
+            try:
+                changes["network"] = chip.replace(changes)._digest
+            except PimvizError as error:
+                changes["network"] = error.cause
+        return hashlib.sha256(json.dumps(changes, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _outcome(future: Future[Outcome]) -> Outcome:
+    if future.cancelled():
+        raise BrokenExecutor("its work was cancelled")
+    error = future.exception()
+    if isinstance(error, BrokenExecutor | KeyboardInterrupt):
+        raise error
+    return future.result() if error is None else Outcome(status=FAILED, cause=f"{type(error).__name__}: {error}")
+
+
+def run_study(
+    study: Study, table: Callable[[Study], pd.DataFrame], executor: Any, output: StrPath | None
+) -> pd.DataFrame:
+    """The study's `table`, once it has run. An `output` in CSV gets that table, and has the points kept beside it."""
+    path = None if output is None else Path(output)
+    if path is None or path.suffix.lower() != ".csv":
+        study.run(executor, path)
+        return table(study)
+    study.run(executor, path.with_name(f"{path.name}.jsonl"))
+    write_text(path, csv_text(frame := table(study)))
+    return frame
+
+
+def sweep(
+    program: Programs,
+    chip: Chip | StrPath | None,
+    grid: Mapping[str, Any],
+    executor: Any = None,
+    *,
+    output: StrPath | None = None,
+) -> pd.DataFrame:
+    """Simulate the program, or each of a list or dict of them, on every combination of the grid's values.
+
+    `grid` maps chip keys, such as "core_config.rob_size", to their values. The result has a row for each point:
+    `program`, the keys, `latency_ns, energy_pj, power_mw, outputs`, `status` (ok, stuck, invalid, failed) and `cause`.
+
+    `executor` is a `concurrent.futures.Executor` or a Dask client; by default all the machine's cores are used.
+    Points are kept in `output` as they finish, and the same call then does only what is missing. If `output` ends in
+    `.csv` it gets the finished table, and the points are kept beside it.
+    """
+    settings = expand(grid)  # First, so that a misspelt key is refused before any work.
+    return run_study(Study(read_job(program, chip), settings), Study.frame, executor, output)

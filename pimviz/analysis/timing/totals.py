@@ -1,0 +1,61 @@
+"""Sums over a run: messages by pair of cores, energy by component, and time and energy by source line."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from pimviz.analysis.timing.chains import critical_path
+from pimviz.core.trace.trace import GLOBAL_MEMORY, NONE, Trace, empty_frame, expect_trace
+
+_LINE_COLUMNS = {"line": "int32", "instructions": "int64"} | dict.fromkeys(
+    ["busy_ns", "wait_ns", "critical_ns", "energy_pj"], "float64"
+)
+
+
+def traffic(trace: Trace) -> pd.DataFrame:
+    """The data that each `send`, `ld` and `st` moved, if it ended: `source, target, messages, bytes`.
+
+    Global memory is -10. In another simulator's trace, a core or a number of bytes that is not known is -1.
+    """
+    expect_trace(trace)
+    events = trace._require_events()
+    moved = events.loc[
+        events["op"].isin(["send", "ld", "st"]) & events["end_ns"].notna(), ["core", "op", "peer", "bytes"]
+    ]
+    peer, is_load = moved["peer"].where(moved["op"] == "send", GLOBAL_MEMORY), moved["op"] == "ld"
+    ends = [moved["core"].mask(is_load, peer).rename("source"), peer.mask(is_load, moved["core"]).rename("target")]
+    sums = moved["bytes"].astype(np.int64).groupby(ends).agg(messages="size", bytes="sum", least="min")
+    sums["bytes"] = sums["bytes"].mask(sums.pop("least") < 0, NONE)
+    return trace._sourced(sums.reset_index())
+
+
+def energy(trace: Trace) -> pd.DataFrame:
+    """The run's energy, which adds up to `energy_pj`: `core, component, kind` ("dynamic" or "static"), `pj`.
+
+    A core pays for its own messages and its accesses to global memory. That memory's static energy has core -10.
+    A stuck run gives what it had spent by `length_ns`, and another simulator's trace gives no rows.
+    """
+    expect_trace(trace)
+    return trace._sourced(trace._energy.copy())
+
+
+def line_costs(trace: Trace) -> pd.DataFrame:
+    """For a lowered program, each source `line`: its `instructions, busy_ns, wait_ns, critical_ns, energy_pj`.
+
+    The times are summed over all cores and units, `critical_ns` along the critical path. The energy is dynamic.
+    """
+    events = trace._require_events()
+    if "line" not in events:
+        return empty_frame(_LINE_COLUMNS)
+    path = critical_path(trace)
+    path = path[path["event"] != NONE]
+    waited = (events["wait_end_ns"].fillna(trace.length_ns) - events["wait_start_ns"]).fillna(0)
+    costs = {
+        "instructions": 1,
+        "busy_ns": events["end_ns"].fillna(trace.length_ns) - events["start_ns"] - waited,
+        "wait_ns": waited,
+        "critical_ns": np.bincount(path["event"], path["ns"], len(events)),
+        "energy_pj": events["energy_pj"],
+    }
+    return trace._sourced(pd.DataFrame(costs).groupby(events["line"]).sum().reset_index())

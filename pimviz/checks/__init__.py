@@ -1,5 +1,0 @@
-"""Flat tables of rules, about dumps and about programs, and the findings that they give."""
-
-from pimviz.checks.run import check
-
-__all__ = ["check"]

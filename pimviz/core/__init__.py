@@ -1,0 +1,1 @@
+"""Reading dumps, programs and networks, and running them."""

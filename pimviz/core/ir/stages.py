@@ -1,0 +1,46 @@
+"""Dumps as the stages of a pipeline: their names, and their order."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from pimviz.core.ir.dump import Dump
+from pimviz.core.ir.reading import read_ir
+
+
+def read_stages(paths: Iterable[Path]) -> dict[str, Dump]:
+    """The stages of those files, in pipeline order."""
+    return stages_of(*sorted(map(read_ir, paths), key=_pipeline_position))
+
+
+def stages_of(*dumps: Dump) -> dict[str, Dump]:
+    """Each section of each dump under a name of its own: the file's, or for a pass log its number and pass."""
+    stages: dict[str, Dump] = {}
+    taken: Counter[str] = Counter()
+    for dump in dumps:
+        stem = dump.path.name.removesuffix(".gz").removesuffix(".mlir") if dump.path else "dump"
+        prefix = f"{stem}: " if len(dumps) > 1 else ""
+        for number, part in enumerate(dump._parts):
+            name = stem if len(dump._parts) == 1 else f"{prefix}{number} {_without_namespace(part.name)}"
+            taken[name] += 1
+            unique = name if taken[name] == 1 and name != "program" else f"{name} ({taken[name]})"
+            stages[unique] = dump if len(dump._parts) == 1 else dump.section(number)
+    return stages
+
+
+def _without_namespace(pass_name: str) -> str:
+    return pass_name.rpartition("::")[2] or "section"
+
+
+def _pipeline_position(dump: Dump) -> tuple[int, list[tuple[int, str]]]:
+    """Raptor lowers ONNX to `spat`, that to `pim` on tensors, and that to memrefs. Names settle the rest."""
+    dialects = {op.name.partition(".")[0] for op in dump._walk()}
+    if "memref" in dialects and not dialects & {"onnx", "spat"}:
+        rank = 3 if "tensor" not in dialects else 2
+    else:
+        rank = 2 if "pim" in dialects else 1 if "spat" in dialects else 0
+    pieces = re.findall(r"(\d+)|(\D+)", dump.path.name if dump.path else "")
+    return rank, [(int(digits or -1), letters) for digits, letters in pieces]

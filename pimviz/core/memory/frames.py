@@ -1,0 +1,213 @@
+"""The public frames of a dump's memory: views, accesses, buffers and peaks."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pimviz.core.ir import Dump, without_collection
+from pimviz.core.memory import placement
+from pimviz.core.memory.assembly import or_missing
+from pimviz.core.memory.layouts import Layout
+from pimviz.core.memory.model import HOST, NONE
+from pimviz.core.memory.numbers import MISSING, greatest_over
+from pimviz.core.memory.unrolled import Unrolled, unroll_sections
+from pimviz.support.errors import PimvizWarning
+from pimviz.support.files import StrPath
+
+
+def _integers(numbers: np.ndarray) -> Any:
+    """Plain integers, or pandas' nullable ones if any is missing."""
+    missing = numbers == MISSING
+    return pd.arrays.IntegerArray(np.where(missing, 0, numbers), missing) if missing.any() else numbers.copy()
+
+
+def _flags(flags: Sequence[bool | None], rows: np.ndarray) -> Any:
+    plain, missing = np.array([bool(flag) for flag in flags], bool), np.array([flag is None for flag in flags], bool)
+    return pd.arrays.BooleanArray(plain[rows], missing[rows]) if missing.any() else plain[rows]
+
+
+def _labels(labels: Sequence[str | None], rows: np.ndarray | slice = slice(None)) -> pd.Categorical:
+    codes, names = pd.factorize(np.array(labels, object))
+    narrow = codes.astype(np.min_scalar_type(-len(names) - 1))
+    return pd.Categorical.from_codes(narrow[rows], pd.Index(names), validate=False)
+
+
+def _gather(parts: Sequence[Unrolled], build: Callable[[Unrolled], dict[str, Any]], counts_steps: bool) -> pd.DataFrame:
+    """One frame for the sections. `attrs["gaps"]` counts the ops that were not followed in full, by kind."""
+    frames = []
+    for unrolled in [part for part in parts if part.views or part.sites or part.cores] or parts[:1]:
+        with without_collection():
+            frame = pd.DataFrame(build(unrolled), copy=False)
+        frame["section"] = np.int32(unrolled.section.index)
+        frames.append(frame)
+    frames = [frame for frame in frames if len(frame)] or frames[:1]
+    whole = frames[0]
+    if len(frames) > 1:
+        labelled = whole.select_dtypes("category").columns
+        whole = pd.concat(frames, ignore_index=True).astype(dict.fromkeys(labelled, "category"))
+    if parts[0].path is not None:
+        whole.attrs["source"] = str(parts[0].path)
+    gaps = [gap for unrolled in parts for gap in unrolled.gaps]
+    whole.attrs["gaps"] = {kind: sum(gap.kind == kind for gap in gaps) for kind in sorted({gap.kind for gap in gaps})}
+    summarised = [gap for gap in gaps if gap.kind == "summarised"]
+    if summarised and counts_steps:
+        others = f" (and {len(summarised) - 1:,} more)" if summarised[1:] else ""
+        where = f"{parts[0].path}:" if parts[0].path else "line "
+        warnings.warn(f"{where}{summarised[0].op.line}: {summarised[0].message}{others}", PimvizWarning, stacklevel=3)
+    return whole
+
+
+def _views(unrolled: Unrolled) -> dict[str, Any]:
+    values, found = list(unrolled.views), list(unrolled.views.values())
+    numbered: dict[Layout, int] = {}
+    which = np.array([numbered.setdefault(view.layout(), len(numbered)) for view in found], np.int64)
+    offsets, byte_offsets = [], []
+    for view in found:
+        each, byte_offset = view.element.bytes, view.static(view.byte_offset)
+        byte_offsets.append(byte_offset)
+        if each is None:
+            offsets.append(view.static(view.offset) if view.static(view.base) == 0 else None)
+        else:  # A shift in bytes need not be a whole number of elements.
+            offsets.append(None if byte_offset is None or byte_offset % each else byte_offset // each)
+    layouts = list(numbered)
+    strided = [None if layout.shape is None else layout.strides for layout in layouts]
+    return {
+        "line": np.array([value.line for value in values], np.int32),
+        "name": _labels([value.name for value in values]),
+        "buffer_line": _integers(or_missing([view.root.line if view.root else None for view in found])),
+        "shape": pd.Series([layout.shape for layout in layouts], dtype=object).to_numpy()[which],
+        "strides": pd.Series(strided, dtype=object).to_numpy()[which],
+        "offset": _integers(or_missing(offsets)),
+        "runs": _integers(or_missing([layout.runs for layout in layouts])[which]),
+        "contiguous": _flags([layout.contiguous for layout in layouts], which),
+        "byte_offset": _integers(or_missing(byte_offsets)),
+        "bytes": _integers(or_missing([layout.bytes for layout in layouts])[which]),
+        "type": _labels([value.type.text if value.type else None for value in values]),
+        "space": _labels([view.root.space if view.root else None for view in found]),
+    }
+
+
+def views(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
+    """A row for each memref value: its `shape`, `strides` and `offset`, in elements from the start of its buffer.
+
+    What is not static, or moves with a loop, is missing; within a shape or strides it is `None`.
+    """
+    return _gather(unroll_sections(dump, section), _views, counts_steps=False)
+
+
+def _accesses(unrolled: Unrolled) -> dict[str, Any]:
+    steps, found, operands = unrolled.steps, unrolled.accesses, unrolled.operands
+    lines = or_missing([each.view.root.line if each.view.root else None for each in operands])[found.operand]
+    if len(varying := np.flatnonzero((lines == MISSING) & (found.buffer != NONE))):
+        declared = np.array([each.line for each in unrolled.declarations], np.int64)
+        lines[varying] = declared[unrolled.buffers.declaration[found.buffer[varying]]]
+    offset = found.view_offset + found.skip
+    offset[(found.view_offset == MISSING) | (found.skip == MISSING)] = MISSING
+    return {
+        "core": steps.core[found.step],
+        "step": steps.step[found.step],
+        "line": steps.line[found.step],
+        "role": _labels(["read", "write"], found.writes.view(np.int8)),
+        "buffer_line": _integers(lines),
+        "byte_offset": _integers(offset),
+        "bytes": _integers(found.bytes),
+        "contiguous": _flags([layout.contiguous for layout in unrolled.layouts], found.layout),
+        "op": _labels([site.op.name for site in unrolled.sites for _ in site.operands], found.operand),
+        "position": np.array([operand.position for operand in operands], np.int32)[found.operand],
+        "value": _labels([operand.value.name for operand in operands], found.operand),
+        "buffer": found.buffer.copy(),
+    }
+
+
+def accesses(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
+    """A row for each memref operand of each executed op, with loops unrolled; in a step, reads come first.
+
+    `core` is -1 outside every core. `buffer` is the `buffer` of `buffers`, or -1 where it is not known.
+    """
+    return _gather(unroll_sections(dump, section), _accesses, counts_steps=True)
+
+
+def _first_writers(unrolled: Unrolled) -> pd.Categorical:
+    """For each buffer, the unit that writes it first, or the op's name if it has no unit."""
+    found = unrolled.accesses
+    rows = np.flatnonzero(found.writes & (found.buffer != NONE))
+    first = np.full(len(unrolled.buffers), len(found))
+    np.minimum.at(first, found.buffer[rows], rows)
+    site = np.append(unrolled.steps.site[found.step], len(unrolled.sites))[first]
+    return _labels([*[(each.row and each.row.unit) or each.op.name for each in unrolled.sites], None], site)
+
+
+def _buffers(unrolled: Unrolled) -> dict[str, Any]:
+    found, declarations = unrolled.buffers, unrolled.declarations
+    return {
+        "core": found.core.copy(),
+        "line": np.array([each.line for each in declarations], np.int32)[found.declaration],
+        "space": unrolled.spaces.copy(),
+        "bytes": _integers(found.bytes),
+        "first_step": _integers(found.first_step),
+        "last_step": _integers(found.last_step),
+        "address": _integers(unrolled.addresses),
+        "buffer": np.arange(len(found), dtype=np.int32),
+        "name": _labels([each.value.name for each in declarations], found.declaration),
+        "type": _labels([each.type.text for each in declarations], found.declaration),
+        "origin": _labels([each.origin for each in declarations], found.declaration),
+        "written_by": _first_writers(unrolled),
+    }
+
+
+def buffers(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
+    """A row for each buffer; an allocation in a loop makes one for each iteration.
+
+    It is live from `first_step` to `last_step` of its `core`, both included. The `address` is placed by pimviz.
+    """
+    return _gather(unroll_sections(dump, section), _buffers, counts_steps=True)
+
+
+def _live(unrolled: Unrolled, core: int, ids: np.ndarray) -> np.ndarray:
+    found, steps = unrolled.buffers, unrolled.core_steps(core)
+    return placement.live_bytes(found.bytes[ids], found.first_step[ids], found.last_step[ids], steps.stop - steps.start)
+
+
+def live_bytes(unrolled: Unrolled, core: int, space: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """At each step of a core, the bytes that are live and the highest placed address in use, summed over spaces."""
+    found = unrolled.buffers
+    live = _live(unrolled, core, np.zeros(0, np.int64))
+    highest = live.copy()
+    for owner, name, ids in unrolled.memories():
+        if owner == core and space in (None, name):
+            live += _live(unrolled, core, ids)
+            ends = unrolled.addresses[ids] + found.bytes[ids]
+            highest += greatest_over(ends, found.first_step[ids], found.last_step[ids] + 1, len(live))
+    return live, highest
+
+
+def _peaks(unrolled: Unrolled, by_space: bool) -> dict[str, Any]:
+    has_host_code = not unrolled.cores and bool(len(unrolled.accesses))
+    memories: dict[tuple[int, str | None], list[np.ndarray]] = {}
+    if not by_space:
+        memories = {(core, None): [] for core in ([HOST] if has_host_code else unrolled.cores)}
+    for core, space, ids in unrolled.memories():
+        if core != HOST or has_host_code:
+            memories.setdefault((core, space if by_space else None), []).append(ids)
+    found, rows = unrolled.buffers, []
+    for (core, _), groups in memories.items():
+        live = _live(unrolled, core, np.concatenate([np.zeros(0, np.int64), *groups]))
+        placed = sum(int((unrolled.addresses[ids] + found.bytes[ids]).max()) for ids in groups)
+        rows.append((core, live.max(initial=0), placed, live.argmax() if len(live) else 0))
+    columns: dict[str, Any] = dict(
+        zip(("core", "live_bytes", "placed_bytes", "step"), np.array(rows, np.int64).reshape(-1, 4).T, strict=True)
+    )
+    return {**columns, "space": _labels([space for _, space in memories])} if by_space else columns
+
+
+def peak_memory(dump: Dump | StrPath, section: int | None = None, *, by_space: bool = False) -> pd.DataFrame:
+    """A row for each core: the most `live_bytes`, the first `step` that has them, and the `placed_bytes` it needs.
+
+    A dump without cores gives one row, for core -1. With `by_space`, each memory space has a row of its own.
+    """
+    return _gather(unroll_sections(dump, section), lambda unrolled: _peaks(unrolled, by_space), counts_steps=True)

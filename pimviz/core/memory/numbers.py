@@ -1,0 +1,131 @@
+"""Integers as the walk knows them: one for all iterations, one for each, or not at all."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pimviz.core.ir.model import Value
+
+MISSING = -(1 << 63)
+"""In an array of offsets, sizes, steps or addresses: not known."""
+
+_LARGEST = 1 << 62
+
+
+class Unknown:
+    """An integer that is not static, because the value `cause` is not. Arithmetic on it gives it back."""
+
+    __slots__ = ("cause",)
+    __array_ufunc__ = None  # So that an array leaves `array + unknown` to this class.
+
+    def __init__(self, cause: Value | None = None) -> None:
+        self.cause = cause
+
+    def _same(self, *_: object) -> Unknown:
+        return self
+
+    def __mul__(self, other: object) -> Unknown | int:
+        return 0 if type(other) is int and other == 0 else self
+
+    __rmul__ = __mul__
+    __add__ = __radd__ = __sub__ = __rsub__ = __neg__ = __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _same
+
+    def __repr__(self) -> str:
+        return "?"
+
+
+Number = Any
+"""An `int`, an `int64` array with an entry for each iteration of a scope, or an `Unknown`."""
+
+
+def first_unknown(numbers: Sequence[Number]) -> Unknown | None:
+    for number in numbers:
+        if type(number) is Unknown:
+            return number
+    return None
+
+
+def constant(number: Number) -> int | None:
+    """The value, if it is known and the same in every iteration."""
+    if type(number) is np.ndarray:
+        return int(number[0]) if len(number) and (number == number[0]).all() else None
+    return None if type(number) is Unknown else number
+
+
+def simplest(number: Number) -> Number:
+    """An `int` in place of an array of equal entries."""
+    value = constant(number)
+    return number if value is None else value
+
+
+def choose(condition: Number, if_true: Number, if_false: Number) -> Number:
+    """`if_true` where the condition holds, and `if_false` elsewhere."""
+    if type(condition) not in (np.ndarray, Unknown):
+        return if_true if condition else if_false
+    if if_true is if_false or (type(if_true) is type(if_false) is int and if_true == if_false):
+        return if_true
+    return first_unknown((condition, if_true, if_false)) or np.where(condition, if_true, if_false)
+
+
+def spread(numbers: Sequence[Number], owner: np.ndarray, iteration: np.ndarray, missing: int = MISSING) -> np.ndarray:
+    """For each row, `numbers[owner]` in that row's iteration."""
+    kinds = set(map(type, numbers))
+    if kinds <= {int} and min(numbers, default=0) > -_LARGEST and max(numbers, default=0) < _LARGEST:
+        return np.array(numbers, np.int64)[owner]
+    plain = np.array([n if type(n) is int and -_LARGEST < n < _LARGEST else missing for n in numbers], np.int64)
+    varying = [at for at, number in enumerate(numbers) if type(number) is np.ndarray] if np.ndarray in kinds else []
+    if not varying:
+        return plain[owner]
+    arrays = [numbers[at] for at in varying]
+    start, moves = np.arange(len(numbers)), np.zeros(len(numbers), bool)
+    start[varying] = np.cumsum([len(plain), *map(len, arrays)])[:-1]
+    moves[varying] = True
+    where = start[owner]
+    where += iteration * moves[owner]
+    return np.concatenate([plain, *arrays])[where]
+
+
+def distinct_codes(numbers: Sequence[Number]) -> np.ndarray:
+    """A code for each iteration, counting from 0. Iterations share one where all of the numbers agree."""
+    codes = np.zeros(1, np.int64)
+    for number in numbers:
+        if type(number) is np.ndarray:
+            codes = pd.factorize(codes * len(number) + pd.factorize(number)[0])[0]
+    return codes
+
+
+def is_vast(number: Number) -> bool:
+    """Whether it is too large to be a size, a stride or an offset, and to be added to another in an array."""
+    return type(number) is int and not -_LARGEST < number < _LARGEST
+
+
+def count_up(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For groups of these sizes laid end to end: each member's group, and its place in that group."""
+    group = np.repeat(np.arange(len(counts)), counts)
+    place = np.arange(len(group))
+    place -= np.repeat(np.cumsum(counts) - counts, counts)
+    return group, place
+
+
+def groups_by(keys: np.ndarray, members: np.ndarray) -> list[np.ndarray]:
+    """The members of each key, in order of the keys."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(members[order], np.flatnonzero(np.diff(keys[order])) + 1) if len(keys) else []
+
+
+def greatest_over(values: np.ndarray, starts: np.ndarray, stops: np.ndarray, length: int, empty: int = 0) -> np.ndarray:
+    """At each of `length` positions, the greatest of the values whose range covers it. No range may be empty."""
+    # Two spans of a power of two cover each range. Longer spans hand their value down to their halves.
+    level = (np.frexp(stops - starts)[1] - 1).astype(np.int8)
+    greatest = np.full(length, empty, np.int64)
+    for power in range(level.max(initial=0), -1, -1):
+        span, chosen = 1 << power, np.flatnonzero(level == power)
+        greatest[span:] = np.maximum(greatest[span:], greatest[:-span])
+        np.maximum.at(greatest, starts[chosen], values[chosen])
+        if power:
+            np.maximum.at(greatest, stops[chosen] - span, values[chosen])
+    return greatest

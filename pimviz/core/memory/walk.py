@@ -1,0 +1,318 @@
+"""The walk over a section: each op is visited once, for all of its iterations together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from pimviz.core.dialects import Kind, OpRow
+from pimviz.core.ir.model import Block, Op, Section, Value
+from pimviz.core.ir.types import MemRefType, Type
+from pimviz.core.memory.layouts import row_major_strides
+from pimviz.core.memory.model import HOST
+from pimviz.core.memory.numbers import Number, Unknown, choose, distinct_codes, first_unknown
+from pimviz.core.memory.records import Declaration, Gap, NotUnderstood, Operand, Site, View
+from pimviz.core.memory.scopes import Scope
+from pimviz.core.memory.symbols import Symbols
+from pimviz.support.errors import PimvizError
+
+MAX_STEPS = 6_000_000
+"""The most steps that a dump is unrolled to. A loop nest that would pass it is summarised."""
+
+MAX_CORES = 65_536
+
+# What a step's worth of the limit pays for.
+_ACCESSES_PER_STEP = 2
+_VALUES_PER_STEP = 10
+# Each distinct layout is worked out on its own, not in arrays, and costs as much as this many steps.
+_STEPS_PER_LAYOUT = 100
+# Calls and loop-carried values make the walk visit ops again. These are the visits that are allowed.
+_REVISITS = 500_000
+_VISITS_PER_OP = 50
+_FEWEST_REVISITS = 50_000  # for a section that shares the limit with others
+_VALUES_PER_VISIT = 5000
+_MANY_ITERATIONS = 10_000
+_NUMBERS_PER_OP = 16
+# These dialects' other ops compute values that no address depends on.
+_PURE_DIALECTS = ("arith.", "math.", "complex.", "index.", "tensor.", "vector.", "std.", "ub.")
+# Generic form is not verified, so operands and attributes may be of any number and type.
+_MALFORMED = (LookupError, ValueError, TypeError, AttributeError, OverflowError)
+_NO_TYPE = Type("?")
+
+Handler = Callable[["Walk", Op, OpRow], None]
+
+
+class TooLarge(Exception):
+    """Unrolling has passed the limit of steps."""
+
+
+def stated_view(value: Value, scope: Scope) -> View:
+    """A view into an unknown buffer, with what its type says."""
+    unknown, stated = Unknown(value), value.type
+    view = View(value, scope, None, unknown, 0, unknown, None, (), getattr(stated, "element", _NO_TYPE))
+    if isinstance(stated, MemRefType) and stated.shape is not None:
+        strides, offset = stated.strided or ((None,) * len(stated.shape), None)
+        if len(strides) != len(stated.shape):
+            strides = (None,) * len(stated.shape)
+        view.shape = tuple([unknown if size is None else size for size in stated.shape])
+        view.strides = tuple([unknown if stride is None else stride for stride in strides])
+        view.offset = unknown if offset is None else offset
+    return view
+
+
+class Walk:
+    """The values known so far, where the walk stands, and what it has written down."""
+
+    def __init__(
+        self, section: Section, rows: Mapping[str, OpRow], handlers: Mapping[Kind, Handler], limit: int
+    ) -> None:
+        self.rows = rows
+        self.handlers = handlers
+        self.limit = limit
+        self.symbols = Symbols(section, rows)
+        self.top = Scope()
+
+        self.known: dict[Value, Any] = {}  # An array is kept with its scope, as a pair.
+        self.scope = self.top
+        self.core: tuple[Number, Scope] = (HOST, self.top)
+        self.weights: list[Any] = []
+        self.doubt: Unknown | None = None
+        self.depth = 0
+        self.calls: tuple[Op, ...] = ()
+        self.in_loop = False
+        self.summarising = False
+        self.spent = (0.0, 0.0)
+        self.visits_left = _VISITS_PER_OP * len(section.ops) + max(_REVISITS * limit // MAX_STEPS, _FEWEST_REVISITS)
+
+        self.keeps_steps = True
+        self.keeps_views = True
+        self.views: dict[Value, View] = {}
+        self.sites: list[Site] = []
+        self.declarations: list[Declaration] = []
+        self.buffer_count = 0
+        self.gaps: list[Gap] = []
+        self.cores: list[tuple[Op, Number, list[Any]]] = []
+        self._core_ids: set[int] = set()
+        self.globals: dict[object, Declaration] = {}
+        self.inputs: list[View] = []
+        self.outputs: list[View] = []
+        self._static_types: dict[str, tuple[View, Number]] = {}
+
+    def get(self, value: Value) -> Any:
+        """A `View` or a `Number`, for each iteration of the present scope."""
+        held = self.known.get(value)
+        if type(held) is int:
+            return held
+        if type(held) is View:
+            return held if held.scope is self.scope else held.lifted(self.scope)
+        if type(held) is tuple:
+            return self.scope.lift(*held)
+        return held or (stated_view(value, self.top) if type(value.type) is MemRefType else Unknown(value))
+
+    def number(self, value: Value) -> Number:
+        held = self.get(value)
+        if type(held) is View:
+            raise NotUnderstood(f"{value.name} is a memref where an integer is needed")
+        return held
+
+    def view(self, value: Value) -> View:
+        held = self.get(value)
+        if type(held) is View:
+            return held
+        if value.type is not None:
+            raise NotUnderstood(f"{value.name} is not a memref")
+        return stated_view(value, self.top)
+
+    def set(self, value: Value, held: Any) -> None:
+        self.known[value] = (held, self.scope) if type(held) is np.ndarray else held
+        if type(held) is View and self.keeps_views:
+            self.views[value] = held
+
+    def run(self, block: Block) -> Op | None:
+        """Walk a block's ops. Gives the op that ends it, if that yields."""
+        count = self.scope.count
+        values = count * (len(block.ops) if count < _MANY_ITERATIONS else sum(map(_arrays_needed, block.ops)))
+        self.spend(values=values)
+        self.visit(len(block.ops), 0 if self.keeps_steps else values)
+        self.depth += 1
+        try:
+            for op in block.ops:
+                row = self.rows.get(op.name)
+                try:
+                    if op.problem is not None:
+                        raise NotUnderstood(op.problem)
+                    if row is None:
+                        self._pass_unknown(op)
+                    elif (handler := self.handlers.get(row.kind)) is not None:
+                        handler(self, op, row)
+                except (NotUnderstood, *_MALFORMED) as error:
+                    why = error if isinstance(error, NotUnderstood) else "its operands or attributes do not fit"
+                    self.gap(op, "malformed", f"{op.name} is not understood: {why}")
+                    self.assume_anything(op)
+        finally:
+            self.depth -= 1
+        last = self.rows.get(block.ops[-1].name) if block.ops else None
+        return block.ops[-1] if last is not None and last.kind is Kind.YIELD else None
+
+    def run_regions(self, op: Op) -> None:
+        """Walk each block of an op once, with nothing known of its arguments."""
+        for region in op.regions:
+            for block in region.blocks:
+                self.run(block)
+
+    def _pass_unknown(self, op: Op) -> None:
+        types = [type(value.type) for value in (*op.operands, *op.results)]
+        if op.name.startswith(_PURE_DIALECTS) and MemRefType not in types:
+            return self.run_regions(op)
+        self.gap(op, "unknown", f"{op.name} is not in the op table")
+        self.assume_anything(op)
+
+    def assume_anything(self, op: Op) -> None:
+        """The op may read and write each memref operand, and its results are unknown."""
+        views = [(at, value, view) for at, value in enumerate(op.operands) if (view := self._view_or_none(value))]
+        for result in op.results:
+            self.known.pop(result, None)
+            if type(result.type) is MemRefType and not views:
+                self.set(result, self.declare(result, "unknown"))
+        if views or (self.in_core and not op.regions):
+            operands = [Operand(value, at, "", writes, view) for writes in (False, True) for at, value, view in views]
+            self.step(op, None, operands)
+        if self.visits_left > 0:
+            self.run_regions(op)
+
+    def _view_or_none(self, value: Value) -> View | None:
+        try:
+            return self.view(value) if type(value.type) is MemRefType else None
+        except (NotUnderstood, LookupError):
+            return stated_view(value, self.top)
+
+    @property
+    def in_core(self) -> bool:
+        return type(self.core[0]) is not int or self.core[0] != HOST
+
+    def gap(self, op: Op, kind: str, message: str) -> None:
+        if self.keeps_steps and (self.scope.count or kind != "dynamic"):
+            self.gaps.append(Gap(op, kind, message))
+
+    def spend(self, steps: float = 0, values: float = 0) -> None:
+        """Count steps, and the entries of arrays of values, against the limit, before making them."""
+        if self.in_loop and not self.summarising:
+            self.spent = (self.spent[0] + steps, self.spent[1] + values / _VALUES_PER_STEP)
+            if max(self.spent) > self.limit:
+                raise TooLarge
+
+    def visit(self, ops: int, values: int) -> None:
+        """Count ops that are visited, and entries of arrays that are worked out only to be taken back."""
+        self.visits_left -= ops + values // _VALUES_PER_VISIT
+
+    def spend_on_variety(self, numbers: Sequence[Number]) -> None:
+        """Count the distinct values that these numbers take together."""
+        if self.in_loop and np.ndarray in map(type, numbers):
+            self.spend(steps=distinct_codes(numbers).max(initial=0) * _STEPS_PER_LAYOUT)
+
+    def add_core(self, op: Op, ids: Number, weights: list[Any]) -> None:
+        if self.keeps_steps:
+            self._core_ids.update(np.unique(ids)[: MAX_CORES + 1].tolist())
+            if len(self._core_ids) > MAX_CORES:
+                raise PimvizError(f"has more than the limit of {MAX_CORES:,} cores", line=op.line)
+            for weight in weights:
+                self.spend_on_variety(weight.numbers() if type(weight) is View else ())
+        self.cores.append((op, ids, weights))
+
+    def step(self, op: Op, row: OpRow | None, operands: list[Operand], *details: Any) -> None:
+        """Write down that the op runs here. `details` are the site's last fields."""
+        if self.keeps_steps:
+            scope = self.scope
+            if self.in_loop:
+                self.spend(scope.count * max(len(operands) / _ACCESSES_PER_STEP, 1))
+                for operand in operands if scope.count >= _MANY_ITERATIONS else ():
+                    self.spend_on_variety((*(operand.view.shape or ()), *operand.view.strides))
+            self.sites.append(
+                Site(op, row, scope, scope.cursor, scope.lift(*self.core), self.doubt, operands, *details)
+            )
+            scope.cursor = scope.cursor + 1
+
+    def declare(self, value: Value, origin: str, sizes: tuple[Number, ...] = (), on_top: bool = False) -> View:
+        """A new buffer in each iteration, and the view of all of it. `sizes` stand for the type's question marks."""
+        stated = value.type
+        if not isinstance(stated, MemRefType):
+            raise NotUnderstood(f"{value.name} is not a memref")
+        scope = self.top if on_top else self.scope
+        if self.in_loop and not self.summarising and self.buffer_count + scope.count > self.limit:
+            raise TooLarge
+        if stated.text in self._static_types:
+            like, size = self._static_types[stated.text]
+            view = View(value, scope, None, 0, 0, like.offset, like.shape, like.strides, like.element)
+        else:
+            view, size = _whole_buffer(value, stated, scope, sizes)
+            if not sizes and not first_unknown([size, *view.numbers()[1:]]):
+                self._static_types[stated.text] = view, size
+        core = HOST if on_top else scope.lift(*self.core)
+        space = stated.space or ("local" if self.in_core and not on_top else "host")
+        view.root = Declaration(value, stated, origin, value.line, scope, self.buffer_count, core, size, space)
+        first, self.buffer_count = self.buffer_count, self.buffer_count + scope.count
+        view.buffer = first if scope.count == 1 else np.arange(first, self.buffer_count)
+        self.declarations.append(view.root)
+        return view
+
+    @contextmanager
+    def at(self, **place: Any) -> Iterator[None]:
+        """Within the block, the walk stands elsewhere: these attributes have other values."""
+        before = {name: getattr(self, name) for name in place}
+        try:
+            for name, value in place.items():
+                setattr(self, name, value)
+            yield
+        finally:
+            for name, value in before.items():
+                setattr(self, name, value)
+
+    def checkpoint(self) -> Callable[[], None]:
+        """Gives a function that takes back all that is written down from now on."""
+        lists: list[list[Any]] = [self.sites, self.declarations, self.gaps, self.cores]
+        lengths, globals_count = [len(each) for each in lists], len(self.globals)
+        scope, cursor, counts = self.scope, self.scope.cursor, (self.buffer_count, self.spent)
+
+        def take_back() -> None:
+            for each, length in zip(lists, lengths, strict=True):
+                del each[length:]
+            while len(self.globals) > globals_count:
+                self.globals.popitem()
+            scope.cursor, (self.buffer_count, self.spent) = cursor, counts
+
+        return take_back
+
+
+def _arrays_needed(op: Op) -> int:
+    """One for an ordinary op. One of a high rank, or with very many operands or map results, counts as several."""
+    numbers = sum(1 + len(getattr(value.type, "shape", None) or ()) for value in (*op.operands, *op.results))
+    numbers += sum(len(getattr(attribute, "results", ())) for attribute in op.attributes.values())
+    return 1 + numbers // _NUMBERS_PER_OP
+
+
+def _whole_buffer(value: Value, stated: MemRefType, scope: Scope, sizes: tuple[Number, ...]) -> tuple[View, Number]:
+    """The view that declares a buffer, and that buffer's bytes."""
+    view = stated_view(value, scope)
+    if sizes and view.shape is not None:
+        given = iter(sizes)
+        view.shape = tuple([next(given, size) if type(size) is Unknown else size for size in view.shape])
+        if stated.layout is None:
+            view.strides = row_major_strides(view.shape)
+    return view, _elements_needed(view, stated) * (stated.element.bytes or Unknown(value))
+
+
+def _elements_needed(view: View, stated: MemRefType) -> Number:
+    """From a buffer's start to one past the last element of the view that declares it."""
+    if view.shape is None:
+        return Unknown(view.value)
+    count: Number = 1
+    if stated.layout is None or stated.strided is None:
+        for size in view.shape:
+            count = count * size
+        return count
+    for size, stride in zip(view.shape, view.strides, strict=True):
+        count = count + (size - 1) * (stride if type(stride) is Unknown else choose(stride > 0, stride, 0))
+    return 0 if stated.size == 0 else count + view.offset

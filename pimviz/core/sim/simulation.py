@@ -1,0 +1,101 @@
+"""`simulate`: running the engine in slices, within limits."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+
+from pimviz.core.isa import Chip, Program, as_chip, as_program
+from pimviz.core.isa.detect import files_of_kind, is_folder, only_file
+from pimviz.core.isa.opcodes import Op
+from pimviz.core.sim.engine import state
+from pimviz.core.sim.engine.loop import advance
+from pimviz.core.sim.engine.state import Machine
+from pimviz.core.sim.machine import new_machine, with_more_messages
+from pimviz.core.sim.results import build_trace
+from pimviz.core.trace.trace import Trace
+from pimviz.support.errors import PimvizError
+from pimviz.support.files import StrPath
+from pimviz.support.progress import progress
+
+MAX_EVENTS = 15_000_000
+"""The most events that a run may keep."""
+MAX_DISPATCHED = 6_000_000
+"""The most of those that may be other than scalars."""
+MAX_SIMULATED = 2_000_000_000
+"""The most instructions that a run in throughput mode may execute."""
+
+_SLICE_WORK = 1 << 21  # About a twentieth of a second, after which Python sees Ctrl-C.
+_ENOUGH_TO_PROJECT = 2_000_000
+# The steps of an instruction that enters the reorder buffer: two stalls, the front end, four of its own (for a `send`:
+# the offer, the port's pause, the read, the data), and the commit.
+_MOST_STEPS = 8
+
+
+def simulate(program: Program | StrPath, chip: Chip | StrPath | None = None, *, events: bool = True) -> Trace:
+    """Run the program on the chip, with pimsim-nn's model of time and energy.
+
+    With no chip, the one in the program's folder is used if a folder is named, or else a default one in latency mode.
+    A program that hangs returns at once: see `Trace.stuck`.
+    `events=False` keeps only the totals, the cores and the energy, in memory that does not grow with the run.
+    """
+    program, chip = read_inputs(program, chip)
+    chip._check_fit(program)
+    if not events:
+        return build_trace(program, chip, *_run(new_machine(program, chip), program))
+
+    counts, shown = np.diff(program._starts), (0, 100)
+    if chip["sim_config.sim_mode"] == 0:
+        # How often each core loops is known only afterwards, and a run that records nothing is cheap.
+        trial, _ = _run(new_machine(program, chip), program, (0, 40), MAX_EVENTS)
+        counts, shown = np.maximum(counts, trial.cores.fetched), (40, 100)
+    dispatched = _dispatched(program, counts)
+    if counts.sum() > MAX_EVENTS or dispatched > MAX_DISPATCHED:
+        raise _too_many_events(program)
+    machine = new_machine(program, chip, counts, _MOST_STEPS * dispatched)
+    return build_trace(program, chip, *_run(machine, program, shown))
+
+
+def read_inputs(program: Program | StrPath, chip: Chip | StrPath | None) -> tuple[Program, Chip]:
+    """What `simulate` runs, given these arguments."""
+    code = as_program(program)
+    if chip is None and not isinstance(program, Program) and is_folder(program):
+        chip = only_file(Path(program), "chip") if files_of_kind(Path(program), "chip") else None
+    return code, as_chip(chip, code)
+
+
+def _dispatched(program: Program, counts: np.ndarray) -> int:
+    """At most how many of these events, by core, enter a reorder buffer."""
+    op = program._code["op"]
+    enters = (op > Op.SETBW) | (op == Op.NOP)
+    return sum(
+        int(np.count_nonzero(enters[first:last]) * -(-count // (last - first)))
+        for first, last, count in zip(program._starts[:-1], program._starts[1:], counts, strict=True)
+        if count
+    )
+
+
+def _too_many_events(program: Program) -> PimvizError:
+    advice = "leave them out with events=False, or in throughput mode shorten `sim_time`"
+    limit = f"{MAX_EVENTS:,} events, or {MAX_DISPATCHED:,} that are not scalars"
+    return PimvizError(f"the run has more than the limit of {limit}; {advice}", program.path)
+
+
+def _run(
+    machine: Machine, program: Program, shown: tuple[int, int] = (0, 100), most_events: float = np.inf
+) -> tuple[Machine, int]:
+    """The machine at the end of its run, and how that ended. Its progress is `shown` between two percentages."""
+    run, settings = machine.run, machine.chip
+    with progress("Simulating", 100, "%") as report:
+        while (status := advance(machine, _SLICE_WORK)) in (state.RUNNING, state.OUT_OF_MESSAGES):
+            if status == state.OUT_OF_MESSAGES:
+                machine = with_more_messages(machine)
+            done = run.now / settings.end_time if settings.loops else run.fetched / len(program)
+            if run.fetched > most_events:
+                raise _too_many_events(program)
+            if settings.loops and run.fetched > max(len(program) + _ENOUGH_TO_PROJECT, done * MAX_SIMULATED):
+                cause = f"the run would execute more than the limit of {MAX_SIMULATED:,} instructions"
+                raise PimvizError(f"{cause}; shorten `sim_time`", program.path)
+            report(round(shown[0] + done * (shown[1] - shown[0])))
+    return machine, status

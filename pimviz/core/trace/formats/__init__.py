@@ -1,0 +1,57 @@
+"""Trace files: Parquet, which holds a trace whole, a CSV table of events, and Chrome trace JSON."""
+
+from __future__ import annotations
+
+import dataclasses
+import gzip
+from collections.abc import Callable
+from pathlib import Path
+
+from pimviz.core.trace.formats import chrome_reading, chrome_writing, parquet_reading, parquet_writing, spreadsheet
+from pimviz.core.trace.trace import Trace
+from pimviz.support.errors import PimvizError
+from pimviz.support.files import StrPath, open_bytes, replacing
+
+_WRITERS = {".parquet": parquet_writing.write, ".csv": spreadsheet.write, ".json": chrome_writing.write}
+_HEAD_BYTES = 4096
+
+
+def save_trace(trace: Trace, path: StrPath) -> None:
+    """Write the trace in the format that the suffix names. A `.csv` or `.json` may have `.gz` after it."""
+    suffix, packed = _suffix(Path(path))
+    if suffix not in _WRITERS or (packed and suffix == ".parquet"):
+        raise PimvizError("the name of a trace must end in .parquet, .csv, .json, .csv.gz or .json.gz", path)
+    if suffix != ".parquet":
+        trace._require_events()
+    with replacing(path) as temporary, gzip.open(temporary, "wb", 4) if packed else temporary.open("wb") as file:
+        _WRITERS[suffix](trace, file)
+
+
+def read_trace(path: StrPath) -> Trace:
+    """The trace in a saved `.parquet` file, in a CSV table of events, or in Chrome trace JSON.
+
+    The last two may come from another simulator. What they lack is unknown: NaN, -1, "unknown" or `None`.
+    """
+    path = Path(path)
+    try:
+        trace = _reader(path)(path)
+    except MemoryError:
+        raise PimvizError("takes more memory to read than there is", path) from None
+    return dataclasses.replace(trace, name=trace.name or path.name, path=path)
+
+
+def _reader(path: Path) -> Callable[[Path], Trace]:
+    with open_bytes(path) as stream:
+        head = stream.read(_HEAD_BYTES)
+    if not head:
+        raise PimvizError("the file is empty", path)
+    if head.startswith(parquet_reading.MAGIC) or _suffix(path)[0] == ".parquet":
+        return parquet_reading.read
+    if head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"{", b"[")) or _suffix(path)[0] == ".json":
+        return chrome_reading.read
+    return spreadsheet.read
+
+
+def _suffix(path: Path) -> tuple[str, bool]:
+    name = path.name.lower()
+    return Path(name.removesuffix(".gz")).suffix, name.endswith(".gz")

@@ -1,6 +1,0 @@
-"""What each op means, in one table: what it reads, writes, aliases and computes."""
-
-from pimviz.dialects.registry import register_op, register_ops_file, reset_ops, table
-from pimviz.dialects.rows import Kind, OpRow
-
-__all__ = ["Kind", "OpRow", "register_op", "register_ops_file", "reset_ops", "table"]

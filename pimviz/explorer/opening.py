@@ -1,0 +1,197 @@
+"""From whatever `explore` and `write_report` are given, to a session that opens on the right screen."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pimviz.analysis.contents import Contents
+from pimviz.analysis.generators import Generator
+from pimviz.analysis.matching import MatchResult, Signature
+from pimviz.analysis.scheduling import Schedule, TaskGraph
+from pimviz.analysis.sweeps import is_ranking, is_sweep, sweep_inputs
+from pimviz.core.execution import Divergence, OutputTrace
+from pimviz.core.ir import Dump
+from pimviz.core.ir.stages import stages_of
+from pimviz.core.isa import Chip, Program, read_chip
+from pimviz.core.sim import PeerReport
+from pimviz.core.trace import Trace
+from pimviz.explorer.core import TABS
+from pimviz.explorer.session import Session
+from pimviz.support.errors import PimvizError, quote
+from pimviz.workspace import Workspace, load
+
+_WHOLE_NUMBERS = ("core", "line", "step", "pc")
+_TEXTS = ("stage", "value", "run", "typed")
+_KEYS = (
+    *_WHOLE_NUMBERS,
+    *_TEXTS,
+    "tab",
+    "task",
+    "window",
+    "cores",
+)  # Screens add more, so only a near miss is refused.
+_TAB_OF_PART = {"graph": "schedule", "generator": "generators"}
+_TAB_OF_COLUMN = {
+    "strides": "strided",
+    "buffer": "memory",
+    "live_bytes": "memory",
+    "messages": "traffic",
+    "cause": "timeline",
+}
+
+
+def open_session(
+    source: Any, *, chip: Any = None, reference: object = None, inputs: object = None, again: bool = False
+) -> Session:
+    """With `again`, a result that came from files is replaced by what those files hold now."""
+    if chip is not None and not isinstance(chip, Chip):
+        chip = read_chip(chip)
+    session = _session_of(source, chip)
+    old = session.workspace
+    if again and old.path is not None and not isinstance(source, str | os.PathLike):
+        session.workspace = load(old.path, old._given.get("chip"))
+    session.subject, session.reference, session.inputs = source, reference, inputs
+    return session
+
+
+def _session_of(source: Any, chip: Chip | None) -> Session:
+    def on(tab: str, workspace: Workspace, **rest: Any) -> Session:
+        return Session(workspace, selection={"tab": tab}, **rest)
+
+    if isinstance(source, str) and source.startswith("memref<"):
+        return Session(Workspace(name="typed view"), selection={"tab": "strided", "typed": source})
+    if isinstance(source, Schedule):
+        return on("schedule", _workspace_of(source.graph, chip))
+    if isinstance(source, MatchResult):
+        chosen = {"tab": "patterns", "question": "instructions", "description": source.name}
+        return Session(_workspace_of(source.candidate, chip), selection=chosen)
+    if isinstance(source, Signature):
+        return Session(_workspace_of(source.dump, chip), selection={"tab": "patterns", "question": "signature"})
+    if isinstance(source, Divergence):
+        at = {"tab": "values", "line": source.line, "core": source.core, "step": source.step}
+        return Session(_workspace_of(source.dump, chip), selection=at)
+    if isinstance(source, OutputTrace):
+        element = int(np.ravel_multi_index(source.index, source.actual_values.shape)) if source.index else 0
+        at = {"tab": "values", "output": source.output, "element": element}
+        return Session(_workspace_of(source.dump, chip), selection=at)
+    if isinstance(source, PeerReport):
+        return on("timeline", _reported_on(source, chip))
+    if hasattr(source, "equal"):
+        return on("compare", _workspace_of(source.b, chip), baseline=source.a)
+    if isinstance(source, pd.DataFrame) and source.attrs.keys() & {"pattern", "instructions"}:
+        question = "find" if "pattern" in source.attrs else "instructions"
+        return Session(_workspace_of(source, chip), selection={"tab": "patterns", "question": question})
+    if is_sweep(source) or is_ranking(source):
+        return on("sweep", _swept(source, Workspace()))
+    workspace = _workspace_of(source, chip)
+    if workspace.sweep is not None:
+        return on("sweep", _swept(workspace.sweep, workspace))
+    return Session(workspace, selection=_first_tab(source, workspace))
+
+
+def _reported_on(report: PeerReport, chip: Chip | None) -> Workspace:
+    """The program and chip that a report names. It has them as they were typed, so they are looked for near it too."""
+    for folder in (Path(), *report.path.resolve().parents[:2]) if report.program_file and report.chip_file else ():
+        program, chip_file = (folder / str(name) for name in (report.program_file, report.chip_file))
+        if os.path.exists(program):  # noqa: PTH110  (Path.exists raises for a name that is too long)
+            return load(program, chip or chip_file)
+    cause = "its program is not at hand: put the report in the workspace's reports/ folder, and open the workspace"
+    raise PimvizError(cause, report.path)
+
+
+def _first_tab(source: Any, workspace: Workspace) -> dict[str, Any]:
+    if isinstance(source, Trace) or workspace._contents.trace is not None:
+        return {"tab": "timeline"}
+    columns = source.columns if isinstance(source, pd.DataFrame) else ()
+    tabs = [tab for column, tab in _TAB_OF_COLUMN.items() if column in columns]
+    tabs += [tab for part, tab in _TAB_OF_PART.items() if vars(workspace).get(part) is not None]
+    return {"tab": tabs[0]} if tabs else {}
+
+
+def _swept(frame: pd.DataFrame, holder: Workspace) -> Workspace:
+    """The workspace that holds a sweep, with the sweep's first program and its chip if it has none of its own."""
+    if holder._has_program or holder.dumps:
+        return holder
+    programs, chip = sweep_inputs(frame)
+    program = next(iter(programs.values()), None)
+    path = None if program is None else program.path
+    contents = replace(holder._contents, program=path, chip=chip.path if path else None)
+    parts = {"program": program, "chip": chip, "sweep": frame if is_sweep(frame) else None}
+    return Workspace(holder.path or path, contents, name=None if holder.path or path else "sweep", **parts)
+
+
+def _workspace_of(source: Any, chip: Chip | None) -> Workspace:
+    path = getattr(source, "path", None)
+    match source:
+        case None:
+            return Workspace()
+        case str() | os.PathLike():
+            return load(source, chip)
+        case Workspace():
+            return source if chip is None else Workspace(path, source._contents, **source._given | {"chip": chip})
+        case Dump():
+            return Workspace(path, Contents(dumps=(path,) if path else ()), dumps=stages_of(source), chip=chip)
+        case Program():
+            return Workspace(path, Contents(program=path), program=source, chip=chip)
+        case Trace() if path is not None:
+            return Workspace(path, Contents(trace=path), trace=source)
+        case Trace():
+            program, chip_path = getattr(source.program, "path", None), getattr(source.chip, "path", None)
+            parts = {"trace": source, "program": source.program, "chip": source.chip, "name": source.name}
+            return Workspace(program, Contents(program=program, chip=chip_path), **parts)
+        case Chip():
+            return Workspace(path, Contents(chip=path), chip=source)
+        case TaskGraph() if source.dump is not None:
+            return Workspace(path, Contents(dumps=(path,) if path else ()), dumps=stages_of(source.dump), graph=source)
+        case TaskGraph():
+            return Workspace(path, Contents(graph=path), graph=source)
+        case Generator():
+            return Workspace(path, Contents(generator=path), generator=source)
+        case pd.DataFrame() if source.attrs.get("source"):
+            return load(Path(source.attrs["source"]), chip or source.attrs.get("chip"))
+    raise PimvizError(f"a {type(source).__name__} cannot be shown: give a path, a Workspace or a result of pimviz")
+
+
+def checked_selection(selection: Mapping[str, Any]) -> dict[str, Any]:
+    """The selection as plain JSON, without the parts that are `None`. A tab may be given by its title."""
+    parts = {key: _plain(value) for key, value in selection.items() if value is not None}
+    for key, value in parts.items():
+        if key not in _KEYS and (near := difflib.get_close_matches(str(key), _KEYS, 1, cutoff=0.8)):
+            raise PimvizError(f"the selection has no key {quote(key)}; did you mean {near[0]!r}?")
+        if key in _WHOLE_NUMBERS:
+            if not isinstance(value, Real) or not float(value).is_integer():
+                raise PimvizError(f"the selection's {key} must be a whole number, not {quote(value)}")
+            parts[key] = int(float(value))
+        if key in _TEXTS and not isinstance(value, str):
+            raise PimvizError(f"the selection's {key} must be text, not {quote(value)}")
+    if not parts.get("value", "%").startswith("%"):
+        parts["value"] = "%" + parts["value"]
+    if "window" in parts and not _is_window(parts["window"]):
+        raise PimvizError(f"the selection's window must be (from_ns, to_ns), not {quote(parts['window'])}")
+    if "tab" in parts:
+        tab = next((name for name, title in TABS.items() if str(parts["tab"]).lower() in (name, title.lower())), None)
+        if tab is None:
+            raise PimvizError(f"there is no tab {quote(parts['tab'])}; there are {', '.join(TABS)}")
+        parts["tab"] = tab
+    return parts
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def _is_window(window: Any) -> bool:
+    is_pair = isinstance(window, list) and len(window) == 2
+    return is_pair and all(isinstance(end, Real) and math.isfinite(end) for end in window) and window[0] < window[1]

@@ -1,0 +1,36 @@
+"""The report: the explorer's screens as one HTML file that needs no network and no Python."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pimviz.explorer.opening import checked_selection, open_session
+from pimviz.explorer.page import render
+from pimviz.support.files import StrPath, write_text
+
+__all__ = ["render", "write_report"]
+
+
+def write_report(
+    source: object,
+    path: StrPath,
+    *,
+    chip: object = None,
+    reference: object = None,
+    inputs: object = None,
+    selection: Mapping[str, Any] | None = None,
+) -> Path:
+    """Write one HTML file with every screen that `source` has data for, and give its path.
+
+    `source` is anything that `explore` takes, or an explorer. The report opens on `selection`, by default the
+    explorer's. Input that cannot be read raises `PimvizError`, and leaves an older file as it was.
+    """
+    if (session := getattr(source, "_session", None)) is not None:
+        selection = source.selection if selection is None else selection  # type: ignore[attr-defined]
+    else:
+        session = open_session(source, chip=chip, reference=reference, inputs=inputs)
+    session.workspace._read_all()
+    write_text(path, render(session, checked_selection(selection or {})))
+    return Path(path)

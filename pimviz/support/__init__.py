@@ -1,0 +1,1 @@
+"""What every layer needs: errors, files, units, progress and compiling."""

@@ -1,0 +1,154 @@
+import gc
+import hashlib
+import json
+import re
+import shutil
+import weakref
+
+import numpy as np
+import pytest
+
+import pimviz
+from pimviz import PimvizError
+from pimviz.explorer import assets
+from tests.explorer.reports import answers_of
+
+
+def frame_of(path):
+    return json.loads(answers_of(path)['["frame"]'][0])["data"]
+
+
+@pytest.fixture(scope="module")
+def mailed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("private") / "net"
+    shutil.copytree(pimviz.example("strided_fault"), folder)
+    return folder, pimviz.write_report(folder, folder.parent / "report.html")
+
+
+def test_a_report_names_its_inputs_by_hash_and_not_by_path(mailed):
+    folder, report = mailed
+    texts = "".join(text for text, _ in answers_of(report).values())
+    assert hashlib.sha256((folder / "dialects/pim1_buff.mlir").read_bytes()).hexdigest() in texts
+    assert pimviz.__version__ in texts
+    assert folder.parent.name not in texts + report.read_text(encoding="utf-8")
+
+
+def test_a_report_names_the_reference_and_the_older_compile(tmp_path):
+    old, new = pimviz.example("tiled_conv"), pimviz.example("strided_fault")
+    np.save(tmp_path / "right.npy", pimviz.execute(new)[0])
+    report = pimviz.write_report(pimviz.diff(old, new), tmp_path / "r.html", reference=tmp_path / "right.npy")
+    texts = "".join(text for text, _ in answers_of(report).values())
+    for path in (tmp_path / "right.npy", old / "dialects/pim1_buff.mlir"):
+        assert hashlib.sha256(path.read_bytes()).hexdigest() in texts
+    assert tmp_path.name not in texts
+
+
+def test_a_report_holds_no_weights(mailed):
+    folder, report = mailed
+    weights = re.findall(r'dense<"0x(\w{64})', (folder / "dialects/pim1_buff.mlir").read_text())
+    assert weights
+    for text, arrays in answers_of(report).values():
+        for weight in weights:
+            assert weight[:16] not in text
+            assert bytes.fromhex(weight)[3::4] not in arrays  # Arrays travel a byte plane at a time.
+
+
+def test_the_script_cannot_end_its_own_element():
+    scripts = [path.relative_to(assets._WEB).as_posix() for path in assets._WEB.rglob("*.js")]
+    assert not re.search(r"</script|<!--|\.innerHTML|\beval\(", assets.script("frame/report.js", scripts))
+
+
+def test_no_class_is_styled_by_two_sheets():
+    owners = {}
+    for sheet in assets._WEB.rglob("*.css"):
+        for name in set(re.findall(r"^\.(pv-[\w-]+) \{", sheet.read_text(encoding="utf-8"), re.MULTILINE)):
+            owners.setdefault(name, []).append(sheet.name)
+    assert {name: sheets for name, sheets in owners.items() if len(sheets) > 1} == {}
+
+
+def results():
+    dump = pimviz.read_ir(pimviz.example("strided_fault") / "dialects/pim1_buff.mlir")
+    hang = pimviz.load(pimviz.example("hang"))
+    graph = pimviz.task_graph(pimviz.example("task_graph"))
+    return {
+        "dump": (lambda: dump, "overview"),
+        "findings": (lambda: pimviz.check(dump), "overview"),
+        "views": (lambda: pimviz.views(dump), "strided"),
+        "peaks": (lambda: pimviz.peak_memory(dump), "memory"),
+        "divergence": (lambda: pimviz.first_divergence(dump), "values"),
+        "found": (lambda: pimviz.find(dump, "pim.vvadd"), "patterns"),
+        "lowered": (lambda: pimviz.lower(dump), "overview"),
+        "workspace": (lambda: hang, "overview"),
+        "program": (lambda: hang.program, "overview"),
+        "chip": (lambda: hang.chip, "overview"),
+        "trace": (lambda: hang.trace, "timeline"),
+        "stalls": (lambda: pimviz.stalls(hang.trace), "timeline"),
+        "traffic": (lambda: pimviz.traffic(hang.trace), "traffic"),
+        "diff": (lambda: pimviz.diff(hang.trace, hang.trace), "compare"),
+        "graph": (lambda: graph, "schedule"),
+        "schedule": (lambda: pimviz.schedule(graph, 2, "heft"), "schedule"),
+        "generator": (lambda: pimviz.read_generator(pimviz.example("generator")), "generators"),
+        "sweep": (lambda: pimviz.sweep(hang.program, hang.chip, {"core_config.rob_size": [1, 2]}), "sweep"),
+    }
+
+
+def test_any_result_opens_on_its_own_screen():
+    for name, (make, tab) in results().items():
+        explorer = pimviz.explore(make())
+        described = explorer._query("frame", {})
+        assert (name, described["problem"], explorer.selection.get("tab", "overview")) == (name, None, tab)
+        assert tab in [each["name"] for each in described["tabs"]], name
+
+
+def test_a_typed_path_and_chip_are_opened():
+    explorer, chip = pimviz.explore(), pimviz.example("hang") / "chip.json"
+    explorer._query("open", {"path": f" '{pimviz.example('tiled_conv')}' ", "chip": str(chip)})
+    assert (explorer.workspace.name, explorer.workspace.chip.path) == ("tiled_conv", chip)
+    assert explorer._query("frame", {})["chip"] == str(chip)
+
+
+def test_what_cannot_be_read_leaves_the_open_source_on_show(tmp_path):
+    folder = shutil.copytree(pimviz.example("tiled_conv"), tmp_path / "net")
+    explorer = pimviz.explore(folder)
+    shown = explorer.workspace
+    with pytest.raises(PimvizError, match=r"holds 1 workspace \(net\): name one"):
+        explorer._query("open", {"path": str(tmp_path)})
+    (folder / "dialects/pim1_buff.mlir").write_text("module {")
+    with pytest.raises(PimvizError, match=r"pim1_buff\.mlir"):
+        explorer.reload()
+    assert explorer.workspace is shown and explorer._query("frame", {})["problem"] is None
+
+
+def test_what_cannot_be_shown_is_refused(tmp_path):
+    with pytest.raises(PimvizError, match="a list cannot be shown"):
+        pimviz.write_report([1], tmp_path / "r.html")
+
+
+def test_an_explorer_is_exported_on_its_selection(tmp_path):
+    explorer = pimviz.explore(pimviz.example("hang"))
+    explorer.select(tab="Timeline", core=np.int64(1), window=(0, 50.5))
+    report = pimviz.write_report(explorer, tmp_path / "r.html")
+    assert frame_of(report)["selection"] == {"tab": "timeline", "core": 1, "window": [0, 50.5]}
+
+
+@pytest.mark.parametrize("parts", [{"tab": "nope"}, {"core": "three"}, {"line": 1.5}, {"cor": 1}, {"window": (5, 1)}])
+def test_a_bad_selection_is_refused_and_the_old_one_kept(parts):
+    explorer = pimviz.explore(selection={"core": 2})
+    with pytest.raises(PimvizError, match=next(iter(parts))):
+        explorer.select(**parts)
+    assert explorer.selection == {"core": 2}
+
+
+def test_closing_an_explorer_frees_what_it_computed():
+    explorer = pimviz.explore(pimviz.example("hang"))
+    explorer._query("run.lanes", {"run": "program"})
+    trace = weakref.ref(explorer.workspace.trace)
+    explorer.close()
+    gc.collect()
+    assert trace() is None
+
+
+def test_the_report_command(cli, tmp_path):
+    status, printed, _ = cli("report", "hang", "-o", tmp_path / "r.html", "--against", pimviz.example("pipeline"))
+    assert (status, printed.startswith("wrote")) == (0, True)
+    assert frame_of(tmp_path / "r.html")["selection"] == {"tab": "compare"}
