@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from pimviz.cli.common import FOUND, JsonFlag, OpsOption, app, print_table
+from pimviz.core.isa import code_of
 from pimviz.support.units import plural
 
 _SHOWN_NOTES = 5
@@ -40,7 +41,7 @@ def check(
             if row["file"] in by_file and row["line"] is not None:
                 print(f"    {by_file[row['file']].line(row['line']).strip()}")
             elif program is not None and row["pc"] is not None:
-                print(f"    {program._text(program._rows(row['core']).start + row['pc'])}")
+                print(f"    {code_of(program).text(code_of(program).rows(row['core']).start + row['pc'])}")
         hidden = f" (--notes prints the other {left_out:,})" if left_out else ""
         print(", ".join(plural(counts[severity], severity) for severity in SEVERITIES) + hidden)
     raise typer.Exit(FOUND if counts["error"] else 0)

@@ -129,7 +129,9 @@ def _printed_progress(gui: bool) -> Iterator[None]:
 
 
 def _summary(trace: Trace, assumptions: list[str]) -> dict[str, Any]:
+    from pimviz.core.trace import energy_of
+
     totals = {name: getattr(trace, name) for name in ("mode", "latency_ns", "energy_pj", "power_mw", "outputs")}
-    tables = {"cores": trace.cores[["core", "finish_ns", "rounds"]], "stuck": trace.stuck, "energy": trace._energy}
+    tables = {"cores": trace.cores[["core", "finish_ns", "rounds"]], "stuck": trace.stuck, "energy": energy_of(trace)}
     records = {name: json.loads(table.to_json(orient="records", double_precision=12)) for name, table in tables.items()}
     return totals | records | {"assumptions": assumptions}

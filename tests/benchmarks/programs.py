@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import pimviz
+from pimviz.core.isa import code_of, program_from_cores
 from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
 from tests.shared import CORPUS
 
@@ -20,8 +21,10 @@ def reading(folder):
     show("the yardstick: json.loads of resnet18_128_element", f"{yardstick:.2f} s")
     program = pimviz.read_program(LARGEST)
     program.save(folder / "pim")
-    cores = {core: np.tile(program._code[program._rows(core)], 10) for core in program.core_ids.tolist()}
-    pimviz.Program._from_cores(cores, {core: program.groups(core) for core in cores}).save(folder / "tenfold.gz")
+    cores = {
+        core: np.tile(code_of(program).records[code_of(program).rows(core)], 10) for core in program.core_ids.tolist()
+    }
+    program_from_cores(cores, {core: program.groups(core) for core in cores}).save(folder / "tenfold.gz")
     for name, path, target in (
         ("resnet18_128_element", LARGEST, "under 0.15"),
         ("resnet18_64_element", COMPILED / "resnet18_64_element.gz", ""),

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import pimviz
+from pimviz.core.isa import code_of, program_from_cores
 from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
 from tests.shared import CORPUS
 
@@ -71,9 +72,12 @@ def at_ten_times():
     costs = []
     with tempfile.TemporaryDirectory() as folder:
         for times in (1, 10):
-            code = {core: np.tile(program._code[program._rows(core)], times) for core in program.core_ids.tolist()}
+            code = {
+                core: np.tile(code_of(program).records[code_of(program).rows(core)], times)
+                for core in program.core_ids.tolist()
+            }
             path = Path(folder) / f"{times}.gz"
-            pimviz.Program._from_cores(code, groups).save(path)
+            program_from_cores(code, groups).save(path)
             del code
             seconds = min(printed_seconds(FIRST_RUN, SMALL, path, CHIP) for _ in range(3))
             costs.append((seconds, cpu_seconds(partial(pimviz.simulate, path, CHIP)), megabytes(path)))

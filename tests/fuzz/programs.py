@@ -13,6 +13,8 @@ import traceback
 import warnings
 from pathlib import Path
 
+from pimviz.core.isa import code_of
+
 SCRATCH = Path(tempfile.gettempdir()) / "pimviz-fuzz-programs"
 # A wild index in compiled code then raises. Such code must stay out of the usual cache.
 os.environ |= {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(SCRATCH / "numba")}
@@ -231,7 +233,7 @@ def program_seeds():
 
 def binary_seeds():
     for case in CASES:
-        code = case.program._code.copy()
+        code = code_of(case.program).records.copy()
         code["core"] = 0
         yield core_bytes(code)
 

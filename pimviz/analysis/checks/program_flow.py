@@ -8,6 +8,7 @@ import numpy as np
 
 from pimviz.analysis.checks.findings import Finding
 from pimviz.analysis.checks.program_subject import ProgramSubject
+from pimviz.core.isa import code_of
 from pimviz.core.isa.opcodes import UNIT_OF, Op, Unit, uses_field
 from pimviz.support.units import plural
 
@@ -27,7 +28,7 @@ def unmatched_channel(subject: ProgramSubject) -> Iterator[Finding]:
 
 
 def channel_size_mismatch(subject: ProgramSubject) -> Iterator[Finding]:
-    sizes = subject.program._code["size"]
+    sizes = code_of(subject.program).records["size"]
     for (_, target), (sends, receives) in subject.channels.items():
         # One missing end shifts every later pair, and has its own finding.
         if len(sends) == len(receives) and len(unequal := np.flatnonzero(sizes[sends] != sizes[receives])):
@@ -43,7 +44,7 @@ def channel_size_mismatch(subject: ProgramSubject) -> Iterator[Finding]:
 def unmatched_wait(subject: ProgramSubject) -> Iterator[Finding]:
     signals = subject.rows_by(Op.SYNC, lambda _, code: (code["core"], code["event_register"]))
     for (core, counter), waits in subject.rows_by(Op.WAIT, lambda own, code: (own, code["event_register"])).items():
-        needed = np.cumsum(subject.program._code["wait_value"][waits], dtype=np.int64)
+        needed = np.cumsum(code_of(subject.program).records["wait_value"][waits], dtype=np.int64)
         given = len(signals.get((core, counter), ()))
         if needed[-1] > given:
             first = np.searchsorted(needed, given, side="right")
@@ -58,7 +59,9 @@ def deadlock(subject: ProgramSubject) -> Iterator[Finding]:
     stuck = subject.trace.stuck
     cycling = stuck[stuck["reason"] == "cycle"]
     waits_for = dict(zip(cycling["core"].tolist(), cycling["waits_for"].tolist(), strict=True))
-    rows = {core: subject.program._rows(core).start + pc for core, pc in zip(waits_for, cycling["pc"], strict=True)}
+    rows = {
+        core: code_of(subject.program).rows(core).start + pc for core, pc in zip(waits_for, cycling["pc"], strict=True)
+    }
     while waits_for:
         cycle = [min(waits_for)]
         while (following := waits_for.pop(cycle[-1])) != cycle[0]:
@@ -83,7 +86,7 @@ def _lacks_an_end(subject: ProgramSubject, row: int, core: int, other: int) -> b
 def missing_setbw(subject: ProgramSubject) -> Iterator[Finding]:
     has_elements = np.isin(UNIT_OF, [Unit.MATRIX, Unit.VECTOR])
     for core in subject.program.core_ids:
-        rows = subject.program._rows(core)
+        rows = code_of(subject.program).rows(core)
         ops = subject.ops[rows]
         is_setbw = ops == Op.SETBW.value
         early = np.flatnonzero(has_elements[ops[: is_setbw.argmax()] if is_setbw.any() else ops])
@@ -99,7 +102,7 @@ def nop(subject: ProgramSubject) -> Iterator[Finding]:
 
 
 def ends_with_scalar(subject: ProgramSubject) -> Iterator[Finding]:
-    starts = subject.program._starts
+    starts = code_of(subject.program).starts
     if subject.chip["sim_config.sim_mode"] == 1:  # In throughput mode a core starts again, and need not finish.
         for row in starts[1:][np.diff(starts) > 0] - 1:
             if Op.SLDI <= subject.ops[row] <= Op.SETBW:
@@ -110,7 +113,7 @@ def ends_with_scalar(subject: ProgramSubject) -> Iterator[Finding]:
 
 
 def wrong_length_field(subject: ProgramSubject) -> Iterator[Finding]:
-    code = subject.program._code
+    code = code_of(subject.program).records
     for used, other in (("len", "size"), ("size", "len")):
         rows = np.flatnonzero(uses_field(used)[subject.ops])
         rows = rows[(code[used][rows] == 0) & (code[other][rows] > 0)]
@@ -128,7 +131,7 @@ def core_overflow(subject: ProgramSubject) -> Iterator[Finding]:
 
 def crossbar_overflow(subject: ProgramSubject) -> Iterator[Finding]:
     has = subject.chip["core_config.matrix_config.xbar_array_count"]
-    for core, needs in subject.program._crossbars().items():
+    for core, needs in code_of(subject.program).crossbars().items():
         if needs > has:
             wrong = f"core {core}: its array groups need {plural(needs, 'crossbar')}, but a core has {has:,}"
             yield Finding(f"{wrong}. Spread the weights over more cores, or raise `xbar_array_count`.", core=core)

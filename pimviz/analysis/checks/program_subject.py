@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pimviz.analysis.checks.findings import Finding
-from pimviz.core.isa import Chip, Program, as_chip
+from pimviz.core.isa import Chip, Program, as_chip, code_of
 from pimviz.core.isa.addresses import Addresses, addresses
 from pimviz.core.isa.chip_keys import DEFAULTS
 from pimviz.core.isa.opcodes import OP_NAMES, Op
@@ -31,7 +31,7 @@ class ProgramSubject:
     def __init__(self, program: Program, chip: Chip | None) -> None:
         self.program = program
         self.chip = as_chip(chip, program)
-        self.ops = np.ascontiguousarray(program._code["op"])
+        self.ops = np.ascontiguousarray(code_of(program).records["op"])
 
     @cached_property
     def addresses(self) -> Addresses:
@@ -58,7 +58,7 @@ class ProgramSubject:
     ) -> dict[tuple[int, int], np.ndarray]:
         """The op's rows, in groups by the two numbers that `key` gives from their cores and their records."""
         rows = np.flatnonzero(self.ops == op.value)
-        first, second = key(self.cores_of(rows), self.program._code[rows])
+        first, second = key(self.cores_of(rows), code_of(self.program).records[rows])
         keys = first.astype(np.int64) << 16 | second
         order = np.argsort(keys, kind="stable")
         distinct, starts = np.unique(keys[order], return_index=True)
@@ -66,16 +66,16 @@ class ProgramSubject:
         return {divmod(packed, 1 << 16): part for packed, part in zip(distinct.tolist(), parts, strict=False)}
 
     def cores_of(self, rows: np.ndarray) -> np.ndarray:
-        return self.program.core_ids[np.searchsorted(self.program._starts, rows, side="right") - 1]
+        return self.program.core_ids[np.searchsorted(code_of(self.program).starts, rows, side="right") - 1]
 
     def name(self, row: int) -> str:
         """Such as "`vvadd` at pc 12"."""
-        return f"`{OP_NAMES[self.ops[row]]}` at pc {self.program._locate(row)[1]}"
+        return f"`{OP_NAMES[self.ops[row]]}` at pc {code_of(self.program).locate(row)[1]}"
 
     def finding(self, row: int, wrong: str, fix: str, count: int = 1) -> Finding:
         """A finding at this row. `wrong` goes on from "core 3: `vvadd` at pc 12"."""
-        core, pc = self.program._locate(row)
-        line = None if self.program._lines is None else int(self.program._lines[row])
+        core, pc = code_of(self.program).locate(row)
+        line = code_of(self.program).line(row)
         more = f" The same goes for {plural(count - 1, 'later instruction')}." if count > 1 else ""
         return Finding(f"core {core}: {self.name(row)} {wrong}.{more} {fix}.", line, core, pc, int(count))
 
@@ -85,7 +85,7 @@ class ProgramSubject:
         A compiler's mistake repeats wherever a loop was unrolled, and a finding for each would bury the others.
         """
         keys = self.cores_of(rows).astype(np.int64) << 8 | kinds
-        if self.program._lines is not None:
-            keys = keys << 32 | self.program._lines[rows].astype(np.uint32)
+        if code_of(self.program).lines is not None:
+            keys = keys << 32 | code_of(self.program).lines[rows].astype(np.uint32)
         _, positions, counts = np.unique(keys, return_index=True, return_counts=True)
         return iter(sorted(zip(positions.tolist(), counts.tolist(), strict=True)))

@@ -19,7 +19,7 @@ from pimviz.analysis.contents import survey
 from pimviz.core.ir import Dump, read_ir, without_collection
 from pimviz.core.isa import Chip, Program, read_chip, read_program
 from pimviz.core.memory import Unrolled, unroll_sections
-from pimviz.core.trace.formats import read_trace
+from pimviz.core.trace import read_trace
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from pimviz.core.trace.trace import NONE, UNKNOWN, Trace, expect_trace
+from pimviz.core.trace import NONE, UNKNOWN, Trace, events_of, expect_trace, require_events, sourced, steps_of
 from pimviz.support.errors import PimvizError
 
 _UNFINISHED = "unfinished"
@@ -22,8 +22,8 @@ def critical_path(trace: Trace) -> pd.DataFrame:
     the run is "unfinished". Another simulator's trace records no causes: its path is one row, "unknown".
     """
     expect_trace(trace)
-    trace._require_events()
-    steps = trace._steps.iloc[np.fromiter(_back_from(trace, _last_step(trace)), np.int64)[::-1]]
+    require_events(trace)
+    steps = steps_of(trace).iloc[np.fromiter(_back_from(trace, _last_step(trace)), np.int64)[::-1]]
     event, cause = steps["event"].to_numpy(), steps["cause"].cat.add_categories([_UNFINISHED, UNKNOWN])
     rest = list(cause.cat.categories).index(_UNFINISHED if len(steps) else UNKNOWN)
     event = np.append(event, event[-1] if len(event) else NONE).astype(np.int32)
@@ -42,7 +42,7 @@ def wait_chain(trace: Trace, event: int, limit: int = 12) -> pd.DataFrame:
 
     The columns are those of `critical_path`. `cause` is what took the most of that instruction's part in the chain.
     """
-    events, steps = trace._require_events(), trace._steps
+    events, steps = require_events(trace), steps_of(trace)
     if not 0 <= event < len(events):
         raise PimvizError(f"has no event {event}", trace.name or None)
     owner, previous, end = (steps[name].to_numpy() for name in ("event", "previous", "end_ns"))
@@ -66,7 +66,7 @@ def wait_chain(trace: Trace, event: int, limit: int = 12) -> pd.DataFrame:
 
 
 def _back_from(trace: Trace, step: int) -> Iterator[int]:
-    previous = trace._steps["previous"].to_numpy()
+    previous = steps_of(trace)["previous"].to_numpy()
     bound = len(previous)
     while 0 <= step < bound:  # A cause is recorded before its effect, so even a damaged file cannot make this loop.
         yield step
@@ -74,7 +74,7 @@ def _back_from(trace: Trace, step: int) -> Iterator[int]:
 
 
 def _last_step(trace: Trace) -> int:
-    events, steps = trace.events, trace._steps
+    events, steps = events_of(trace), steps_of(trace)
     if steps.empty:
         return NONE
     if trace.mode == "throughput":
@@ -89,7 +89,7 @@ def _last_step(trace: Trace) -> int:
 
 
 def _path(trace: Trace, event: np.ndarray, cause: pd.Categorical, start: np.ndarray, end: np.ndarray) -> pd.DataFrame:
-    known = trace.events[["core", "pc", "op"]].reindex(event)
+    known = events_of(trace)[["core", "pc", "op"]].reindex(event)
     core, pc = (known[name].fillna(NONE).to_numpy(np.int32) for name in ("core", "pc"))
     columns = {"core": core, "pc": pc, "cause": cause, "ns": end - start, "op": known["op"].array, "event": event}
-    return trace._sourced(pd.DataFrame(columns | {"start_ns": start, "end_ns": end}))
+    return sourced(trace, pd.DataFrame(columns | {"start_ns": start, "end_ns": end}))

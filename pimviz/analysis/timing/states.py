@@ -13,7 +13,17 @@ import numpy as np
 import pandas as pd
 
 from pimviz.analysis.timing.painting import paint
-from pimviz.core.trace.trace import GLOBAL_MEMORY, NONE, UNKNOWN, Trace, expect_trace
+from pimviz.core.trace import (
+    GLOBAL_MEMORY,
+    NONE,
+    UNKNOWN,
+    Trace,
+    events_of,
+    expect_trace,
+    require_events,
+    sourced,
+    steps_of,
+)
 
 _WORDS = {
     "matrix": "working on matrix",
@@ -54,7 +64,7 @@ def core_states(trace: Trace) -> pd.DataFrame:
     """Each core's run in spans with no gap or overlap: `core, start_ns, end_ns, state, peer, event`."""
     if trace not in _cache:
         _cache[trace] = _core_states(trace)
-    return trace._sourced(_cache[trace].copy(deep=False))
+    return sourced(trace, _cache[trace].copy(deep=False))
 
 
 def stalls(trace: Trace) -> pd.DataFrame:
@@ -71,11 +81,11 @@ def stalls(trace: Trace) -> pd.DataFrame:
         for state, peer in zip(sums["state"], sums["peer"], strict=True)
     ]
     sums = sums.assign(cause=pd.Categorical(causes))[["core", "cause", "ns", "state", "peer"]]
-    return trace._sourced(sums.sort_values(["core", "ns"], ascending=[True, False], ignore_index=True))
+    return sourced(trace, sums.sort_values(["core", "ns"], ascending=[True, False], ignore_index=True))
 
 
 def _core_states(trace: Trace) -> pd.DataFrame:
-    events = trace._require_events()
+    events = require_events(trace)
     units = [str(unit) for unit in events["unit"].cat.categories]
     working = [unit if unit in _UNITS or unit not in STATES else "working" for unit in units]
     used = set(events["unit"].cat.codes[events["start_ns"].notna()].unique())
@@ -118,14 +128,14 @@ def _flatten(whole: _Intervals) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _of_events(trace: Trace, unit_states: np.ndarray) -> list[_Intervals]:
-    events = trace.events
+    events = events_of(trace)
     rows = np.flatnonzero(events["start_ns"].notna())
     core, start, end, slept, woken, peer = (
         events[name].to_numpy()[rows] for name in ("core", "start_ns", "end_ns", "wait_start_ns", "wait_end_ns", "peer")
     )
     working, rank = unit_states[events["unit"].cat.codes.to_numpy()[rows]], _AWAKE + 2 * rows + 1
     waiting = np.where(peer == GLOBAL_MEMORY, STATES.index("global memory"), STATES.index("core"))
-    nops = np.flatnonzero(events["op"] == "nop") if len(trace._steps) else rows[:0]
+    nops = np.flatnonzero(events["op"] == "nop") if len(steps_of(trace)) else rows[:0]
     halted = events.iloc[nops]
     return [
         _Intervals(core, start, np.fmin(slept, end), working, rank, rows),
@@ -137,7 +147,7 @@ def _of_events(trace: Trace, unit_states: np.ndarray) -> list[_Intervals]:
 
 def _of_queues(trace: Trace) -> list[_Intervals]:
     """The time spent queueing for local memory or the port, and that in which the pipeline was held."""
-    steps, events = trace._steps, trace.events
+    steps, events = steps_of(trace), events_of(trace)
     step_ends = steps["end_ns"].to_numpy()
     queued = steps[steps["queued_ns"].to_numpy() > 0]
     parts = []
@@ -157,7 +167,7 @@ def _of_queues(trace: Trace) -> list[_Intervals]:
 
 
 def _of_cores(trace: Trace) -> list[_Intervals]:
-    cores, events = trace.cores, trace.events
+    cores, events = trace.cores, events_of(trace)
     core = cores["core"].to_numpy()
     finish = cores["finish_ns"].mask(cores["instructions"].fillna(1) == 0, 0.0).to_numpy()
     otherwise = STATES.index(UNKNOWN if trace.mode == UNKNOWN else "front end")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.analysis.timing.chains import critical_path
-from pimviz.core.trace.trace import GLOBAL_MEMORY, NONE, Trace, empty_frame, expect_trace
+from pimviz.core.trace import GLOBAL_MEMORY, NONE, Trace, empty_frame, energy_of, expect_trace, require_events, sourced
 
 _LINE_COLUMNS = {"line": "int32", "instructions": "int64"} | dict.fromkeys(
     ["busy_ns", "wait_ns", "critical_ns", "energy_pj"], "float64"
@@ -19,7 +19,7 @@ def traffic(trace: Trace) -> pd.DataFrame:
     Global memory is -10. In another simulator's trace, a core or a number of bytes that is not known is -1.
     """
     expect_trace(trace)
-    events = trace._require_events()
+    events = require_events(trace)
     moved = events.loc[
         events["op"].isin(["send", "ld", "st"]) & events["end_ns"].notna(), ["core", "op", "peer", "bytes"]
     ]
@@ -27,7 +27,7 @@ def traffic(trace: Trace) -> pd.DataFrame:
     ends = [moved["core"].mask(is_load, peer).rename("source"), peer.mask(is_load, moved["core"]).rename("target")]
     sums = moved["bytes"].astype(np.int64).groupby(ends).agg(messages="size", bytes="sum", least="min")
     sums["bytes"] = sums["bytes"].mask(sums.pop("least") < 0, NONE)
-    return trace._sourced(sums.reset_index())
+    return sourced(trace, sums.reset_index())
 
 
 def energy(trace: Trace) -> pd.DataFrame:
@@ -37,7 +37,7 @@ def energy(trace: Trace) -> pd.DataFrame:
     A stuck run gives what it had spent by `length_ns`, and another simulator's trace gives no rows.
     """
     expect_trace(trace)
-    return trace._sourced(trace._energy.copy())
+    return sourced(trace, energy_of(trace).copy())
 
 
 def line_costs(trace: Trace) -> pd.DataFrame:
@@ -45,7 +45,7 @@ def line_costs(trace: Trace) -> pd.DataFrame:
 
     The times are summed over all cores and units, `critical_ns` along the critical path. The energy is dynamic.
     """
-    events = trace._require_events()
+    events = require_events(trace)
     if "line" not in events:
         return empty_frame(_LINE_COLUMNS)
     path = critical_path(trace)
@@ -58,4 +58,4 @@ def line_costs(trace: Trace) -> pd.DataFrame:
         "critical_ns": np.bincount(path["event"], path["ns"], len(events)),
         "energy_pj": events["energy_pj"],
     }
-    return trace._sourced(pd.DataFrame(costs).groupby(events["line"]).sum().reset_index())
+    return sourced(trace, pd.DataFrame(costs).groupby(events["line"]).sum().reset_index())

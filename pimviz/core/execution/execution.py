@@ -15,7 +15,7 @@ from pimviz.core.execution.script import Script
 from pimviz.core.ir import Dump, dump_files
 from pimviz.core.isa import Program, file_kind, program_folder
 from pimviz.core.isa.detect import files_of_kind, is_file, is_folder
-from pimviz.core.lowering import LoweredProgram
+from pimviz.core.lowering import LoweredProgram, lowering_of
 from pimviz.support.errors import PimvizError, PimvizWarning
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
@@ -41,7 +41,7 @@ def execute(
     if isinstance(source, LoweredProgram):
         if flat:
             raise PimvizError("`flat` is for a dump; for a program, use lower(dump, flat=True)")
-        loaded = load(source._host, inputs, seed)
+        loaded = load(lowering_of(source).host, inputs, seed)
         outputs = interpret(source, loaded)
     elif isinstance(source, Program):
         raise PimvizError(_NO_WEIGHTS, source.path)

@@ -10,8 +10,9 @@ import numpy as np
 from pimviz.core.execution.data import MAX_MEMORY_BYTES, Loaded, outputs_in
 from pimviz.core.execution.elements import UNWRITTEN, Codec, codec, numbers_in
 from pimviz.core.execution.order import Channels, Order, running_order
+from pimviz.core.isa import code_of
 from pimviz.core.isa.opcodes import OP_NAMES, REGISTERS, Op
-from pimviz.core.lowering import LoweredProgram
+from pimviz.core.lowering import LoweredProgram, lowering_of
 from pimviz.core.lowering.selection import KEEP_WIDTH
 from pimviz.support.errors import PimvizError
 from pimviz.support.progress import progress
@@ -46,9 +47,9 @@ class _Core:
     """One core's registers, memory, element types and matrices."""
 
     def __init__(self, program: LoweredProgram, core: int, host: np.ndarray) -> None:
-        self.host, self.matrices = host, program._matrices[core]
+        self.host, self.matrices = host, lowering_of(program).matrices[core]
         self.registers = [0] * REGISTERS
-        self.memory = np.full(program._local_bytes[core], UNWRITTEN, np.uint8)
+        self.memory = np.full(lowering_of(program).local_bytes[core], UNWRITTEN, np.uint8)
         self.weights: dict[int, np.ndarray] = {}
         self.inputs = self.outputs = Codec(np.dtype(np.uint8), np.dtype(np.uint8))
 
@@ -84,17 +85,17 @@ class _Core:
 
 
 def _fault_at(program: LoweredProgram, row: int, cause: str) -> PimvizError:
-    core, pc = program._locate(row)
-    line = None if program._lines is None else int(program._lines[row])
-    name = OP_NAMES[program._code["op"][row]]
+    core, pc = code_of(program).locate(row)
+    line = code_of(program).line(row)
+    name = OP_NAMES[code_of(program).records["op"][row]]
     return PimvizError(f"{name} {cause}", program.path, line, place=f"core {core}, instruction {pc}")
 
 
 def _order(program: LoweredProgram) -> Order:
-    code, ops = program._code, program._code["op"]
+    code, ops = code_of(program).records, code_of(program).records["op"]
     rows = np.flatnonzero((ops == Op.SEND) | (ops == Op.RECV))
-    threads = [(core, range(len(code))[program._rows(core)]) for core in program.core_ids.tolist()]
-    lines: Any = program._lines
+    threads = [(core, range(len(code))[code_of(program).rows(core)]) for core in program.core_ids.tolist()]
+    lines: Any = code_of(program).lines
     return running_order(
         sorted((thread for thread in threads if thread[1]), key=lambda thread: lines[thread[1].start]),
         Channels(rows, ops[rows] == Op.SEND, code["core"][rows], code["size"][rows]),
@@ -104,16 +105,16 @@ def _order(program: LoweredProgram) -> Order:
 
 def interpret(program: LoweredProgram, loaded: Loaded) -> list[np.ndarray]:
     """The program's outputs. An instruction that leaves memory, or never ends, raises `PimvizError` at its line."""
-    if (needed := sum(program._local_bytes.values())) > MAX_MEMORY_BYTES:
+    if (needed := sum(lowering_of(program).local_bytes.values())) > MAX_MEMORY_BYTES:
         sizes = f"{format_bytes(needed)}, over the limit of {format_bytes(MAX_MEMORY_BYTES)}"
         raise PimvizError(f"cannot be executed: the cores' memories come to {sizes}", program.path)
-    host, order, row_cores = loaded.memory.copy(), _order(program), program._row_cores()
+    host, order, row_cores = loaded.memory.copy(), _order(program), code_of(program).row_cores()
     cores = {core: _Core(program, core, host) for core in program.core_ids.tolist()}
     message = np.empty(0, np.uint8)
     with progress("Computing values", len(order.rows), "instructions") as report:
         for start in range(0, len(order.rows), _ROWS_A_REPORT):
             rows = order.rows[start : start + _ROWS_A_REPORT]
-            columns = [rows, row_cores[rows], *(program._code[field][rows] for field in _FIELDS)]
+            columns = [rows, row_cores[rows], *(code_of(program).records[field][rows] for field in _FIELDS)]
             message = _run_rows(program, cores, [column.tolist() for column in columns], message)
             report(start)
     if order.fault is not None:
@@ -147,7 +148,7 @@ def _run_rows(program: LoweredProgram, cores: dict[int, _Core], columns: list[An
             elif op == recv:
                 _run_of(local, dest, size)[:] = message
             elif op == setbw:
-                core.inputs, core.outputs = map(codec, program._elements[row])
+                core.inputs, core.outputs = map(codec, lowering_of(program).elements[row])
             else:
                 core.compute(op, dest, source, core.registers[rs2], count)
         except (PimvizError, TypeError) as error:  # numpy has no shift of floats, nor a difference of booleans.

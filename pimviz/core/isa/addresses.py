@@ -10,7 +10,7 @@ import pandas as pd
 
 from pimviz.core.isa.chip import Chip, as_chip, source_attrs
 from pimviz.core.isa.opcodes import OP_NAMES
-from pimviz.core.isa.program import Program, named
+from pimviz.core.isa.program import Program, code_of, named
 from pimviz.core.isa.reading import as_program
 from pimviz.core.isa.resolver.operands import HAS_OPERAND, IS_GLOBAL, OPERANDS, D
 from pimviz.core.isa.resolver.walk import ESTIMATED, EXACT, resolve_core
@@ -51,11 +51,11 @@ class Addresses:
         """See `program_accesses`."""
         entry, operand = np.nonzero(self.quality >= ESTIMATED)
         rows, ops = self.rows[entry], self.ops[entry]
-        slots = np.searchsorted(self.program._starts, rows, side="right") - 1
+        slots = np.searchsorted(code_of(self.program).starts, rows, side="right") - 1
         return pd.DataFrame(
             {
                 "core": self.program.core_ids[slots],
-                "pc": (rows - self.program._starts[slots]).astype(np.int32),
+                "pc": (rows - code_of(self.program).starts[slots]).astype(np.int32),
                 "op": named(ops, OP_NAMES),
                 "role": named(operand == D, ("read", "write")),
                 "space": named(IS_GLOBAL[ops, operand], ("local", "global")),
@@ -72,14 +72,14 @@ def addresses(program: Program | StrPath, chip: Chip | StrPath | None = None) ->
     program = as_program(program)
     chip = as_chip(chip, program)
     touches = HAS_OPERAND.any(axis=1)
-    ops = np.ascontiguousarray(program._code["op"])
+    ops = np.ascontiguousarray(code_of(program).records["op"])
     rows = np.flatnonzero(touches[ops])
-    starts = np.searchsorted(rows, program._starts)
+    starts = np.searchsorted(rows, code_of(program).starts)
     address, length = (np.zeros((len(rows), 3), np.int64) for _ in range(2))
     quality, stride = np.zeros((len(rows), 3), np.uint8), np.zeros(len(rows), np.int64)
     for slot, core in enumerate(program.core_ids):
         part = slice(starts[slot], starts[slot + 1])
-        code, shapes = program._code[program._rows(core)], _group_shapes(program, chip, core)
+        code, shapes = code_of(program).records[code_of(program).rows(core)], _group_shapes(program, chip, core)
         resolve_core(code, OPERANDS, touches, shapes, address[part], length[part], quality[part], stride[part])
     return Addresses(program, rows, starts, ops[rows], address, length, quality, stride)
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.core.isa.addresses import Addresses
+from pimviz.core.isa.program import code_of
 from pimviz.core.isa.resolver.liveness import NEVER_WRITTEN, add_live_changes
 from pimviz.core.isa.resolver.walk import UNKNOWN
 
@@ -49,7 +50,7 @@ def footprints(found: Addresses, live: np.ndarray) -> pd.DataFrame:
     for core, part in zip(found.program.core_ids.tolist(), found.each_core(), strict=True):
         if bounds := extent(part, ~is_global[part]):
             peak = part.start + live[part].argmax()
-            rows.append(("local", core, *bounds, int(live[peak]), found.program._locate(found.rows[peak])[1]))
+            rows.append(("local", core, *bounds, int(live[peak]), code_of(found.program).locate(found.rows[peak])[1]))
     rows.sort(key=lambda row: -row[3])
     if bounds := extent(slice(None), is_global):
         rows.append(("global", -1, *bounds, 0, -1))

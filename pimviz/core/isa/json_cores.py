@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from pimviz.core.isa.code import join_records
 from pimviz.core.isa.json_stream import JsonStream, Spent
 from pimviz.core.isa.json_values import described
 from pimviz.core.isa.opcodes import FIELD_RANGES, INSTRUCTION, MAX_INSTRUCTIONS, out_of_range
-from pimviz.core.isa.program import join_code
 from pimviz.core.isa.scanner import words
 from pimviz.core.isa.validation import NO_SOFTMAX, place
 from pimviz.support.errors import PimvizError, quote
@@ -80,7 +80,7 @@ class CoreReader:
                 mark = stream.take(",]")
         stream.place = None
         last, self._free = self._free[:filled], self._free[filled:]
-        return join_code([*pieces, last]) if pieces else last
+        return join_records([*pieces, last]) if pieces else last
 
     def _read_run(self, stream: JsonStream, code: np.ndarray) -> int:
         """Read one instruction in Python, and as many after it as the scanner will take. Gives how many in all."""

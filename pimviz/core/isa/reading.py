@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pimviz.core.isa import binary
+from pimviz.core.isa.code import code_from_cores
 from pimviz.core.isa.detect import folder_entries, is_folder, only_file, program_folder
 from pimviz.core.isa.json_cores import CoreReader
 from pimviz.core.isa.json_stream import MAX_VALUE_BYTES, JsonStream
@@ -182,9 +183,9 @@ def _program(
             else "The file has no `array_group_map`, so the cores are taken to have no array groups."
         )
     config = {key: value for key, value in config.items() if key not in ("core_cnt", "array_group_map")}
-    program = Program._unchecked(cores, groups, core_count=count, config=config, assumptions=assumptions, path=path)
-    validate(program, file_of, ranges_known=True)
-    return program
+    code = code_from_cores(cores, groups, core_count=count)
+    validate(code, config, path, file_of, ranges_known=True)
+    return Program(code, config, tuple(assumptions), path)
 
 
 def _mapped_groups(group_map: Any, cores: Collection[int], path: Path) -> dict[int, list[int]]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from pimviz.core.isa.code import Code
 from pimviz.core.isa.json_values import is_whole
 from pimviz.core.isa.opcodes import (
     FIELD_RANGES,
@@ -23,27 +24,29 @@ from pimviz.core.isa.opcodes import (
 from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 
-if TYPE_CHECKING:
-    from pimviz.core.isa.program import Program
-
 MAX_CONFIG_DEPTH = 100
 """The deepest that `config` may be nested. It is kept, and saving or pickling it takes a call for each level."""
 
 NO_SOFTMAX = "`vsoftmax` is not in the instruction set, and no simulator runs it"
 
 
-def validate(program: Program, file_of: Callable[[int], Path] | None = None, ranges_known: bool = False) -> None:
+def validate(
+    code: Code,
+    config: dict[str, Any],
+    path: Path | None,
+    file_of: Callable[[int], Path] | None = None,
+    ranges_known: bool = False,
+) -> None:
     """Raise a `PimvizError` at the first thing that no chip could run.
 
     `file_of` gives a core's own file, if it has one. `ranges_known` says that a reader has checked each op and field.
     """
-    _check_sizes(program)
-    faults = [*_bad_references(program), *([] if ranges_known else _bad_ranges(program._code))]
+    _check_sizes(code, config, path)
+    faults = [*_bad_references(code), *([] if ranges_known else _bad_ranges(code.records))]
     if faults:
         row, cause = min(faults)
-        core, pc = program._locate(row)
-        line = None if program._lines is None else int(program._lines[row])
-        raise PimvizError(cause, file_of(core) if file_of else program.path, line, place=place(core, pc))
+        core, pc = code.locate(row)
+        raise PimvizError(cause, file_of(core) if file_of else path, code.line(row), place=place(core, pc))
 
 
 def place(core: int, pc: int) -> str:
@@ -51,23 +54,23 @@ def place(core: int, pc: int) -> str:
     return f"core {core}, instruction {pc}"
 
 
-def _check_sizes(program: Program) -> None:
+def _check_sizes(code: Code, config: dict[str, Any], path: Path | None) -> None:
     def refuse(cause: str, place: str | None = None) -> PimvizError:
-        return PimvizError(cause, program.path, place=place)
+        return PimvizError(cause, path, place=place)
 
-    if not len(program.core_ids):
+    if not len(code.core_ids):
         raise refuse("holds no core")
-    if program.core_ids[0] < 0 or not program.core_ids[-1] < program.core_count <= MAX_CORES:
+    if code.core_ids[0] < 0 or not code.core_ids[-1] < code.core_count <= MAX_CORES:
         raise refuse(f"its cores must be numbered from 0 to below its core count, whose limit is {MAX_CORES:,}")
-    if len(program) > MAX_INSTRUCTIONS:
+    if len(code) > MAX_INSTRUCTIONS:
         raise refuse(f"has more than the limit of {MAX_INSTRUCTIONS:,} instructions")
-    if len(program._group_crossbars) > MAX_GROUPS_IN_ALL:
+    if len(code.group_crossbars) > MAX_GROUPS_IN_ALL:
         raise refuse(f"has more than the limit of {MAX_GROUPS_IN_ALL:,} array groups")
-    if _is_deeper(program.config, MAX_CONFIG_DEPTH):
+    if _is_deeper(config, MAX_CONFIG_DEPTH):
         raise refuse(f"is nested deeper than the limit of {MAX_CONFIG_DEPTH} levels", "config")
-    shapes = program.config.get("array_group_shapes", {})
-    for core in program.core_ids:
-        crossbars = program.groups(core)
+    shapes = config.get("array_group_shapes", {})
+    for core in code.core_ids:
+        crossbars = code.groups(core)
         if len(crossbars) > MAX_GROUPS or (crossbars <= 0).any():
             raise refuse(f"may have at most {MAX_GROUPS:,} array groups, each of one crossbar or more", f"core {core}")
         if not isinstance(shapes, dict) or not _are_shapes(shapes.get(f"core{core}"), len(crossbars)):
@@ -102,17 +105,17 @@ def _bad_ranges(code: np.ndarray) -> Iterator[tuple[int, str]]:
                 yield row, out_of_range(name, values[row])
 
 
-def _bad_references(program: Program) -> Iterator[tuple[int, str]]:
+def _bad_references(code: Code) -> Iterator[tuple[int, str]]:
     """The first row that names a core that is not there, and the first that misuses an array group."""
-    code, ops = program._code, np.ascontiguousarray(program._code["op"])
+    records, ops = code.records, np.ascontiguousarray(code.records["op"])
     rows = np.flatnonzero((ops == Op.SEND.value) | (ops == Op.RECV.value) | (ops == Op.SYNC.value))
-    for row in rows[~np.isin(code["core"][rows], program.core_ids, kind="table")][:1]:
-        yield row, f"`{OP_NAMES[ops[row]]}` names core {code['core'][row]}, which does not exist in this program"
+    for row in rows[~np.isin(records["core"][rows], code.core_ids, kind="table")][:1]:
+        yield row, f"`{OP_NAMES[ops[row]]}` names core {records['core'][row]}, which does not exist in this program"
 
     rows = np.flatnonzero(ops == Op.MVMUL.value)
-    counts = np.repeat(np.diff(program._group_starts), np.diff(np.searchsorted(rows, program._starts)))
-    for index in np.flatnonzero(code["group"][rows] >= counts)[:1]:
-        group, has = code["group"][rows[index]], plural(counts[index], "array group")
+    counts = np.repeat(np.diff(code.group_starts), np.diff(np.searchsorted(rows, code.starts)))
+    for index in np.flatnonzero(records["group"][rows] >= counts)[:1]:
+        group, has = records["group"][rows[index]], plural(counts[index], "array group")
         yield rows[index], f"`mvmul` names group {group}, which does not exist; `array_group_map` gives this core {has}"
-    for row in rows[code["mbiw"][rows] == 0][:1]:
+    for row in rows[records["mbiw"][rows] == 0][:1]:
         yield row, "`mvmul` needs `mbiw`, the bits of a weight, to be above 0"

@@ -11,18 +11,16 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from pimviz.core.isa import binary
+from pimviz.core.isa.code import Code
 from pimviz.core.isa.detect import is_folder
 from pimviz.core.isa.opcodes import FIELD_RANGES, FIELDS_OF, INSTRUCTION, OP_NAMES, Op
 from pimviz.support.errors import PimvizError, PimvizWarning, quote
 from pimviz.support.files import StrPath, replacing
-
-if TYPE_CHECKING:
-    from pimviz.core.isa.program import Program
 
 FORMATS = ("json", "gzip", "json_folder", "binary_folder")
 
@@ -30,7 +28,7 @@ _FORMAT_OF_SUFFIX = {".json": "json", ".gz": "gzip", "": "binary_folder"}
 _BATCH = 1 << 16
 
 
-def save(program: Program, path: StrPath, format: str | None) -> None:
+def save(code: Code, config: dict[str, Any], path: StrPath, format: str | None) -> None:
     """Write the program. Whatever was at `path` stays whole unless all goes well."""
     if format is None:
         format = "binary_folder" if is_folder(path) else _FORMAT_OF_SUFFIX.get(Path(path).suffix.lower())
@@ -40,27 +38,27 @@ def save(program: Program, path: StrPath, format: str | None) -> None:
     if format not in FORMATS:
         raise PimvizError(f"there is no program format {quote(format)}; there are {', '.join(FORMATS)}", path)
     if format.endswith("folder"):
-        _save_folder(program, path, format == "binary_folder")
+        _save_folder(code, config, path, format == "binary_folder")
         return
     with replacing(path) as temporary, temporary.open("wb") as file:
         if format == "json":
-            file.writelines(_one_file(program))
+            file.writelines(_one_file(code, config))
         else:
             with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
-                packed.writelines(_one_file(program))
+                packed.writelines(_one_file(code, config))
 
 
-def _config(program: Program, cores: list[int]) -> dict[str, Any]:
+def _config(code: Code, config: dict[str, Any], cores: list[int]) -> dict[str, Any]:
     groups: dict[str, list[int]] = {f"core{core}": [] for core in cores}
-    groups |= {f"core{core}": program.groups(core).tolist() for core in program.core_ids}
-    return program.config | {"core_cnt": program.core_count, "array_group_map": groups}
+    groups |= {f"core{core}": code.groups(core).tolist() for core in code.core_ids}
+    return config | {"core_cnt": code.core_count, "array_group_map": groups}
 
 
-def _one_file(program: Program) -> Iterator[bytes]:
-    yield b'{"config": ' + json.dumps(_config(program, [])).encode()
-    for core in program.core_ids:
+def _one_file(code: Code, config: dict[str, Any]) -> Iterator[bytes]:
+    yield b'{"config": ' + json.dumps(_config(code, config, [])).encode()
+    for core in code.core_ids:
         yield f',\n"core{core}": '.encode()
-        yield from _json_array(program._code[program._rows(core)])
+        yield from _json_array(code.records[code.rows(core)])
     yield b"}\n"
 
 
@@ -92,17 +90,17 @@ def _json_object(values: tuple[int, ...]) -> str:
     return "{" + ",".join(parts) + "}"
 
 
-def _save_folder(program: Program, path: StrPath, as_binary: bool) -> None:
-    cores = list(range(program.core_count))
-    if absent := sorted({*cores} - {*program.core_ids.tolist()}):
+def _save_folder(code: Code, config: dict[str, Any], path: StrPath, as_binary: bool) -> None:
+    cores = list(range(code.core_count))
+    if absent := sorted({*cores} - {*code.core_ids.tolist()}):
         _warn(path, f"a folder holds every core, so absent ones (core {absent[0]} is the first) become empty ones")
-    code = program._code
-    if as_binary and code["rs2"][(code["op"] >= Op.SADD) & (code["op"] <= Op.SMUL)].any():
+    records = code.records
+    if as_binary and records["rs2"][(records["op"] >= Op.SADD) & (records["op"] <= Op.SMUL)].any():
         _warn(path, "pimsim-nn takes r0 for the `rs2` of sadd, ssub and smul in a binary file, so times may change")
     with _replacing_folder(path) as folder:
-        (folder / "config.json").write_text(json.dumps(_config(program, cores)) + "\n")
+        (folder / "config.json").write_text(json.dumps(_config(code, config, cores)) + "\n")
         for core in cores:
-            own = code[program._rows(core)] if core in program.core_ids else code[:0]
+            own = records[code.rows(core)] if core in code.core_ids else records[:0]
             with (folder / f"core_{core}.{'pim' if as_binary else 'json'}").open("wb") as file:
                 file.writelines([binary.core_bytes(own)] if as_binary else _json_array(own))
 

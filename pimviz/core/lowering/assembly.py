@@ -9,9 +9,10 @@ import numpy as np
 from pimviz.core.ir import Dump
 from pimviz.core.isa.chip import Chip, as_chip
 from pimviz.core.isa.opcodes import INSTRUCTION, MAX_CORES, Op, uses_field
+from pimviz.core.isa.program import program_from_cores
 from pimviz.core.lowering.host import MAX_ADDRESS, Host, aligned, lay_out_host
 from pimviz.core.lowering.planning import Plan, Planner
-from pimviz.core.lowering.program import LoweredProgram
+from pimviz.core.lowering.program import LoweredProgram, Lowering, lowered
 from pimviz.core.lowering.reach import require_exact, single_runs
 from pimviz.core.lowering.templates import NO_ELEMENTS, OPERATION, SCRATCH, UNUSED
 from pimviz.core.memory import HOST, MISSING, Unrolled, unroll
@@ -58,19 +59,17 @@ def lower(dump: Dump | StrPath, chip: Chip | StrPath | None = None, *, flat: boo
     edges = np.searchsorted(unrolled.steps.core[steps], [*unrolled.cores, MAX_CORES]).tolist()
     rows = dict(zip(unrolled.cores, map(slice, edges, edges[1:]), strict=False))
     strided = not single_runs(unrolled, False).all()
-    return LoweredProgram._from_cores(
+    program = program_from_cores(
         {core: code[part] for core, part in rows.items()},
         {core: groups.crossbars for core, groups in plan.groups.items()},
         lines={core: unrolled.steps.line[steps[part]] for core, part in rows.items()},
         assumptions=[_OURS, _FLAT if flat else _SPLIT] if strided else [_OURS],
         config=_config(plan, chip, max(local_bytes.values())),
         path=unrolled.path,
-        _steps=unrolled.steps.step[steps].astype(np.int32),
-        _host=host,
-        _matrices={core: groups.matrices for core, groups in plan.groups.items()},
-        _elements=elements,
-        _local_bytes=local_bytes,
     )
+    matrices = {core: groups.matrices for core, groups in plan.groups.items()}
+    lowering = Lowering(unrolled.steps.step[steps].astype(np.int32), host, matrices, elements, local_bytes)
+    return lowered(program, lowering)
 
 
 def _require_cores(unrolled: Unrolled) -> None:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pimviz.core.isa import Program
+from pimviz.core.isa import Program, code_of
 from pimviz.core.isa.opcodes import OP_NAMES, Op
 from pimviz.core.sim.engine import state
 from pimviz.core.sim.engine.state import Machine
-from pimviz.core.trace.trace import NONE, STUCK_COLUMNS, empty_frame
+from pimviz.core.trace import NONE, STUCK_COLUMNS, empty_frame
 from pimviz.support.units import format_ns, plural
 
 
@@ -39,7 +39,7 @@ def stuck_cores(program: Program, machine: Machine, status: int) -> pd.DataFrame
     cycles = _cycles({core: block.waits_for for core, block in blocked.items() if not block.reason})
     table = []
     for core, (waits_for, reason, words) in blocked.items():
-        pc, op = program._locate(rows[core])[1], OP_NAMES[program._code["op"][rows[core]]]
+        pc, op = code_of(program).locate(rows[core])[1], OP_NAMES[code_of(program).records["op"][rows[core]]]
         if core in cycles:
             reason, words = "cycle", f"{words}, in the cycle {cycles[core]}"
         elif not reason:
@@ -60,7 +60,7 @@ def _to_come(program: Program, rows: dict[int, int]) -> dict[tuple[int, int, int
     """The messages that stuck cores have yet to pass: (op, other core, counter) -> core -> how many."""
     to_come: dict[tuple[int, int, int], dict[int, int]] = {}
     for core, row in rows.items():
-        rest = program._code[row : program._rows(core).stop]
+        rest = code_of(program).records[row : code_of(program).rows(core).stop]
         rest = rest[np.isin(rest["op"], [Op.SEND, Op.RECV, Op.SYNC])]
         keys = np.stack([rest["op"], rest["core"], rest["event_register"] * (rest["op"] == Op.SYNC)], axis=1)
         for (op, other, counter), count in zip(*map(np.ndarray.tolist, np.unique(keys, axis=0, return_counts=True))):  # noqa: B905
@@ -71,13 +71,13 @@ def _to_come(program: Program, rows: dict[int, int]) -> dict[tuple[int, int, int
 def _blocked(
     program: Program, machine: Machine, core: int, row: int, to_come: dict[tuple[int, int, int], dict[int, int]]
 ) -> _Blocked:
-    instruction = program._code[row]
+    instruction = code_of(program).records[row]
     op = Op(instruction["op"])
     if op == Op.NOP:
         return _Blocked(None, "never commits", "waits for ever: no unit takes a `nop`, so it never commits")
     if op == Op.WAIT:
         counter, value = int(instruction["event_register"]), int(instruction["wait_value"])
-        present = int(machine.cores[program._slot(core)].counters[counter])
+        present = int(machine.cores[code_of(program).slot(core)].counters[counter])
         signals = to_come.get((Op.SYNC, core, counter), {})
         words = f"waits for counter {counter} to go from {present} to {value}"
         if present + sum(signals.values()) < value:

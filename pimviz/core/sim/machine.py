@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from pimviz.core.isa import Chip, Program
+from pimviz.core.isa import Chip, Program, code_of
+from pimviz.core.isa.chip import network_matrices
 from pimviz.core.isa.opcodes import MAX_CORES
 from pimviz.core.sim.engine import state
 from pimviz.core.sim.engine.loop import MESSAGES_PER_INSTANT
@@ -36,7 +37,7 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
     slot_of = np.zeros(MAX_CORES, np.int64)
     slot_of[program.core_ids] = np.arange(slots)
     network = _records((slots, slots + 1), state.FLIT_COST)
-    network.ns, network.pj = chip._network_matrices(program.core_ids)
+    network.ns, network.pj = network_matrices(chip, program.core_ids)
 
     run = _records(1, state.RUN)[0]
     run.unfinished = run.active_count = np.count_nonzero(cores.length)
@@ -52,7 +53,7 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
     machine = Machine(
         chip=settings,
         run=run,
-        code=np.require(program._code, requirements=["C", "W"]),
+        code=np.require(code_of(program).records, requirements=["C", "W"]),
         slot_of=slot_of,
         cores=cores,
         active=np.argsort(cores.length == 0, kind="stable"),
@@ -156,9 +157,9 @@ def _cores(program: Program, settings: state.Record, events: np.ndarray | None) 
     for name in _UNSET_IN_A_CORE.split():
         cores[name] = NONE
     cores.slot = np.arange(len(cores))
-    cores.first_row, cores.length = program._starts[:-1], np.diff(program._starts)
+    cores.first_row, cores.length = code_of(program).starts[:-1], np.diff(code_of(program).starts)
     cores.first_event = 0 if events is None else _firsts(events)
-    cores.first_worker = 1 + _firsts(state.FIRST_GROUP + np.diff(program._group_starts))
+    cores.first_worker = 1 + _firsts(state.FIRST_GROUP + np.diff(code_of(program).group_starts))
     cores.is_active = cores.length > 0
     cores.finish_time[cores.length == 0] = 0
     cores.rounds = cores.length == 1
@@ -176,14 +177,14 @@ def _cores(program: Program, settings: state.Record, events: np.ndarray | None) 
 
 
 def _workers(program: Program, cores: Any) -> Any:
-    counts = state.FIRST_GROUP + np.diff(program._group_starts)
+    counts = state.FIRST_GROUP + np.diff(code_of(program).group_starts)
     workers = _records(1 + counts.sum(), state.WORKER)
     workers.index = np.arange(len(workers))
     workers.slot[1:] = np.repeat(cores.slot, counts)
     workers.kind[1:] = workers.index[1:] - np.repeat(cores.first_worker, counts)
     workers.phase = state.IDLE
     workers.step = NONE
-    workers.crossbars[workers.kind >= state.FIRST_GROUP] = program._group_crossbars
+    workers.crossbars[workers.kind >= state.FIRST_GROUP] = code_of(program).group_crossbars
     return workers
 
 

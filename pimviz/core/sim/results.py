@@ -7,13 +7,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pimviz.core.isa import Chip, Program
+from pimviz.core.isa import Chip, Program, code_of
 from pimviz.core.isa.opcodes import OP_NAMES, UNIT_NAMES, UNIT_OF, Op, Unit, uses_field
 from pimviz.core.isa.program import named
 from pimviz.core.sim.deadlock import stuck_cores
 from pimviz.core.sim.engine import state
 from pimviz.core.sim.engine.state import CAUSES, PS_PER_NS, Machine
-from pimviz.core.trace.trace import ENERGY_COLUMNS, EVENT_COLUMNS, GLOBAL_MEMORY, NONE, STEP_COLUMNS, Trace, empty_frame
+from pimviz.core.trace.run import (
+    ENERGY_COLUMNS,
+    EVENT_COLUMNS,
+    GLOBAL_MEMORY,
+    NONE,
+    STEP_COLUMNS,
+    empty_frame,
+    recorded_run,
+)
+from pimviz.core.trace.trace import Trace, as_trace
 
 _DYNAMIC = ("front end", "matrix", "vector", "local memory", "global memory", "network")
 _STATIC = {
@@ -39,7 +48,7 @@ def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> 
     rounds = cores.rounds[cores.length > 0]
     if status == state.OUT_OF_TIME:  # The engine writes a commit's time ahead of it.
         machine.times[state.COMMITTED, machine.times[state.COMMITTED] >= length] = np.nan
-    return Trace(
+    run = recorded_run(
         latency_ns=None if is_stuck else length,
         energy_pj=None if is_stuck else pj,
         power_mw=pj / length if length and not is_stuck else None,
@@ -52,15 +61,16 @@ def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> 
         name="" if program.path is None else program.path.name,
         program=program,
         chip=chip,
-        _steps=_steps(machine) if machine.run.recording else empty_frame(STEP_COLUMNS),
-        _energy=energy,
+        steps=_steps(machine) if machine.run.recording else empty_frame(STEP_COLUMNS),
+        energy=energy,
     )
+    return as_trace(run)
 
 
 def _events(program: Program, machine: Machine) -> pd.DataFrame:
     """`Trace.events`. The columns that the engine wrote are not copied."""
     columns: dict[str, Any] = {name: np.zeros(len(machine.event_pj), kind) for name, kind in _FROM_PROGRAM.items()}
-    if program._lines is not None:
+    if code_of(program).lines is not None:
         columns["line"] = np.empty(len(machine.event_pj), np.int32)
     edges = [*machine.cores.first_event.tolist(), len(machine.event_pj)]
     # Core by core, so that no temporary array is as long as the run.
@@ -80,8 +90,8 @@ def _events(program: Program, machine: Machine) -> pd.DataFrame:
 
 def _of_core(program: Program, core: int) -> dict[str, np.ndarray]:
     """The columns of one round of a core that the program alone decides."""
-    rows = program._rows(core)
-    code = program._code[rows]
+    rows = code_of(program).rows(core)
+    code = code_of(program).records[rows]
     op = code["op"].astype(np.intp)
     return {
         "core": np.full(len(op), core, np.int32),
@@ -91,7 +101,7 @@ def _of_core(program: Program, core: int) -> dict[str, np.ndarray]:
         "group": np.where(op == Op.MVMUL.value, code["group"], NONE),
         "peer": np.where(_NAMES_A_CORE[op], code["core"], _PEER_OTHERWISE[op]),
         "bytes": code["size"] * _MOVES_SIZE[op] + code["len"] * _MOVES_LEN[op],
-    } | ({} if program._lines is None else {"line": program._lines[rows]})
+    } | ({} if code_of(program).lines is None else {"line": code_of(program).lines[rows]})
 
 
 def _fill_rounds(columns: dict[str, np.ndarray], one_round: dict[str, np.ndarray]) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pimviz.core.isa import Chip, Program, as_chip, as_program
+from pimviz.core.isa import Chip, Program, as_chip, as_program, code_of
+from pimviz.core.isa.chip import check_fit
 from pimviz.core.isa.detect import files_of_kind, is_folder, only_file
 from pimviz.core.isa.opcodes import Op
 from pimviz.core.sim.engine import state
@@ -14,7 +15,7 @@ from pimviz.core.sim.engine.loop import advance
 from pimviz.core.sim.engine.state import Machine
 from pimviz.core.sim.machine import new_machine, with_more_messages
 from pimviz.core.sim.results import build_trace
-from pimviz.core.trace.trace import Trace
+from pimviz.core.trace import Trace
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath
 from pimviz.support.progress import progress
@@ -41,11 +42,11 @@ def simulate(program: Program | StrPath, chip: Chip | StrPath | None = None, *, 
     `events=False` keeps only the totals, the cores and the energy, in memory that does not grow with the run.
     """
     program, chip = read_inputs(program, chip)
-    chip._check_fit(program)
+    check_fit(chip, program)
     if not events:
         return build_trace(program, chip, *_run(new_machine(program, chip), program))
 
-    counts, shown = np.diff(program._starts), (0, 100)
+    counts, shown = np.diff(code_of(program).starts), (0, 100)
     if chip["sim_config.sim_mode"] == 0:
         # How often each core loops is known only afterwards, and a run that records nothing is cheap.
         trial, _ = _run(new_machine(program, chip), program, (0, 40), MAX_EVENTS)
@@ -67,11 +68,11 @@ def read_inputs(program: Program | StrPath, chip: Chip | StrPath | None) -> tupl
 
 def _dispatched(program: Program, counts: np.ndarray) -> int:
     """At most how many of these events, by core, enter a reorder buffer."""
-    op = program._code["op"]
+    op = code_of(program).records["op"]
     enters = (op > Op.SETBW) | (op == Op.NOP)
     return sum(
         int(np.count_nonzero(enters[first:last]) * -(-count // (last - first)))
-        for first, last, count in zip(program._starts[:-1], program._starts[1:], counts, strict=True)
+        for first, last, count in zip(code_of(program).starts[:-1], code_of(program).starts[1:], counts, strict=True)
         if count
     )
 

@@ -1,5 +1,38 @@
 """The trace of a run, and its files."""
 
-from pimviz.core.trace.trace import GLOBAL_MEMORY, NONE, UNKNOWN, Trace, trace_from_events
+from pimviz.core.trace.run import (
+    CAUSES,
+    EVENT_COLUMNS,
+    GLOBAL_MEMORY,
+    NONE,
+    STUCK_COLUMNS,
+    UNKNOWN,
+    empty_frame,
+    energy_of,
+    event_layers,
+    events_of,
+    require_events,
+    sourced,
+    steps_of,
+)
+from pimviz.core.trace.trace import Trace, expect_trace, read_trace, trace_from_events
 
-__all__ = ["GLOBAL_MEMORY", "NONE", "UNKNOWN", "Trace", "trace_from_events"]
+__all__ = [
+    "CAUSES",
+    "EVENT_COLUMNS",
+    "GLOBAL_MEMORY",
+    "NONE",
+    "STUCK_COLUMNS",
+    "UNKNOWN",
+    "Trace",
+    "empty_frame",
+    "energy_of",
+    "event_layers",
+    "events_of",
+    "expect_trace",
+    "read_trace",
+    "require_events",
+    "sourced",
+    "steps_of",
+    "trace_from_events",
+]

@@ -7,7 +7,7 @@ import pytest
 from pimviz import check, example, read_chip, simulate
 from pimviz.analysis.checks import program as rules
 from pimviz.analysis.checks.program_memory import MemorySubject
-from pimviz.core.isa import default_chip
+from pimviz.core.isa import code_of, default_chip
 from pimviz.core.isa.addresses import addresses
 from tests.core.isa.programs import WIDTHS, op, program
 from tests.shared import CORPUS, needs_corpus
@@ -23,7 +23,8 @@ def found(*cores, chip=CHIP, **more):
     made = program(*([WIDTHS, FILL, *core] for core in cores), **more)
     findings = check(made, chip).dropna(subset="pc")
     return [
-        f"{f.rule} {f.core}:{made._text(made._rows(f.core).start + f.pc).split()[0]}" for f in findings.itertuples()
+        f"{f.rule} {f.core}:{code_of(made).text(code_of(made).rows(f.core).start + f.pc).split()[0]}"
+        for f in findings.itertuples()
     ]
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 import pimviz
-from pimviz.core.isa import Program, assemble, default_chip
+from pimviz.core.isa import assemble, default_chip, program_from_cores
 from pimviz.core.trace import trace_from_events
 
 GLOBAL_READ = "global_memory_config.read_latency_cycle"
@@ -13,7 +13,7 @@ RELU = {"op": "vrelu", "len": 16}
 
 
 def program(*cores):
-    return Program._from_cores(dict(enumerate(map(assemble, cores))), {core: [] for core in range(len(cores))})
+    return program_from_cores(dict(enumerate(map(assemble, cores))), {core: [] for core in range(len(cores))})
 
 
 def run(*cores, **settings):

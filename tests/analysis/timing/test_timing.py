@@ -8,7 +8,7 @@ import pytest
 
 from pimviz import PimvizError, critical_path, energy, read_trace, simulate, stalls, traffic
 from pimviz.analysis.timing import core_states, line_costs, wait_chain
-from pimviz.core.trace import GLOBAL_MEMORY, trace_from_events
+from pimviz.core.trace import GLOBAL_MEMORY, steps_of, trace_from_events
 from tests.core.sim.cases import MATRIX, ROB, chip, op, program, random_case
 
 SETUP = [op("setbw", ibiw=8, obiw=8), op("sldi", rd=1, imm=9000), op("sldi", rd=2, imm=19000)]
@@ -177,8 +177,8 @@ def test_everything_adds_up(seed):
     assert trace.stuck.size or trace.mode == "throughput" or not {"unfinished", "unknown"} & set(path["cause"])
     # No step is longer than its own work, which it would be if a true cause had been missed.
     period = case.chip["core_config.period"]
-    steps = trace._steps.assign(
-        ns=trace._steps["end_ns"] - np.append(trace._steps["end_ns"], 0)[trace._steps["previous"]]
+    steps = steps_of(trace).assign(
+        ns=steps_of(trace)["end_ns"] - np.append(steps_of(trace)["end_ns"], 0)[steps_of(trace)["previous"]]
     )
     assert (steps["ns"] >= 0).all()
     assert (

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pimviz
-from pimviz.core.isa import Program, assemble
+from pimviz.core.isa import assemble, program_from_cores
 
 VECTOR = 128
 """The bytes of one pixel: a crossbar's 128 inputs or outputs, a byte each."""
@@ -49,7 +49,7 @@ class Core:
 
 
 def _program(cores):
-    return Program._from_cores(
+    return program_from_cores(
         {number: assemble(core.code) for number, core in enumerate(cores)},
         {number: core.groups for number, core in enumerate(cores)},
     )

@@ -3,7 +3,7 @@
 import json
 import random
 
-from pimviz.core.isa import Program, assemble
+from pimviz.core.isa import assemble, program_from_cores
 from pimviz.core.isa.opcodes import FIELD_RANGES, FIELDS_OF, OP_NAMES, Op
 
 WIDTHS = {"op": "setbw", "ibiw": 8, "obiw": 8}
@@ -21,7 +21,7 @@ def program(*cores, groups=(1,), **more):
     """Each core is a list of instructions, or of lists of them."""
     flat = [[one for part in core for one in (part if isinstance(part, list) else [part])] for core in cores]
     code = dict(enumerate(map(assemble, flat)))
-    return Program._from_cores(code, dict.fromkeys(code, groups), **more)
+    return program_from_cores(code, dict.fromkeys(code, groups), **more)
 
 
 def document(*cores, **config):

@@ -8,7 +8,7 @@ import struct
 import pytest
 
 from pimviz import PimvizError, example, read_program
-from pimviz.core.isa import assemble, file_kind, json_cores, json_stream, validation
+from pimviz.core.isa import assemble, code_of, file_kind, json_cores, json_stream, validation
 from tests.core.isa.programs import document, random_instructions, write
 from tests.shared import CORPUS, needs_corpus
 
@@ -33,7 +33,7 @@ def test_instructions_frame(tmp_path):
     frame = program.instructions
     assert frame[["core", "pc", "op"]].to_numpy().tolist() == [[0, 0, "lldi"], [1, 0, "sldi"], [1, 1, "send"]]
     assert frame.loc[2, ["rd", "size", "other_core", "offset_select", "offset_value"]].tolist() == [3, 32, 0, 1, -4]
-    assert program._text(2) == "send r3, core=0, size=32, offset_select=1, offset_value=-4"
+    assert code_of(program).text(2) == "send r3, core=0, size=32, offset_select=1, offset_value=-4"
     assert repr(program) == "<Program p: 3 instructions on 2 cores, 4 array groups>"
     assert pickle.loads(pickle.dumps(program)).digest == program.digest  # noqa: S301
 
@@ -45,7 +45,7 @@ def test_scanner_agrees_with_json_wherever_chunks_and_blocks_end(tmp_path, monke
     monkeypatch.setattr(json_cores, "_BLOCK", 97)
     cores = random_instructions(1, 600), random_instructions(2, 97)
     program = read_program(write(tmp_path / "p.json", document(*cores), **style))
-    assert program._code.tolist() == assemble([*cores[0], *cores[1]]).tolist()
+    assert code_of(program).records.tolist() == assemble([*cores[0], *cores[1]]).tolist()
     assert program.assumptions == ()
 
 
@@ -53,7 +53,7 @@ def test_the_scanner_takes_all_that_is_ordinary(tmp_path, monkeypatch):
     monkeypatch.setattr(json_cores, "MAX_ODD_INSTRUCTIONS", 210)
     odd = {"op": "vsigmoid", "len": 2.5, "relu": True, "offset": {}, "loc": {"a": [1e-7, None, 'é"\n', [], {}]}}
     program = read_program(write(tmp_path / "p.json", document([*random_instructions(3, 500), *[odd] * 500], [])))
-    assert program._text(999) == "vsigm r0, r0, len=2"
+    assert code_of(program).text(999) == "vsigm r0, r0, len=2"
     assert [re.search(r"in (\d+) instr", said)[1] for said in program.assumptions] == ["500"] * 3
     assert "core 0, instruction 500: 'loc'" in program.assumptions[0]
 
@@ -65,7 +65,7 @@ def test_the_scanner_takes_all_that_is_ordinary(tmp_path, monkeypatch):
 )  # fmt: skip
 def test_numbers_are_cut_to_integers(tmp_path, either_reader, text, value):
     source = json.dumps(document([{"op": "sldi", "imm": "X"}] * 3)).replace('"X"', text)
-    assert read_program(write(tmp_path / "p.json", source))._code["imm"].tolist() == [value] * 3
+    assert code_of(read_program(write(tmp_path / "p.json", source))).records["imm"].tolist() == [value] * 3
 
 
 def test_damaged_text_gives_the_same_answer_by_either_reader(tmp_path, monkeypatch):
@@ -81,7 +81,7 @@ def test_damaged_text_gives_the_same_answer_by_either_reader(tmp_path, monkeypat
             monkeypatch.setattr(json_cores, "_PYTHON_FIRST", first)
             try:
                 program = read_program(path)
-                answers.append((program._code.tolist(), program.assumptions))
+                answers.append((code_of(program).records.tolist(), program.assumptions))
             except PimvizError as error:
                 answers.append(str(error))
         assert answers[0] == answers[1], path.read_bytes()
@@ -106,7 +106,11 @@ def test_absent_empty_and_ignored_cores(tmp_path):
     data = document([FILL], [], [FILL], None, [FILL], [FILL], core_cnt=4)
     del data["core2"]
     program = read_program(write(tmp_path / "p.json", data))
-    assert (program.core_ids.tolist(), program._starts.tolist(), program.core_count) == ([0, 1, 3], [0, 1, 1, 1], 4)
+    assert (program.core_ids.tolist(), code_of(program).starts.tolist(), program.core_count) == (
+        [0, 1, 3],
+        [0, 1, 1, 1],
+        4,
+    )
     assert "cores 4, 5" in program.assumptions[0]
 
 
@@ -115,7 +119,7 @@ def test_what_pimcomp_writes(tmp_path):
     data = {"config": {"core_cnt": 2}, "core10": [{"op": "recv", "core": 2}], "core2": multiply}
     program = read_program(write(tmp_path / "SimulationInfo", data, indent=3))
     assert (program.core_ids.tolist(), program.core_count) == ([2, 10], 11)
-    assert (program.groups(2).tolist(), program._code["group"][:3].tolist()) == ([2, 4], [1, 0, 1])
+    assert (program.groups(2).tolist(), code_of(program).records["group"][:3].tolist()) == ([2, 4], [1, 0, 1])
     assert "count the cores written" in program.assumptions[0]
     assert "no `array_group_map`" in program.assumptions[1]
 
@@ -229,11 +233,11 @@ def folder(tmp_path):
 def test_a_folder_by_any_of_its_names(folder):
     for path in (folder, folder.parent, folder / "config.json"):
         program = read_program(str(path))
-        assert [program._text(row) for row in (1, 2)] == [
+        assert [code_of(program).text(row) for row in (1, 2)] == [
             "sadd r1, r2, r5",
             "send r4, core=0, size=96, offset_select=1, offset_value=8",
         ]
-    assert program._code["rs2"][1] == 0
+    assert code_of(program).records["rs2"][1] == 0
     assert "Times use r0" in program.assumptions[0]
     assert len(read_program(example("hang")).core_ids) == 6
 
@@ -275,7 +279,10 @@ def test_the_corpus():
     for name in ("compiled/rescnn_batch.gz", "random/mix_03.gz"):
         data = json.loads(gzip.decompress((folder / name).read_bytes()))
         cores = [data.get(f"core{core}", []) for core in range(data["config"]["core_cnt"])]
-        assert read_program(folder / name)._code.tolist() == assemble(one for core in cores for one in core).tolist()
+        assert (
+            code_of(read_program(folder / name)).records.tolist()
+            == assemble(one for core in cores for one in core).tolist()
+        )
     forms = ("compiled/lenet_element.gz", "folders/lenet_json", "folders/lenet_binary")
     assert len({read_program(folder / name).digest for name in forms}) == 1
     assert read_program(folder / "compiled/mlp_element_no_group_map.gz").groups(0).tolist() == [1, 2, 4]

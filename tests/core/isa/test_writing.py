@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from pimviz import PimvizError, PimvizWarning, example, read_program
-from pimviz.core.isa import binary
+from pimviz.core.isa import binary, code_of
 from tests.core.isa import make_examples
 from tests.core.isa.programs import document, op, program, random_instructions, write
 from tests.shared import CORPUS, needs_corpus
@@ -74,7 +74,7 @@ def test_a_failed_save_leaves_the_old_folder_whole(every_op, tmp_path, monkeypat
 def test_what_a_folder_cannot_keep_is_said(tmp_path):
     with pytest.warns(PimvizWarning, match="takes r0"):
         program([{"op": "sadd", "rs2": 4}]).save(tmp_path / "a")
-    assert read_program(tmp_path / "a")._text(0) == "sadd r0, r0, r4"
+    assert code_of(read_program(tmp_path / "a")).text(0) == "sadd r0, r0, r4"
     with pytest.warns(PimvizWarning, match="core 1 is the first"):
         program([], core_count=2).save(tmp_path / "b")
 

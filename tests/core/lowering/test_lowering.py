@@ -6,7 +6,7 @@ import pytest
 import pimviz
 from pimviz import PimvizError, execute, lower
 from pimviz.core.ir import parse_ir
-from pimviz.core.isa import default_chip
+from pimviz.core.isa import code_of, default_chip
 from pimviz.core.isa.opcodes import Op
 from tests.dumps import correct_case, faulty_case
 from tests.dumps.small import FIRST_LINE, one_core, weight
@@ -24,7 +24,7 @@ def ops_at(program, line):
 
 def test_a_program_by_hand():
     program = lower(one_core(["4xf32"], "4xf32", "pim.vrelu(%a, %r)"))
-    assert [program._text(row) for row in range(len(program))] == [
+    assert [code_of(program).text(row) for row in range(len(program))] == [
         *("sldi r2, imm=0", "sldi r4, imm=0", "ld r2, r4, size=16"),
         *("setbw ibiw=32, obiw=32", "sldi r2, imm=16", "vrelu r2, r4, len=4"),
         *("sldi r4, imm=16", "st r2, r4, size=16"),
@@ -36,7 +36,7 @@ def test_a_program_by_hand():
 
 def test_execute_follows_the_instructions_and_not_the_dump():
     program = lower(one_core(["2xf32"] * 2, "2xf32", "pim.vvadd(%a, %b, %r)"))
-    program._code["op"][program._code["op"] == Op.VVADD] = Op.VVSUB
+    code_of(program).records["op"][code_of(program).records["op"] == Op.VVADD] = Op.VVSUB
     assert execute(program, [[5, 7], [1, 2]])[0].tolist() == [4, 5]
 
 

@@ -4,7 +4,7 @@ import random
 from collections import defaultdict
 from typing import NamedTuple
 
-from pimviz.core.isa import Chip, Program, assemble
+from pimviz.core.isa import Chip, assemble, program_from_cores
 
 LOCAL, GLOBAL, MATRIX = "core_config.local_memory_config.", "global_memory_config.", "core_config.matrix_config."
 ROB = "core_config.rob_size"
@@ -18,7 +18,7 @@ def op(name, **fields):
 def program(*cores, groups=(1, 1), **more):
     """Core n runs the n-th list."""
     code = {core: assemble(instructions) for core, instructions in enumerate(cores)}
-    return Program._from_cores(code, dict.fromkeys(code, groups), **more)
+    return program_from_cores(code, dict.fromkeys(code, groups), **more)
 
 
 def chip(changes=None, network=None):
@@ -48,7 +48,7 @@ class Case(NamedTuple):
 
     @property
     def program(self):
-        return Program._from_cores({core: assemble(code) for core, code in self.code.items()}, self.groups)
+        return program_from_cores({core: assemble(code) for core, code in self.code.items()}, self.groups)
 
 
 def random_case(seed, may_hang=True, may_loop=True):

@@ -7,7 +7,7 @@ import math
 import pandas as pd
 
 from pimviz.core.isa import Chip
-from pimviz.core.trace.trace import Trace
+from pimviz.core.trace import Trace, energy_of
 
 NS_PER_MS = 1e6
 REPORT_TITLE = "|*************** Simulation Report ***************|"
@@ -70,7 +70,7 @@ def _latency_result(trace: Trace, verbose: int) -> list[str]:
         "Chip Simulation Result:",
         _line("latency", f"{trace.length_ns / NS_PER_MS:.10g} ms"),
         _line("average power", f"{trace.power_mw or 0:.10g} mW"),
-        _line("average energy", f"{_short(_pj(trace._energy, trace.length_ns))} pJ"),
+        _line("average energy", f"{_short(_pj(energy_of(trace), trace.length_ns))} pJ"),
     ]
     for core, finish in zip(trace.cores["core"], trace.cores["finish_ns"], strict=True) if verbose else []:
         lines += [f"Core {core} Information", _line("finish time", f"{finish / NS_PER_MS:.5g} ms")]
@@ -89,7 +89,7 @@ def _throughput_result(trace: Trace, chip: Chip, verbose: int) -> list[str]:
         _line("average energy", f"{(trace.energy_pj or 0) / outputs if outputs else 0:.10g} pJ/it"),
     ]
     # pimsim-nn counts the network and global memory as the chip's, whichever core used them.
-    own = trace._energy[~trace._energy["component"].isin(["network", "global memory"])]
+    own = energy_of(trace)[~energy_of(trace)["component"].isin(["network", "global memory"])]
     for core, rounds in zip(trace.cores["core"], trace.cores["rounds"], strict=True) if verbose else []:
         power = float(f"{own.loc[own['core'] == core, 'pj'].sum() / trace.length_ns:.13g}")
         lines += [

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from pimviz.core.sim.pimsim_report.printing import LOADING, NS_PER_MS, REPORT_TITLE
-from pimviz.core.trace.trace import Trace
+from pimviz.core.trace import Trace
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.files import StrPath, open_bytes, read_text
 from pimviz.support.units import format_ns, format_pj, plural

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pimviz.core.trace.formats import chrome_reading, chrome_writing, parquet_reading, parquet_writing, spreadsheet
-from pimviz.core.trace.trace import Trace
+from pimviz.core.trace.run import Run, require_events
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath, open_bytes, replacing
 
@@ -16,23 +16,19 @@ _WRITERS = {".parquet": parquet_writing.write, ".csv": spreadsheet.write, ".json
 _HEAD_BYTES = 4096
 
 
-def save_trace(trace: Trace, path: StrPath) -> None:
+def save_run(trace: Run, path: StrPath) -> None:
     """Write the trace in the format that the suffix names. A `.csv` or `.json` may have `.gz` after it."""
     suffix, packed = _suffix(Path(path))
     if suffix not in _WRITERS or (packed and suffix == ".parquet"):
         raise PimvizError("the name of a trace must end in .parquet, .csv, .json, .csv.gz or .json.gz", path)
     if suffix != ".parquet":
-        trace._require_events()
+        require_events(trace)
     with replacing(path) as temporary, gzip.open(temporary, "wb", 4) if packed else temporary.open("wb") as file:
         _WRITERS[suffix](trace, file)
 
 
-def read_trace(path: StrPath) -> Trace:
-    """The trace in a saved `.parquet` file, in a CSV table of events, or in Chrome trace JSON.
-
-    The last two may come from another simulator. What they lack is unknown: NaN, -1, "unknown" or `None`.
-    """
-    path = Path(path)
+def read_run(path: Path) -> Run:
+    """The run in a file of any of the formats, which is told by its content."""
     try:
         trace = _reader(path)(path)
     except MemoryError:
@@ -40,7 +36,7 @@ def read_trace(path: StrPath) -> Trace:
     return dataclasses.replace(trace, name=trace.name or path.name, path=path)
 
 
-def _reader(path: Path) -> Callable[[Path], Trace]:
+def _reader(path: Path) -> Callable[[Path], Run]:
     with open_bytes(path) as stream:
         head = stream.read(_HEAD_BYTES)
     if not head:

@@ -19,7 +19,7 @@ from pimviz.core.isa.json_values import described, is_whole
 from pimviz.core.isa.opcodes import UNIT_NAMES
 from pimviz.core.trace.formats import foreign
 from pimviz.core.trace.formats.chrome_writing import ARGUMENTS, MESSAGE, NS_PER_US, VERSION
-from pimviz.core.trace.trace import NONE, UNKNOWN, Trace
+from pimviz.core.trace.run import NONE, UNKNOWN, Run
 from pimviz.support.errors import PimvizError, PimvizWarning, quote
 from pimviz.support.files import check_version, read_bytes, read_json
 from pimviz.support.units import plural
@@ -48,7 +48,7 @@ class _Slice:
     partner: int = NONE
 
 
-def read(path: Path) -> Trace:
+def read(path: Path) -> Run:
     reader = _Reader(path)
     for number, record in enumerate(_records(path)):
         reader.add(number, record)

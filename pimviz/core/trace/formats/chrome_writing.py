@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pimviz.core.trace.trace import NONE, Trace
+from pimviz.core.trace.run import NONE, Run
 
 VERSION = 1
 NS_PER_US = 1000
@@ -32,7 +32,7 @@ _BATCH = 1 << 14
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-def write(trace: Trace, file: Any) -> None:
+def write(trace: Run, file: Any) -> None:
     """Each event that started is a slice. Scalars take no time on a unit, and are only counted."""
     started = trace.events[trace.events["start_ns"].notna()]
     started = started.assign(unfinished=started["end_ns"].isna(), end_ns=started["end_ns"].fillna(trace.length_ns))
@@ -84,7 +84,7 @@ def _layers(start: np.ndarray, end: np.ndarray) -> np.ndarray:
     return layers
 
 
-def _names(trace: Trace, lanes: list[tuple[int, str]]) -> Iterator[dict[str, Any]]:
+def _names(trace: Run, lanes: list[tuple[int, str]]) -> Iterator[dict[str, Any]]:
     for core in trace.cores["core"].tolist():
         yield {"ph": "M", "name": "process_name", "pid": _pid(core), "args": {"name": f"core {core}"}}
         yield {"ph": "M", "name": "process_sort_index", "pid": _pid(core), "args": {"sort_index": core}}

@@ -13,7 +13,7 @@ import pandas as pd
 
 from pimviz.core.isa.opcodes import MAX_CORES, OP_NAMES, UNIT_NAMES, UNIT_OF
 from pimviz.core.sim.simulation import MAX_EVENTS
-from pimviz.core.trace.trace import EVENT_COLUMNS, GLOBAL_MEMORY, NONE, Trace, trace_from_events
+from pimviz.core.trace.run import EVENT_COLUMNS, GLOBAL_MEMORY, NONE, Run, run_from_events
 from pimviz.support.errors import PimvizError, quote
 
 MAX_TIME_NS = 1e18
@@ -100,7 +100,7 @@ def too_many_events(path: Path) -> PimvizError:
     return PimvizError(f"has more than the limit of {MAX_EVENTS:,} events", path)
 
 
-def foreign_trace(events: pd.DataFrame, path: Path, fault: Fault) -> Trace:
+def foreign_trace(events: pd.DataFrame, path: Path, fault: Fault) -> Run:
     """The trace of a table whose `NUMBER_COLUMNS` are floats, NaN where a cell is empty. Changes the table."""
     if len(events) > MAX_EVENTS:
         raise too_many_events(path)
@@ -113,7 +113,7 @@ def foreign_trace(events: pd.DataFrame, path: Path, fault: Fault) -> Trace:
         events["unit"] = events["op"].map(_UNIT_OF_OP)
     if "line" in events:
         events["line"] = events["line"].fillna(NONE).astype(np.int32)
-    trace = trace_from_events(_in_order_of_id(events), path.name)
+    trace = run_from_events(_in_order_of_id(events), path.name)
     unended = (trace.events["start_ns"].notna() & trace.events["end_ns"].isna()).to_numpy()
     if not unended.any():
         return trace

@@ -12,12 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from pimviz.core.isa import Chip, Program
+from pimviz.core.isa import Layers, Program, attach_layers, code_of, program_from_cores
+from pimviz.core.isa.chip import saved_chip
 from pimviz.core.isa.opcodes import INSTRUCTION
 from pimviz.core.trace.formats import foreign
 from pimviz.core.trace.formats.parquet_writing import HEADER_KEY, SHORT_TABLES, TOTALS, VERSION, VERSION_KEY
 from pimviz.core.trace.formats.soundness import check_trace
-from pimviz.core.trace.trace import EVENT_COLUMNS, STEP_COLUMNS, Trace, empty_frame
+from pimviz.core.trace.run import EVENT_COLUMNS, NONE, STEP_COLUMNS, Run, empty_frame, event_layers, recorded_run
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.files import check_version
 
@@ -31,7 +32,7 @@ _LONG_TABLES = ("_steps", "_instructions")
 _MISFITS = (pa.ArrowException, AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 
 
-def read(path: Path) -> Trace:
+def read(path: Path) -> Run:
     table = _read_table(path)
     metadata = table.schema.metadata or {}
     try:
@@ -39,6 +40,7 @@ def read(path: Path) -> Trace:
             return _foreign(table, path)
         trace = _trace(table, json.loads(metadata[HEADER_KEY]))
         check_trace(trace)
+        _share_layers(trace)
     except PimvizError as error:
         raise error if error.file else PimvizError(f"is damaged: {error}", path) from None
     except _MISFITS as error:
@@ -105,7 +107,7 @@ def _is_number(column: pa.ChunkedArray) -> bool:
     return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
 
 
-def _foreign(table: pa.Table, path: Path) -> Trace:
+def _foreign(table: pa.Table, path: Path) -> Run:
     """A table of events that another program wrote."""
     meanings = foreign.column_meanings(table.column_names)
     foreign.check_columns([name for name, _ in meanings], path)
@@ -120,7 +122,7 @@ def _foreign(table: pa.Table, path: Path) -> Trace:
     )
 
 
-def _trace(table: pa.Table, header: dict[str, Any]) -> Trace:
+def _trace(table: pa.Table, header: dict[str, Any]) -> Run:
     def long_table(name: str) -> pa.Table:
         rows = pc.list_flatten(table[name])
         return pa.table(rows.flatten(), names=[field.name for field in rows.type])
@@ -135,12 +137,20 @@ def _trace(table: pa.Table, header: dict[str, Any]) -> Trace:
         "mode": str(header["mode"]),
         "name": foreign.as_text(header["name"]),
         "events": _long_frame(events.slice(0, header["event_count"]), event_kinds, header["categories"]["events"]),
-        "_steps": _long_frame(long_table("_steps"), STEP_COLUMNS, header["categories"]["_steps"]),
-        **{name: _short_frame(header[name], kinds) for name, kinds in SHORT_TABLES.items()},
-        "chip": None if header["chip"] is None else Chip._from_saved(header["chip"]),
+        "steps": _long_frame(long_table("_steps"), STEP_COLUMNS, header["categories"]["_steps"]),
+        **{name.lstrip("_"): _short_frame(header[name], kinds) for name, kinds in SHORT_TABLES.items()},
+        "chip": None if header["chip"] is None else saved_chip(header["chip"]),
         "program": None if header["program"] is None else _program(header["program"], long_table("_instructions")),
     }
-    return Trace(**fields)
+    return recorded_run(**fields)
+
+
+def _share_layers(run: Run) -> None:
+    """Give the run's program the layers that its events were saved with."""
+    if run.program is not None and (layers := event_layers(run)) is not None:
+        codes = np.full(len(run.program), NONE, np.int32)
+        codes[code_of(run.program).rows_at(run.events["core"], run.events["pc"])] = layers.codes
+        attach_layers(run.program, Layers(layers.names, codes))
 
 
 def _long_frame(table: pa.Table, kinds: dict[str, str], categories: dict[str, list[str]]) -> pd.DataFrame:
@@ -174,7 +184,7 @@ def _program(header: dict[str, Any], table: pa.Table) -> Program:
         raise PimvizError("its program's cores do not hold its instructions")
     rows = dict(zip(ids, map(slice, (0, *ends), ends), strict=False))
     lines = _numbers(table["line"], "int32") if "line" in table.column_names else None
-    return Program._from_cores(
+    return program_from_cores(
         {core: code[own] for core, own in rows.items()},
         dict(zip(ids, groups, strict=True)),
         lines=None if lines is None else {core: lines[own] for core, own in rows.items()},

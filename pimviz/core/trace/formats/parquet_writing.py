@@ -14,9 +14,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pimviz.core.isa import Program
+from pimviz.core.isa import Program, code_of
 from pimviz.core.isa.opcodes import INSTRUCTION
-from pimviz.core.trace.trace import CORE_COLUMNS, ENERGY_COLUMNS, STUCK_COLUMNS, Trace
+from pimviz.core.trace.run import CORE_COLUMNS, ENERGY_COLUMNS, STUCK_COLUMNS, Run, energy_of, steps_of
 
 VERSION = 1
 VERSION_KEY = b"pimviz.format_version"
@@ -27,24 +27,25 @@ SHORT_TABLES = {"cores": CORE_COLUMNS, "stuck": STUCK_COLUMNS, "_energy": ENERGY
 _ROW_GROUP = 1 << 19
 
 
-def write(trace: Trace, file: Any) -> None:
+def write(trace: Run, file: Any) -> None:
     rows = max(len(trace.events), 1)  # With no events, one row of nulls carries the list columns.
     table = _arrow(trace.events)
     table = table if len(trace.events) else table.take(pa.nulls(1, pa.int32()))
-    long_tables = {"_steps": _arrow(trace._steps)}
+    long_tables = {"_steps": _arrow(steps_of(trace))}
     if trace.program is not None:
-        fields = {name: trace.program._code[name] for name in INSTRUCTION.names or ()}
-        lines = {} if trace.program._lines is None else {"line": trace.program._lines}
+        fields = {name: code_of(trace.program).records[name] for name in INSTRUCTION.names or ()}
+        lines = {} if code_of(trace.program).lines is None else {"line": code_of(trace.program).lines}
         long_tables["_instructions"] = pa.table(fields | lines)
     for name, long_table in long_tables.items():
         offsets = pa.array(np.arange(rows + 1) * len(long_table) // rows, pa.int32())
         records = pa.StructArray.from_arrays([c.combine_chunks() for c in long_table.columns], long_table.column_names)
         table = table.append_column(name, pa.ListArray.from_arrays(offsets, records))
+    short_tables = trace.cores, trace.stuck, energy_of(trace)
     header = {
         **{name: getattr(trace, name) for name in (*TOTALS, "mode", "name")},
-        **{name: _plain(getattr(trace, name)) for name in SHORT_TABLES},
+        **{name: _plain(frame) for name, frame in zip(SHORT_TABLES, short_tables, strict=True)},
         "event_count": len(trace.events),
-        "categories": {name: _categories(getattr(trace, name)) for name in ("events", "_steps")},
+        "categories": {"events": _categories(trace.events), "_steps": _categories(steps_of(trace))},
         "chip": None if trace.chip is None else trace.chip.to_dict(),
         "program": None if trace.program is None else _program_header(trace.program),
     }
@@ -80,5 +81,7 @@ def _categories(frame: pd.DataFrame) -> dict[str, list[Any]]:
 
 
 def _program_header(program: Program) -> dict[str, Any]:
-    cores = [[core, program._rows(core).stop, program.groups(core).tolist()] for core in program.core_ids.tolist()]
+    cores = [
+        [core, code_of(program).rows(core).stop, program.groups(core).tolist()] for core in program.core_ids.tolist()
+    ]
     return {"cores": cores, **{name: getattr(program, name) for name in ("core_count", "config", "assumptions")}}

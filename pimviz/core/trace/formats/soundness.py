@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pimviz.core.isa import Program
+from pimviz.core.isa import Program, code_of
 from pimviz.core.isa.opcodes import MAX_CORES
-from pimviz.core.sim.engine.state import CAUSES
 from pimviz.core.trace.formats.foreign import MAX_TIME_NS
-from pimviz.core.trace.trace import EVENT_COLUMNS, GLOBAL_MEMORY, NONE, UNKNOWN, Trace
+from pimviz.core.trace.run import CAUSES, EVENT_COLUMNS, GLOBAL_MEMORY, NONE, UNKNOWN, Run, energy_of, steps_of
 from pimviz.support.errors import PimvizError
 
 Facts = Iterator[tuple[str, Any]]
@@ -22,7 +21,7 @@ _MODES = ("latency", "throughput", UNKNOWN)
 _MOST_PJ = 1e200  # Beyond any chip's numbers, yet safe to add up.
 
 
-def check_trace(trace: Trace) -> None:
+def check_trace(trace: Run) -> None:
     """Raise a `PimvizError` at the first thing that no run could have given."""
     for facts in (_of_totals(trace), _of_links(trace), _of_program(trace, trace.program) if trace.program else ()):
         for fault, holds in facts:
@@ -36,28 +35,36 @@ def _in_range(frame: pd.DataFrame, suffix: str, most: float) -> bool:
     return not any(column.min() < 0 or column.max() > most for column in columns)
 
 
-def _of_totals(trace: Trace) -> Facts:
+def _of_totals(trace: Run) -> Facts:
     totals = (trace.latency_ns, trace.energy_pj, trace.power_mw, trace.outputs)
     events, cores = trace.events[[*EVENT_COLUMNS]], trace.cores
     yield "its mode is not known", trace.mode in _MODES
     yield "its length is no time", 0 <= trace.length_ns <= MAX_TIME_NS
     yield "a total is no amount", all(total is None or 0 <= total <= _MOST_PJ for total in totals)
-    yield "a time is out of range", all(_in_range(frame, "_ns", MAX_TIME_NS) for frame in (events, cores, trace._steps))
-    yield "an energy is out of range", all(_in_range(frame, "pj", _MOST_PJ) for frame in (events, trace._energy))
+    yield (
+        "a time is out of range",
+        all(_in_range(frame, "_ns", MAX_TIME_NS) for frame in (events, cores, steps_of(trace))),
+    )
+    yield "an energy is out of range", all(_in_range(frame, "pj", _MOST_PJ) for frame in (events, energy_of(trace)))
     yield "a count is negative", not (cores.select_dtypes("integer") < 0).any(axis=None)
     yield "a core has no count of rounds", trace.mode != "throughput" or not cores["rounds"].hasnans
-    labels = events[["op", "unit", "cause"]], trace.stuck[["op", "reason", "message"]], trace._energy, trace._steps
+    labels = (
+        events[["op", "unit", "cause"]],
+        trace.stuck[["op", "reason", "message"]],
+        energy_of(trace),
+        steps_of(trace),
+    )
     yield "a value is missing", not any(frame.isna().any(axis=None) for frame in labels)
-    yield "a step's cause is not known", trace._steps["cause"].cat.categories.isin(CAUSES).all()
+    yield "a step's cause is not known", steps_of(trace)["cause"].cat.categories.isin(CAUSES).all()
 
 
-def _of_links(trace: Trace) -> Facts:
-    events, steps, cores = trace.events, trace._steps, trace.cores["core"]
+def _of_links(trace: Run) -> Facts:
+    events, steps, cores = trace.events, steps_of(trace), trace.cores["core"]
     yield "its cores are not in order", len(cores) <= MAX_CORES and cores.is_monotonic_increasing and cores.is_unique
     yield "its events are not in order of core", events["core"].is_monotonic_increasing
     yield "an event is on no core", events["core"].drop_duplicates().isin(cores).all()
     yield "a stuck core is no core", trace.stuck["core"].isin(cores).all()
-    yield "energy is spent by no core", trace._energy["core"].isin([*cores, GLOBAL_MEMORY]).all()
+    yield "energy is spent by no core", energy_of(trace)["core"].isin([*cores, GLOBAL_MEMORY]).all()
     yield "an event's partner is no event", events["partner"].between(NONE, len(events) - 1).all()
     yield "an event's cause is no event", events["cause_event"].between(NONE, len(events) - 1).all()
     yield "an event's step is no step", events["step"].between(NONE, len(steps) - 1).all()
@@ -65,9 +72,9 @@ def _of_links(trace: Trace) -> Facts:
     yield "a step follows no earlier one", steps["previous"].between(NONE, np.arange(len(steps)) - 1).all()
 
 
-def _of_program(trace: Trace, program: Program) -> Facts:
+def _of_program(trace: Run, program: Program) -> Facts:
     yield "its program has other cores", np.array_equal(program.core_ids, trace.cores["core"])
     yield "its program has other instructions", trace.mode != "latency" or len(trace.events) in (0, len(program))
     for frame in (trace.events, trace.stuck):
-        lengths = np.diff(program._starts)[np.searchsorted(program.core_ids, frame["core"])]
+        lengths = np.diff(code_of(program).starts)[np.searchsorted(program.core_ids, frame["core"])]
         yield "a pc is not in its program", frame["pc"].between(0, lengths - 1).all()

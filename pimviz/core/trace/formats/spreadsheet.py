@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from pimviz.core.trace.formats import foreign
 from pimviz.core.trace.formats.cells import number_columns, text_column
-from pimviz.core.trace.trace import Trace
+from pimviz.core.trace.run import Run
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.files import check_version, read_text, spreadsheet_text
 
@@ -38,7 +38,7 @@ class _Header(NamedTuple):
     meanings: list[tuple[str, float]]
 
 
-def write(trace: Trace, file: Any) -> None:
+def write(trace: Run, file: Any) -> None:
     """A row for each event. The first row's last cell says how many there are, so that a cut can be noticed."""
     events = trace.events.drop(columns="step")
     columns = {str(spreadsheet_text(name)): _cells(events[name]) for name in events}
@@ -58,7 +58,7 @@ def _cells(column: pd.Series) -> pa.Array:
     return safe.take(pa.array(codes, mask=codes < 0))
 
 
-def read(path: Path) -> Trace:
+def read(path: Path) -> Run:
     text = read_text(path, MAX_CSV_BYTES)
     header = _find_header(text, path)
     names = [name for name, _ in header.meanings]
