@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pimviz.core.ir import Dump, Op, Type, Value, as_dump
+from pimviz.core.ir import Dump, Op, Type, Value, as_dump, op_at, section_at
 from pimviz.core.memory import NONE, Layout, Unrolled, layouts, unroll
 from pimviz.core.memory.numbers import Number, constant
 from pimviz.core.memory.scopes import Scope
@@ -62,9 +62,9 @@ def is_contiguous(shape: Sequence[int], sizes: Sequence[int], steps: Sequence[in
 
 def _op(dump: Dump | StrPath, line: int) -> tuple[Unrolled, Op]:
     dump = as_dump(dump)
-    if (op := dump._op_at(line)) is None:
+    if (op := op_at(dump, line)) is None:
         raise PimvizError("there is no op here", dump.path, line)
-    return unroll(dump, dump._section_of(op).index), op
+    return unroll(dump, section_at(dump, op).index), op
 
 
 def _value(dump: Dump | StrPath, name: str, line: int) -> tuple[Unrolled, Value]:

@@ -14,7 +14,7 @@ from pimviz.analysis.diff.dumps import DumpDiff, diff_dumps
 from pimviz.analysis.diff.headline import ratio_words
 from pimviz.analysis.diff.runs import TraceDiff
 from pimviz.analysis.diff.totals import Figures, records, side_by_side, totals_frame, totals_text, worse_by
-from pimviz.core.ir import Dump
+from pimviz.core.ir import Dump, core_ids
 from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 from pimviz.workspace import Workspace
@@ -46,7 +46,7 @@ class WorkspaceDiff:
         if any(side._has_run for side in sides):
             return TraceDiff(self.a.trace, self.b.trace) if self.a.trace and self.b.trace else None
         dumps = [_last_dump(side) for side in sides]
-        if not all(dump is not None and dump._core_ids() for dump in dumps):
+        if not all(dump is not None and core_ids(dump) for dump in dumps):
             return None
         try:
             programs = [pimviz.lower(dump, side.chip) for dump, side in zip(dumps, sides, strict=True)]

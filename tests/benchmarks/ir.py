@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from pimviz import diff, read_ir
+from pimviz.analysis.diff.dumps import tally
 from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
 from tests.shared import SHARED
 
@@ -72,7 +73,7 @@ def edit(path):
 
 def diffing(path):
     edited, tallies = edit(path), []
-    return seconds_of(lambda: tallies.append(diff(path, edited)._tally)), tallies[0]
+    return seconds_of(lambda: tallies.append(tally(diff(path, edited)))), tallies[0]
 
 
 def comparing(path):
@@ -86,9 +87,9 @@ def main(count=200_000):
         ops = make("ops", folder / "ops.mlir", "--count", count)
         seconds = read(f"{count:,} ops", ops, "at most 3", "under 500 MB for 200,000 ops")
         read("100 MB of constants", make("constants", folder / "constants.mlir"), "under 1", "under 300 MB")
-        both, tally = diffing(ops)
+        both, changes = diffing(ops)
         one = min(seconds, seconds_of(lambda: read_ir(ops)))  # Before and after, as a shared machine's speed drifts.
-        show(f"diff with both readings ({tally}), against one", f"{both / one:.2f} ×", "at most 3")
+        show(f"diff with both readings ({changes}), against one", f"{both / one:.2f} ×", "at most 3")
         show("  of dumps that have been read", f"{comparing(ops) / one:.2f} ×", "at most 3")
         small = make("ops", folder / "small.mlir", "--count", count // 10)
         show(f"read_ir, against {count // 10:,} ops", f"{seconds / seconds_of(lambda: read_ir(small)):.1f} ×")

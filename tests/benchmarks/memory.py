@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 import pimviz
+from pimviz.core.ir import cache_of
 from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
 from tests.shared import CORPUS, SHARED
 
@@ -54,7 +55,7 @@ def straight(steps):
 
 def afresh(analysis, dump, repeat=3):
     """The time of an analysis, from the parsed dump and nothing more."""
-    return cpu_seconds(lambda: (dump._cache.clear(), analysis(dump)), repeat)
+    return cpu_seconds(lambda: (cache_of(dump).clear(), analysis(dump)), repeat)
 
 
 def measure(name, path, folder, repeat=3):

@@ -28,7 +28,7 @@ with atheris.instrument_imports(include=OWN_PARSERS):
     from pimviz.analysis.generators import Generator
     from pimviz.analysis.matching import descriptions
     from pimviz.core import dialects
-    from pimviz.core.ir import Dense, parse_ir
+    from pimviz.core.ir import Dense, all_ops, parse_ir, sections_of
     from pimviz.core.memory import walk
     from pimviz.core.memory.typed import typed_view
 
@@ -134,11 +134,11 @@ def attempt(function, *arguments, **keywords):
 def reader(data):
     dump = pimviz.read_ir(saved(data))
     assert len(dump.ops) == dump.sections["ops"].sum() and dump.uses["value"].isin(dump.values.index).all()
-    for op in dump._walk():
+    for op in all_ops(dump):
         for value in op.attributes.values():
             attempt(value.array if isinstance(value, Dense) else value.__repr__)
     assert pimviz.diff(dump, pimviz.read_ir(dump.path)).equal
-    repr((dump, pimviz.diff(KNOWN[-1], dump), pass_diff(dump, len(dump._parts) - 1)))
+    repr((dump, pimviz.diff(KNOWN[-1], dump), pass_diff(dump, len(sections_of(dump)) - 1)))
     KNOWN[1:] = [dump]
 
 

@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from pimviz.analysis.diff.trees import Change, Comparison
-from pimviz.core.ir import Dump, Op, as_dump, reading_alike
+from pimviz.core.ir import Dump, Op, as_dump, line_numbers, reading_alike, sections_of
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
 
@@ -21,26 +21,42 @@ CHANGES = ("added", "removed", "changed")
 _SHOWN_CHANGES = 10
 
 
+class Alignment(NamedTuple):
+    """The ops that pair up and those that differ, in text order, and the numbers of the lines that spell each side."""
+
+    pairs: Sequence[tuple[Op, Op]]
+    changes: list[Change]
+    lines_a: Sequence[int]
+    lines_b: Sequence[int]
+
+    @classmethod
+    def of(cls, comparisons: Sequence[Comparison], lines_a: Sequence[int], lines_b: Sequence[int]) -> Alignment:
+        pairs = [pair for each in comparisons for pair in each.pairs]
+        return cls(pairs, [change for each in comparisons for change in each.changes], lines_a, lines_b)
+
+
 class DumpDiff:
     """The differences between the dumps `a` and `b`.
 
     `changes` has a row for each op that differs, and `summary` counts them by op name. If none does, `equal`.
     """
 
-    def __init__(
-        self, a: Dump, b: Dump, comparisons: Sequence[Comparison], lines_a: Sequence[int] | None = None
-    ) -> None:
+    def __init__(self, a: Dump, b: Dump, alignment: Alignment) -> None:
         self.a, self.b = a, b
-        self._op_pairs: list[tuple[Op, Op]] = [pair for each in comparisons for pair in each.pairs]
-        self._op_changes: list[Change] = [change for each in comparisons for change in each.changes]
-        self.equal = not self._op_changes
-        self._lines_a = a._line_numbers if lines_a is None else lines_a
-        self._lines_b: Sequence[int] = b._line_numbers
+        self.equal = not alignment.changes
+        self._alignment = alignment
+
+    # The explorer and the plots still use these names. `alignment_of` and `tally` replace them.
+    _op_pairs = property(lambda self: self._alignment.pairs)
+    _op_changes = property(lambda self: self._alignment.changes)
+    _lines_a = property(lambda self: self._alignment.lines_a)
+    _lines_b = property(lambda self: self._alignment.lines_b)
+    _tally = property(lambda self: tally(self))
 
     @cached_property
     def changes(self) -> pd.DataFrame:
         """`change, line_a, line_b, op, what`, in text order. `what` says how an op changed, with both sides."""
-        found = self._op_changes
+        found = self._alignment.changes
         return pd.DataFrame(
             {
                 "change": pd.Categorical([each.change for each in found], categories=CHANGES),
@@ -54,32 +70,37 @@ class DumpDiff:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """`op, added, removed, changed`, with the most changes first."""
-        counts = Counter((_name(each), each.change) for each in self._op_changes)
+        counts = Counter((_name(each), each.change) for each in self._alignment.changes)
         names = sorted({name for name, _ in counts})
         rows: list[tuple[Any, ...]] = [(name, *(counts[name, change] for change in CHANGES)) for name in names]
         return pd.DataFrame(sorted(rows, key=lambda row: -sum(row[1:])), columns=["op", *CHANGES])
 
     @property
     def headline(self) -> str:
+        pairs, changes = self._alignment[:2]
         if self.equal:
-            return f"The dumps are the same: {plural(len(self._op_pairs), 'op')}"
-        return f"{self._tally}; {len(self._op_pairs) - sum(bool(c.a and c.b) for c in self._op_changes):,} the same"
-
-    @property
-    def _tally(self) -> str:
-        """Such as "2 ops added, 1 changed"."""
-        counts = Counter(each.change for each in self._op_changes)
-        first, *others = [change for change in CHANGES if counts[change]] or ["changed"]
-        return ", ".join([f"{plural(counts[first], 'op')} {first}", *(f"{counts[c]:,} {c}" for c in others)])
+            return f"The dumps are the same: {plural(len(pairs), 'op')}"
+        return f"{tally(self)}; {len(pairs) - sum(bool(c.a and c.b) for c in changes):,} the same"
 
     def __repr__(self) -> str:
         lines = [self.headline]
-        for each in self._op_changes[:_SHOWN_CHANGES]:
+        for each in self._alignment.changes[:_SHOWN_CHANGES]:
             place = " → ".join(str(op.line) for op in (each.a, each.b) if op is not None)
             lines.append(f"  {each.change:<8}line {place}  {_name(each)}  {each.what}".rstrip()[:200])
-        if len(self._op_changes) > _SHOWN_CHANGES:
-            lines.append(f"  and {len(self._op_changes) - _SHOWN_CHANGES:,} more in .changes")
+        if len(self._alignment.changes) > _SHOWN_CHANGES:
+            lines.append(f"  and {len(self._alignment.changes) - _SHOWN_CHANGES:,} more in .changes")
         return "\n".join(lines)
+
+
+def alignment_of(found: DumpDiff) -> Alignment:
+    return found._alignment
+
+
+def tally(found: DumpDiff) -> str:
+    """Such as "2 ops added, 1 changed"."""
+    counts = Counter(each.change for each in alignment_of(found).changes)
+    first, *others = [change for change in CHANGES if counts[change]] or ["changed"]
+    return ", ".join([f"{plural(counts[first], 'op')} {first}", *(f"{counts[c]:,} {c}" for c in others)])
 
 
 def _name(change: Change) -> str:
@@ -88,12 +109,12 @@ def _name(change: Change) -> str:
 
 def _section_pairs(a: Dump, b: Dump) -> Iterator[tuple[list[Op], list[Op]]]:
     """The top ops of the sections that correspond: by place, or where one log has more, by the names of the passes."""
-    names = [[part.name for part in dump._parts] for dump in (a, b)]
-    stretches = [(0, len(a._parts), 0, len(b._parts))]
-    if len(a._parts) != len(b._parts):
+    names = [[part.name for part in sections_of(dump)] for dump in (a, b)]
+    stretches = [(0, len(sections_of(a)), 0, len(sections_of(b)))]
+    if len(sections_of(a)) != len(sections_of(b)):
         stretches = [opcode[1:] for opcode in difflib.SequenceMatcher(None, names[0], names[1]).get_opcodes()]
     for start_a, end_a, start_b, end_b in stretches:
-        for x, y in zip_longest(a._parts[start_a:end_a], b._parts[start_b:end_b]):
+        for x, y in zip_longest(sections_of(a)[start_a:end_a], sections_of(b)[start_b:end_b]):
             yield x.block.ops if x else [], y.block.ops if y else []
 
 
@@ -101,4 +122,5 @@ def diff_dumps(a: Dump | StrPath, b: Dump | StrPath) -> DumpDiff:
     """What differs between two dumps. Logs are compared section by section."""
     with reading_alike():
         a, b = as_dump(a), as_dump(b)
-        return DumpDiff(a, b, [Comparison(x, y) for x, y in _section_pairs(a, b)])
+        comparisons = [Comparison(x, y) for x, y in _section_pairs(a, b)]
+        return DumpDiff(a, b, Alignment.of(comparisons, line_numbers(a), line_numbers(b)))

@@ -10,9 +10,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from pimviz.analysis.diff.dumps import DumpDiff
+from pimviz.analysis.diff.dumps import Alignment, DumpDiff
 from pimviz.analysis.diff.trees import Comparison
-from pimviz.core.ir import Dump, Op, without_collection
+from pimviz.core.ir import Dump, Op, cache_of, line_numbers, section_at, sections_of, without_collection
 
 _MAX_CANDIDATES = 16
 
@@ -36,7 +36,7 @@ class _History:
         self.earlier: dict[int, dict[Op, Op]] = {}
         self._later: dict[Op, tuple[int, Op]] = {}
         latest: dict[tuple[str, str], dict[Op, None]] = {}
-        for part in dump._parts:
+        for part in sections_of(dump):
             earlier = self.earlier[part.index] = {}
             waiting = part.block.ops[::-1]
             while waiting:
@@ -90,26 +90,26 @@ class _History:
 
 def pass_diff(log: Dump, section: int) -> DumpDiff | None:
     """What changed in that section of a log. `None` for the first, and for the first dump of a function."""
-    if ("pass_diff", section) not in log._cache:
+    if ("pass_diff", section) not in cache_of(log):
         with without_collection():
-            log._cache["pass_diff", section] = _compare(log, section) if section else None
-    return log._cache["pass_diff", section]
+            cache_of(log)["pass_diff", section] = _compare(log, section) if section else None
+    return cache_of(log)["pass_diff", section]
 
 
 def _compare(log: Dump, section: int) -> DumpDiff | None:
-    if "history" not in log._cache:
-        log._cache["history"] = _History(log)
-    history, tops = log._cache["history"], log._parts[section].block.ops
+    if "history" not in cache_of(log):
+        cache_of(log)["history"] = _History(log)
+    history, tops = cache_of(log)["history"], sections_of(log)[section].block.ops
     shown, earlier = list(history.earlier[section]), list(history.earlier[section].values())
-    previous, tops_before = log.section(section - 1), log._parts[section - 1].block.ops
+    previous, tops_before = log.section(section - 1), sections_of(log)[section - 1].block.ops
     if len(tops) > 1 or not earlier:
         same_kind = len(tops) == 1 and [op.name for op in tops_before] == [tops[0].name]
         if same_kind and tops[0].name != "builtin.module":
             return None
-        return DumpDiff(previous, log.section(section), [Comparison(tops_before, tops)])
+        lines = line_numbers(previous), line_numbers(log.section(section))
+        return DumpDiff(previous, log.section(section), Alignment.of([Comparison(tops_before, tops)], *lines))
     comparison = Comparison(earlier, shown, lambda op: history.current(op, section))
-    before = log.section(log._section_of(earlier[0]).index)
-    lines = [line for op in earlier for line in history.lines(op, section)]
-    found = DumpDiff(before, log.section(section), [comparison], lines)
-    found._lines_b = [line for op in shown for line in range(op.line, op.end_line + 1)]
-    return found
+    before = log.section(section_at(log, earlier[0]).index)
+    lines_a = [line for op in earlier for line in history.lines(op, section)]
+    lines_b = [line for op in shown for line in range(op.line, op.end_line + 1)]
+    return DumpDiff(before, log.section(section), Alignment.of([comparison], lines_a, lines_b))

@@ -11,7 +11,7 @@ import pandas as pd
 from pimviz.analysis.matching import advice, descriptions, nests
 from pimviz.analysis.matching.forms import Forms
 from pimviz.analysis.matching.intrinsics import Description, Match, Verdict, as_description, loops_of, try_root
-from pimviz.core.ir import Dump, Op, as_dump, parse_ir, without_collection
+from pimviz.core.ir import Dump, Op, as_dump, parse_ir, section_at, without_collection
 from pimviz.core.ir.types import INDEX
 from pimviz.support import files
 from pimviz.support.progress import progress
@@ -98,7 +98,7 @@ def match_instructions(dump: Dump | files.StrPath, misses: bool = False) -> pd.D
     rows = []
     for root, description, outcome in verdicts(dump):
         form = description.name
-        row: dict[str, object] = {"section": dump._section_of(root).index, "line": root.line, "description": form}
+        row: dict[str, object] = {"section": section_at(dump, root).index, "line": root.line, "description": form}
         if isinstance(outcome, Match):
             flags = list(outcome.contiguous.values())
             row["instruction"] = instruction_of(form)

@@ -10,7 +10,20 @@ from typing import NamedTuple
 from pimviz.analysis.matching import descriptions, nests
 from pimviz.analysis.matching.comparator import Attempt, Difference
 from pimviz.analysis.matching.forms import Forms, bottom_up
-from pimviz.core.ir import Dump, MemRefType, Op, ScalarType, Value, as_dump, parse_ir, without_collection
+from pimviz.core.ir import (
+    Dump,
+    MemRefType,
+    Op,
+    ScalarType,
+    Value,
+    all_ops,
+    as_dump,
+    cache_of,
+    parse_ir,
+    section_at,
+    sections_of,
+    without_collection,
+)
 from pimviz.core.memory import Layout, unroll
 from pimviz.support import files
 from pimviz.support.errors import PimvizError
@@ -106,7 +119,7 @@ class Description:
     def __init__(self, dump: Dump, name: str | None = None) -> None:
         self.dump, self.forms = dump, Forms()
         self.name = name or (dump.path.name if dump.path else "description")
-        function = next((op for op in dump._walk() if op.name.endswith(".func")), None)
+        function = next((op for op in all_ops(dump) if op.name.endswith(".func")), None)
         if function is None or function.body is None:
             raise self._error("needs a function with a body", function.line if function else None)
         for op in function.walk():
@@ -122,7 +135,7 @@ class Description:
         if not others:
             raise self._error("needs a loop nest", function.line)
         self.nest = others[0]
-        self.depth = nests.depths(dump._section_of(self.nest))[self.nest]
+        self.depth = nests.depths(section_at(dump, self.nest))[self.nest]
         self._check_depth()
 
     def _error(self, rule: str, line: int | None) -> PimvizError:
@@ -159,9 +172,11 @@ def as_description(source: Dump | files.StrPath) -> Description:
 
 def loops_of(dump: Dump) -> dict[Op, int]:
     """Each loop of a dump with its depth, in text order."""
-    if "loop depths" not in dump._cache:
-        dump._cache["loop depths"] = {loop: n for part in dump._parts for loop, n in nests.depths(part).items()}
-    return dump._cache["loop depths"]
+    if "loop depths" not in cache_of(dump):
+        cache_of(dump)["loop depths"] = {
+            loop: n for part in sections_of(dump) for loop, n in nests.depths(part).items()
+        }
+    return cache_of(dump)["loop depths"]
 
 
 @without_collection()
@@ -221,7 +236,7 @@ def _strides(dump: Dump, buffer: Value) -> Strides:
     assert isinstance(buffer.type, MemRefType)
     strides = buffer.type.strided.strides if buffer.type.strided else (None,) * len(buffer.type.shape or ())
     if None in strides and buffer.op:
-        view = unroll(dump, dump._section_of(buffer.op).index).views.get(buffer)
+        view = unroll(dump, section_at(dump, buffer.op).index).views.get(buffer)
         if view and len(view.strides) == len(strides):
             return tuple(stride if isinstance(stride, int) else None for stride in view.strides)
     return strides

@@ -13,7 +13,7 @@ import pandas as pd
 
 from pimviz.analysis.matching.patterns import ANY_VALUE, Pattern, Slot, Step, parse_pattern
 from pimviz.analysis.matching.wildcards import same_attribute
-from pimviz.core.ir import Dump, Op, Section, Value, as_dump, dump_files, without_collection
+from pimviz.core.ir import Dump, Op, Section, Value, as_dump, dump_files, sections_of, without_collection
 from pimviz.core.ir.stages import read_stages
 from pimviz.support.errors import PimvizError
 
@@ -43,7 +43,9 @@ def find(source: Any, pattern: str) -> pd.DataFrame:
     """
     parsed = parse_pattern(pattern)
     dumps = _dumps_of(source)
-    places = [(stage, section, search(section, parsed)) for stage, dump in dumps.items() for section in dump._parts]
+    places = [
+        (stage, section, search(section, parsed)) for stage, dump in dumps.items() for section in sections_of(dump)
+    ]
     hits = [hit for *_, found in places for hit in found]
 
     def repeated(values: list[Any]) -> pd.Series:
@@ -249,7 +251,9 @@ def hits_by_stage(source: Any, hits: pd.DataFrame) -> dict[str, int]:
     if "stage" in hits:
         return {str(stage): count for stage, count in hits.stage.value_counts(sort=False).items()}
     counts = hits.section.value_counts()
-    return {f"section {part.index} ({part.title or 'no title'})": counts.get(part.index, 0) for part in source._parts}
+    return {
+        f"section {part.index} ({part.title or 'no title'})": counts.get(part.index, 0) for part in sections_of(source)
+    }
 
 
 def first_appearance(counts: dict[str, int]) -> str:

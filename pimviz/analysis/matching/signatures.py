@@ -12,7 +12,7 @@ import pandas as pd
 
 from pimviz.analysis.matching.patterns import Pattern, parse_pattern
 from pimviz.analysis.matching.search import Hit, search
-from pimviz.core.ir import Dump, as_dump
+from pimviz.core.ir import Dump, as_dump, sections_of
 from pimviz.support import files
 from pimviz.support.errors import PimvizError, quote
 
@@ -58,7 +58,7 @@ def signature(source: Dump | files.StrPath, patterns: Mapping[str, Any] | files.
     """
     rules = _rules(DETECTION_TAIL if patterns is None else patterns)
     dump = as_dump(source)
-    hits = {name: [hit for part in dump._parts for hit in search(part, parsed)] for name, _, _, parsed in rules}
+    hits = {name: [hit for part in sections_of(dump) for hit in search(part, parsed)] for name, _, _, parsed in rules}
     if patterns is None:
         boxes = hits["nonzero_box_subview"]
         for name in ("direct_pim_use", "subview_used_as_destination"):

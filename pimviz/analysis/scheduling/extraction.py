@@ -13,7 +13,7 @@ import pandas as pd
 from pimviz.analysis.scheduling.estimate import Estimator, static_bytes
 from pimviz.analysis.scheduling.graph import EDGE_BYTES, TaskGraph
 from pimviz.core.dialects import Kind, table
-from pimviz.core.ir import Dump, as_dump, dump_files, read_ir
+from pimviz.core.ir import Dump, as_dump, dump_files, read_ir, sections_of
 from pimviz.core.ir.model import Op, Section, Value
 from pimviz.core.isa.detect import is_folder
 from pimviz.core.memory.symbols import Symbols
@@ -60,7 +60,7 @@ def _tasks(section: Section) -> list[Op]:
 
 def has_tasks(dump: Dump) -> bool:
     """Whether `task_graph` would find a task."""
-    return any(map(_tasks, dump._parts))
+    return any(map(_tasks, sections_of(dump)))
 
 
 def _inputs(task: Op) -> Sequence[Value]:
@@ -178,7 +178,7 @@ def task_graph(
     if not isinstance(cost_per_byte, numbers.Real) or not 0 <= float(cost_per_byte) < math.inf:
         raise PimvizError(f"cost_per_byte is {quote(cost_per_byte)}; it must be a finite number from 0 up")
     dump = _dump_with_tasks(dump)
-    section = next(filter(_tasks, reversed(dump._parts)), None)
+    section = next(filter(_tasks, reversed(sections_of(dump))), None)
     if section is None:
         raise PimvizError("has no tasks: no compute op, such as spat.compute, is in its entry function", dump.path)
     ops = _tasks(section)

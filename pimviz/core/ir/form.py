@@ -28,7 +28,7 @@ class Argument(NamedTuple):
 class Form:
     """Values are numbers: places among the names in the text. The first names are the results', `counts` each.
 
-    `guessed` result types give way to the `operand_types` of a use.
+    `guessed` result types give way to the `operand_types` of a use. `location` is one that does not end its line.
     """
 
     name: str
@@ -45,6 +45,7 @@ class Form:
     syntax: str = ""
     written_types: tuple[Type, ...] = ()
     problem: str | None = None
+    location: str = ""
 
     @property
     def results(self) -> int:

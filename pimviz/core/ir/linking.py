@@ -73,10 +73,9 @@ class Linker:
         all_ops, all_values, visible = self._section.ops, self._section.values, self._visible
         for form, names, line, end_line, regions, lines in statements:
             op = Op()
-            op.name, op.attributes, op.generic = form.name, form.attributes, form.generic
-            op.groups, op.syntax, op.written_types = form.groups, form.syntax, form.written_types
+            op.name, op.attributes, op.groups = form.name, form.attributes, form.groups
             op.line, op.end_line, op.block = line, end_line, block
-            op.index, op.problem = self._first_op + len(all_ops), form.problem
+            op.index, op.form, op.layer = self._first_op + len(all_ops), form, None
             op.regions = op.successors = op.results = ()
             all_ops.append(op)
             block.ops.append(op)

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pimviz.core.ir.form import Form
 from pimviz.core.ir.types import Type
 
 
@@ -56,11 +57,12 @@ class Op:
     generic form. For any other op in custom syntax, `groups` has the bracket that each operand stands in (`"["`,
     `"ins("`, or `""` for none), and `syntax` has the text that became neither attributes nor `written_types`.
     `problem` says why an op could not be read in full; its operands and attributes are then a best guess.
+    `layer` is the layer of the network that its location or `onnx_node_name` names, or else that of the op around it.
     """
 
     __slots__ = (
-        "attributes", "block", "end_line", "generic", "groups", "index", "line", "name", "operands", "problem",
-        "regions", "results", "successors", "syntax", "written_types",
+        "attributes", "block", "end_line", "form", "groups", "index", "layer", "line", "name", "operands", "regions",
+        "results", "successors",
     )  # fmt: skip
     name: str
     line: int
@@ -72,11 +74,25 @@ class Op:
     attributes: dict[str, Any]
     regions: Sequence[Region]
     successors: Sequence[Block]
-    generic: bool
     groups: tuple[str, ...]
-    syntax: str
-    written_types: tuple[Type, ...]
-    problem: str | None
+    layer: str | None
+    form: Form
+
+    @property
+    def generic(self) -> bool:
+        return self.form.generic
+
+    @property
+    def syntax(self) -> str:
+        return self.form.syntax
+
+    @property
+    def written_types(self) -> tuple[Type, ...]:
+        return self.form.written_types
+
+    @property
+    def problem(self) -> str | None:
+        return self.form.problem
 
     @property
     def parent(self) -> Op | None:

@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from pimviz.core.ir.dump import Dump
+from pimviz.core.ir.dump import Dump, all_values
 from pimviz.core.ir.limits import DamageError, LimitError
 from pimviz.core.ir.literals import Literals
 from pimviz.core.ir.memo import Memo
@@ -99,7 +99,7 @@ def _bufferized(folder: Path) -> Dump:
         raise PimvizError("the folder holds no dump: there is no .mlir file in it, or in its dialects folder", folder)
 
     def share(dump: Dump) -> float:
-        values = dump._all_values()
+        values = all_values(dump)
         return sum(isinstance(value.type, MemRefType) for value in values) / max(1, len(values))
 
     named = [path for path in paths if path.name.partition(".")[0] == _BUFFERIZED]

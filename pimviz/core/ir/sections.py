@@ -12,6 +12,7 @@ from pimviz.core.ir.cursor import BARE_NAMES, END, Cursor
 from pimviz.core.ir.forms import UNFINISHED
 from pimviz.core.ir.limits import MAX_SECTIONS, MAX_VALUES, TOO_MANY_VALUES, DamageError, LimitError
 from pimviz.core.ir.linking import Linker, count_results
+from pimviz.core.ir.locations import Locations
 from pimviz.core.ir.memo import Memo
 from pimviz.core.ir.model import Block, Problem, Section
 from pimviz.core.ir.source import Source
@@ -37,6 +38,14 @@ class _Span(NamedTuple):
     stop: int
 
 
+class _Text(NamedTuple):
+    """A file's lines, without the locations that the section that is being read has had taken off them."""
+
+    lines: list[str]
+    in_log: bool
+    report: Callable[[float], None]
+
+
 def _spans(lines: list[str]) -> Iterator[_Span]:
     title, name, start = "", "", 0
     for row in [row for row, line in enumerate(lines) if "-----" in line or "IR Dump" in line]:
@@ -54,11 +63,11 @@ def _spans(lines: list[str]) -> Iterator[_Span]:
 class _TopLevel:
     """One attempt at a section."""
 
-    def __init__(self, span: _Span, memo: Memo, in_log: bool, by_indent: bool, report: Callable[[float], None]):
-        self._span, self._literals = span, memo.literals
-        self.cursor = Cursor(memo.literals.source.lines, span.start, span.stop)
-        self.reader = StatementReader(self.cursor, memo, in_log, by_indent, report)
-        self._in_log = in_log
+    def __init__(self, span: _Span, text: _Text, memo: Memo, locations: Locations, by_indent: bool) -> None:
+        self._span, self._literals, self._locations = span, memo.literals, locations
+        self.cursor = Cursor(text.lines, span.start, span.stop)
+        self.reader = StatementReader(self.cursor, memo, text.in_log, by_indent, text.report)
+        self._in_log = text.in_log
         self.statements: list[Statement] = []
         self.skipped: list[int] = []
         self.cut: tuple[int, str] | None = None
@@ -135,6 +144,8 @@ class _TopLevel:
                 break
             depth += _BRACKETS.get(token, 0)
             tokens.append(cursor.take())
+        if tokens[1:2] == ["loc"]:
+            self._locations.aliases[name] = " ".join(tokens[1:])
         try:
             self._literals.aliases[name] = "loc(unknown)" if tokens[1:2] == ["loc"] else render(tree(tokens[1:]))
         except DamageError as damage:
@@ -153,14 +164,15 @@ class _TopLevel:
                 literals.resources[token.strip('"')] = literals.source.data(cursor.peek(1))
 
 
-def _read_span(span: _Span, memo: Memo, in_log: bool, report: Callable[[float], None]) -> _TopLevel:
+def _read_span(span: _Span, text: _Text, memo: Memo, locations: Locations) -> _TopLevel:
     """Reads by brackets. If those do not pair up, indentation may show where one is missing or too many."""
     memo.start_section()
-    attempt = _TopLevel(span, memo, in_log, False, report)
+    memo.literals.aliases.update(dict.fromkeys(locations.aliases, "loc(unknown)"))
+    attempt = _TopLevel(span, text, memo, locations, False)
     try:
         attempt.read()
         if attempt.cut or attempt.stray_brace:
-            first, attempt = attempt, _TopLevel(span, memo, in_log, True, report)
+            first, attempt = attempt, _TopLevel(span, text, memo, locations, True)
             if attempt.read().cut and not first.cut:
                 return first
     except (LimitError, RecursionError) as error:
@@ -182,8 +194,11 @@ def read_sections(
     skipped: list[int] = []
     problems: list[Problem] = []
     ops = values = 0
+    text = _Text(source.lines.copy(), in_log, report)
     for span in spans:
-        found = _read_span(span, memo, in_log, report)
+        locations = Locations()
+        locations.take_from(text.lines, span.start, span.stop)
+        found = _read_span(span, text, memo, locations)
         notes = found.reader.problems
         if found.cut is not None:
             line, what = found.cut
@@ -205,6 +220,7 @@ def read_sections(
         if values + count_results(found.statements) > MAX_VALUES:
             raise PimvizError(TOO_MANY_VALUES, source.path, first_line)
         Linker(section, ops).link(found.statements)
+        locations.name_layers(section)
         section.problems.sort(key=lambda problem: problem.line)
         ops, values = ops + len(section.ops), values + len(section.values)
         sections.append(section)

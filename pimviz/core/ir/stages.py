@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from pimviz.core.ir.dump import Dump
+from pimviz.core.ir.dump import Dump, all_ops, sections_of
 from pimviz.core.ir.reading import read_ir
 
 
@@ -23,11 +23,11 @@ def stages_of(*dumps: Dump) -> dict[str, Dump]:
     for dump in dumps:
         stem = dump.path.name.removesuffix(".gz").removesuffix(".mlir") if dump.path else "dump"
         prefix = f"{stem}: " if len(dumps) > 1 else ""
-        for number, part in enumerate(dump._parts):
-            name = stem if len(dump._parts) == 1 else f"{prefix}{number} {_without_namespace(part.name)}"
+        for number, part in enumerate(sections_of(dump)):
+            name = stem if len(sections_of(dump)) == 1 else f"{prefix}{number} {_without_namespace(part.name)}"
             taken[name] += 1
             unique = name if taken[name] == 1 and name != "program" else f"{name} ({taken[name]})"
-            stages[unique] = dump if len(dump._parts) == 1 else dump.section(number)
+            stages[unique] = dump if len(sections_of(dump)) == 1 else dump.section(number)
     return stages
 
 
@@ -37,7 +37,7 @@ def _without_namespace(pass_name: str) -> str:
 
 def _pipeline_position(dump: Dump) -> tuple[int, list[tuple[int, str]]]:
     """Raptor lowers ONNX to `spat`, that to `pim` on tensors, and that to memrefs. Names settle the rest."""
-    dialects = {op.name.partition(".")[0] for op in dump._walk()}
+    dialects = {op.name.partition(".")[0] for op in all_ops(dump)}
     if "memref" in dialects and not dialects & {"onnx", "spat"}:
         rank = 3 if "tensor" not in dialects else 2
     else:

@@ -52,6 +52,7 @@ class _Draft:
     regions: list[list[RawBlock]]
     starts_line: bool = True
     problem: str | None = None
+    location: str = ""
 
 
 class StatementReader:
@@ -92,8 +93,8 @@ class StatementReader:
         bare_dialect = _dialect_of(draft.name, draft.dialect)
         form = self._memo.form(draft.tokens, bare_dialect)
         problem = draft.problem or (f"{quote(draft.opened[-1])} is not closed" if draft.opened else None)
-        if problem is not None:
-            form = dataclasses.replace(form, problem=problem)
+        if problem is not None or draft.location:
+            form = dataclasses.replace(form, problem=problem or form.problem, location=draft.location)
         elif not (draft.regions or bare_dialect or form.problem) and self._is_one_line(draft):
             self._memo.learn(cursor.lines[draft.row], draft.names, form)
         lines = draft.lines if draft.lines and draft.lines[-1] != draft.first_row + 1 else None
@@ -156,6 +157,8 @@ class StatementReader:
         if token == "loc":
             if tokens[-1] != "=" and (length := cursor.location_length()):
                 draft.row = cursor.row(length - 1)
+                if not opened:  # Otherwise it is an argument's.
+                    draft.location = " ".join(cursor.tokens[cursor.at : cursor.at + length])
                 cursor.at += length
                 return True
         elif token not in _OPENER:

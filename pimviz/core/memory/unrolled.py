@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.core.dialects import Kind, table
-from pimviz.core.ir import Dump, as_dump, without_collection
+from pimviz.core.ir import Dump, as_dump, cache_of, sections_of, without_collection
 from pimviz.core.ir.model import Op, Section, Value
 from pimviz.core.ir.types import MemRefType, TensorType
 from pimviz.core.memory import assembly, control, integers, step_ops, view_ops
@@ -251,29 +251,31 @@ class Unrolled:
 
 def _unroll(dump: Dump, section: Section, limit: int) -> Unrolled:
     key = ("unrolled", section.index, limit)
-    if key not in dump._cache or dump._cache[key].rows is not table():
-        dump._cache[key] = Unrolled(dump, section, limit)
-    return dump._cache[key]
+    if key not in cache_of(dump) or cache_of(dump)[key].rows is not table():
+        cache_of(dump)[key] = Unrolled(dump, section, limit)
+    return cache_of(dump)[key]
 
 
 def unroll(dump: Dump | StrPath, section: int | None = None) -> Unrolled:
     """One section, unrolled: by default the last that touches memory. Cached until the op table changes."""
     dump = as_dump(dump)
     if section is not None:
-        chosen = [part for part in dump._parts if part.index == section] or (dump._parts[-1:] if section == -1 else [])
+        chosen = [part for part in sections_of(dump) if part.index == section] or (
+            sections_of(dump)[-1:] if section == -1 else []
+        )
         if not chosen:
-            raise PimvizError(f"there is no section {section}; the dump has {len(dump._parts)}", dump.path)
+            raise PimvizError(f"there is no section {section}; the dump has {len(sections_of(dump))}", dump.path)
         return _unroll(dump, chosen[0], walking.MAX_STEPS)
-    for part in reversed(dump._parts):
+    for part in reversed(sections_of(dump)):
         if (unrolled := _unroll(dump, part, walking.MAX_STEPS)).operands:
             return unrolled
-    return _unroll(dump, dump._parts[-1], walking.MAX_STEPS)
+    return _unroll(dump, sections_of(dump)[-1], walking.MAX_STEPS)
 
 
 def unroll_sections(dump: Dump | StrPath, section: int | None = None) -> list[Unrolled]:
     """One section, or all of them. Those that have memrefs then share the limit of steps."""
     dump = as_dump(dump)
-    if section is not None or len(dump._parts) == 1:
+    if section is not None or len(sections_of(dump)) == 1:
         return [unroll(dump, section)]
-    sharing = sum(any(type(value.type) is MemRefType for value in part.values) for part in dump._parts)
-    return [_unroll(dump, part, walking.MAX_STEPS // max(sharing, 1)) for part in dump._parts]
+    sharing = sum(any(type(value.type) is MemRefType for value in part.values) for part in sections_of(dump))
+    return [_unroll(dump, part, walking.MAX_STEPS // max(sharing, 1)) for part in sections_of(dump)]

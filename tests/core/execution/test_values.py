@@ -7,7 +7,7 @@ import pytest
 import pimviz
 from pimviz import PimvizError, PimvizWarning, execute, first_divergence, lower, trace_output
 from pimviz.core.dialects import reset_ops
-from pimviz.core.ir import parse_ir
+from pimviz.core.ir import all_ops, parse_ir
 from tests.dumps import correct_case, faulty_case
 from tests.dumps.small import FIRST_LINE, one_core, weight
 from tests.shared import CORPUS, needs_corpus
@@ -268,7 +268,7 @@ def test_the_way_back_reaches_exactly_the_input_elements_whose_nan_reaches_the_e
                 != found.actual
             )
         reached.append(count if given.size <= 12 else None)
-    names = [value.name for value in next(op for op in dump._walk() if op.name == "func.func").body.arguments]
+    names = [value.name for value in next(op for op in all_ops(dump) if op.name == "func.func").body.arguments]
     counted = dict(zip(found.sources["buffer"], found.sources["elements"], strict=True))
     assert [None if n is None else counted.get(name, 0) for name, n in zip(names, reached, strict=True)] == reached
 

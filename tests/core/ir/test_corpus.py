@@ -8,6 +8,7 @@ import pytest
 
 from pimviz import read_ir
 from pimviz.analysis.diff.dumps import diff_dumps
+from pimviz.core.ir import all_ops, all_values
 from tests.shared import CORPUS, needs_corpus
 
 pytestmark = needs_corpus
@@ -33,10 +34,10 @@ def test_agrees_with_mlir(expected, answers):
     def checked(line):
         return "op_counts" in expected and not any(a <= line <= b for a, b in expected.get("unchecked_lines", []))
 
-    unchecked = Counter(op.name for op in dump._walk() if not checked(op.line))
+    unchecked = Counter(op.name for op in all_ops(dump) if not checked(op.line))
     counts = {name: n for name, n in expected.get("line_counts", {}).items() if name != "builtin.module"}
     assert {name: unchecked[name] for name in counts} == counts  # They leave out modules spelled `module`.
-    ops = [op for op in dump._walk() if checked(op.line)]
+    ops = [op for op in all_ops(dump) if checked(op.line)]
     assert not answers("links", file, "line value value_line") - Counter(
         (op.line, value.name, value.line) for op in ops for value in op.operands
     )
@@ -44,9 +45,7 @@ def test_agrees_with_mlir(expected, answers):
         found = Counter((op.line, op.name, op.parent.line if op.parent else 0, len(op.operands)) for op in ops)
         assert found == answers("ops", file, "line name parent_line operands")
     if "values" in expected:
-        found = Counter(
-            (value.line, value.name, str(value.type)) for value in dump._all_values() if checked(value.line)
-        )
+        found = Counter((value.line, value.name, str(value.type)) for value in all_values(dump) if checked(value.line))
         assert found == answers("values", file, "line name type")
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import pimviz
 from pimviz import PimvizError, read_ir
-from pimviz.analysis.diff.dumps import diff_dumps
-from pimviz.core.ir import DYNAMIC, UNIT, parse_attribute, parse_ir, parse_type
+from pimviz.analysis.diff.dumps import alignment_of, diff_dumps
+from pimviz.core.ir import DYNAMIC, UNIT, all_ops, op_at, parse_attribute, parse_ir, parse_type
 from pimviz.core.ir.tokens import tokenize
 
 TEXT = """\
@@ -57,12 +57,12 @@ def test_frames():
 
 def test_custom_syntax_has_the_attributes_of_the_generic_form():
     dump = parse_ir(TEXT)
-    assert dump._op_at(3).attributes["initial_value"].array().tolist() == [1.5, 2.0]
-    assert dump._op_at(9).attributes["static_offsets"] == (DYNAMIC, 1)
-    assert [value.name for value in dump._op_at(7).operands] == ["%c0", "%n", "%n", "%z"]
-    assert dump._op_at(16).attributes == {"axis": 1, "fast": UNIT}
-    assert dump._op_at(16).groups == ("[", "(")
-    loop, store = dump._op_at(19).attributes, dump._op_at(20).attributes
+    assert op_at(dump, 3).attributes["initial_value"].array().tolist() == [1.5, 2.0]
+    assert op_at(dump, 9).attributes["static_offsets"] == (DYNAMIC, 1)
+    assert [value.name for value in op_at(dump, 7).operands] == ["%c0", "%n", "%n", "%z"]
+    assert op_at(dump, 16).attributes == {"axis": 1, "fast": UNIT}
+    assert op_at(dump, 16).groups == ("[", "(")
+    loop, store = op_at(dump, 19).attributes, op_at(dump, 20).attributes
     assert (loop["lowerBoundMap"].evaluate([]), loop["upperBoundMap"].evaluate([20]), loop["step"]) == ([2], [20, 9], 3)
     rows, column = store["map"].evaluate([np.array([-1, 5]), 8])
     assert (rows.tolist(), column) == ([-1, 2], 7)
@@ -116,7 +116,7 @@ def test_data_is_kept_but_not_shown():
         '%b = "x.c"() {v = dense_resource<w> : tensor<40xi32>, s = "a\\005"} : () -> i1\n'
         f'{{-# dialect_resources: {{ builtin: {{ w: "0x04000000{data.tobytes().hex()}" }} }} #-}}'
     )
-    first, second = dump._walk()
+    first, second = all_ops(dump)
     assert first.attributes["value"].array().ravel().tolist() == second.attributes["v"].array().tolist() == [*range(40)]
     assert (second.line, second.attributes["s"]) == (5, "a\x005")
     assert not re.search("39|2700", "".join(map(dump.line, range(1, 7))))
@@ -132,9 +132,9 @@ def test_scopes():
       %0 = my.loop ranks(%r upto %late) { %0 = my.inner %r : i1 } other { my.use %0 }
       cf.br ^a
     }""")
-    assert dump._op_at(4).operands[0].line == 6
-    assert [value.name for value in dump._op_at(7).operands] == ["%late"]
-    assert dump._op_at(2).successors[0].line == 5
+    assert op_at(dump, 4).operands[0].line == 6
+    assert [value.name for value in op_at(dump, 7).operands] == ["%late"]
+    assert op_at(dump, 2).successors[0].line == 5
     assert [(each.line, each.message) for each in dump.problems] == [(7, "my.use uses '%0', which is not defined")]
 
 
@@ -177,7 +177,7 @@ def test_damage_costs_one_op(number, line):
 def test_a_missing_brace_is_found_by_indentation():
     dump = parse_ir(edited(13, ""))
     assert [problem.line for problem in dump.problems] == [7]
-    assert dump._op_at(14).parent.name == "func.func"
+    assert op_at(dump, 14).parent.name == "func.func"
 
 
 def test_a_log_skips_and_counts_other_output():
@@ -192,7 +192,7 @@ def test_a_log_skips_and_counts_other_output():
     dump = parse_ir(log)
     assert dump.sections["name"].tolist() == ["CSE", "Inliner", "Crash"]
     assert dump.skipped_lines == [1, 27, 28, 29]
-    assert [op.attributes["map"].evaluate([1, 2]) for op in dump._walk() if op.name == "affine.apply"] == [[6], [1]]
+    assert [op.attributes["map"].evaluate([1, 2]) for op in all_ops(dump) if op.name == "affine.apply"] == [[6], [1]]
     assert dump.section(1).ops["line"].min() == 32
     assert "cut off" in dump.problems[-1].message
 
@@ -314,7 +314,7 @@ def test_any_text_gives_a_dump_or_an_error():
             dump = parse_ir(mutated(TEXT, rng))
         except PimvizError:
             continue
-        read += len(diff_dumps(whole, dump)._op_pairs) > 10
+        read += len(alignment_of(diff_dumps(whole, dump)).pairs) > 10
     assert read > 170
 
 
@@ -322,4 +322,4 @@ def test_long_lists_are_read_whole():
     names = [f"%a{n}" for n in range(3000)]
     header, uses = ", ".join(f"{name}: i1" for name in names), ",\n".join(names)
     dump = parse_ir(f"func.func @f({header}) {{\nmy.use {uses}\nreturn\n}}")
-    assert ([value.name for value in dump._op_at(2).operands], dump.problems) == (names, [])
+    assert ([value.name for value in op_at(dump, 2).operands], dump.problems) == (names, [])

@@ -1,6 +1,6 @@
 """Short ways to write small dumps."""
 
-from pimviz.core.ir import parse_ir
+from pimviz.core.ir import line_numbers, parse_ir
 
 CONSTANTS = "\n".join(f"%c{n} = arith.constant {n} : index" for n in range(9))
 
@@ -16,7 +16,7 @@ def cores(*bodies, arguments="%in: memref<32xf32>, %out: memref<32xf32>"):
 
 def line_of(dump, text):
     """The number of the one line that has the text."""
-    (line,) = [n for n in dump._line_numbers if text in dump.line(n)]
+    (line,) = [n for n in line_numbers(dump) if text in dump.line(n)]
     return line
 
 

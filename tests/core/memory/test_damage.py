@@ -8,7 +8,7 @@ import warnings
 import pytest
 
 import pimviz
-from pimviz.core.ir import parse_ir
+from pimviz.core.ir import line_numbers, parse_ir
 from pimviz.core.memory import unroll
 from tests.core.memory.dumps import function
 from tests.core.memory.test_unrolling import ORDINARY
@@ -31,7 +31,7 @@ NUMBERS = [
 def texts():
     dumps = [pimviz.read_ir(pimviz.example(name)) for name in ("strided_fault", "tiled_conv")]
     dumps.append(function(ORDINARY, "%m: memref<4x4xf32>"))
-    return ["\n".join(re.sub(" = dense<.*", "", dump.line(n)) for n in dump._line_numbers) for dump in dumps]
+    return ["\n".join(re.sub(" = dense<.*", "", dump.line(n)) for n in line_numbers(dump)) for dump in dumps]
 
 
 def damage(text, rng):
