@@ -67,6 +67,13 @@ UNIT = _Unit()
 """The value of an attribute that is only a name, as in `{weightAlways}`. It is true."""
 
 
+def untyped(value: Any) -> Any:
+    """A keyword's value. The op's definition gives its integers their type, so they need not be `i64`."""
+    if type(value) is tuple and all(type(entry) is Integer for entry in value):
+        return Array(map(int, value))
+    return int(value) if type(value) is Integer else value
+
+
 def attribute_text(value: Any, types: bool = True) -> str:
     """The attribute as MLIR would write it, without constants' data. `types=False` omits numbers' types."""
     if isinstance(value, bool):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pimviz.core.ir.attributes import Array, Integer
+from pimviz.core.ir.attributes import Array, untyped
 from pimviz.core.ir.form import Argument, Header, TypeOf
 from pimviz.core.ir.limits import DamageError
 from pimviz.core.ir.literals import is_type
@@ -177,11 +177,15 @@ def _take_attributes(op: Header) -> list[Any]:
             start = at + 1 + (items[at + 1 : at + 2] == ["="])
             end = start + 1 + (items[start : start + 1] == ["-"])
             value = items[start:end]
-            if start == at + 1 and len(value) == 1 and is_group(value[0], "("):
-                value = value[0] if _is_number(value[0]) else []
-            if value and not values_in(value) and (start > at + 1 or _is_number(value) or is_group(value[0], "[")):
+            if in_brackets := start == at + 1 and len(value) == 1 and is_group(value[0], "("):
+                value = value[0] if _is_plain(value[0]) else []
+            if (
+                value
+                and not values_in(value)
+                and (start > at + 1 or in_brackets or _is_number(value) or is_group(value[0], "["))
+            ):
                 try:
-                    attributes[item] = _untyped(op.literals.attribute(value))
+                    attributes[item] = untyped(op.literals.attribute(value))
                     at = end
                     continue
                 except DamageError:
@@ -195,15 +199,13 @@ def _take_attributes(op: Header) -> list[Any]:
     return rest
 
 
-def _untyped(value: Any) -> Any:
-    """Here the op's definition gives integers their type, so unlike those in a dictionary they need not be `i64`."""
-    if type(value) is tuple and all(type(entry) is Integer for entry in value):
-        return Array(map(int, value))
-    return int(value) if type(value) is Integer else value
-
-
 def _is_number(items: list[Any]) -> bool:
     return bool(items) and type(items[-1]) is str and items[-1][0].isdigit() and items[:-1] in ([], ["-"])
+
+
+def _is_plain(items: list[Any]) -> bool:
+    """Whether the items are one number, truth value or string."""
+    return _is_number(items) or items in (["true"], ["false"]) or (len(items) == 1 and str(items[0])[0] == '"')
 
 
 def _linalg(op: Header) -> None:

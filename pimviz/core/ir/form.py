@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pimviz.core.ir.attributes import untyped
 from pimviz.core.ir.limits import DamageError
 from pimviz.core.ir.literals import Literals, is_type
-from pimviz.core.ir.tokens import REGION, Group, is_group, render, split, values_in
+from pimviz.core.ir.tokens import REGION, Group, is_group, is_word, render, split, values_in
 from pimviz.core.ir.types import Type
 from pimviz.support.errors import quote
+
+_LINKS = (",", "to", "into", "->")
 
 TypeOf = Type | int | None
 """A type, or the number of a value whose type it is."""
@@ -46,6 +49,7 @@ class Form:
     written_types: tuple[Type, ...] = ()
     problem: str | None = None
     location: str = ""
+    last_region_first: bool = False  # A switch writes its default last, but the generic form has it first.
 
     @property
     def results(self) -> int:
@@ -137,14 +141,40 @@ class Header:
         item = self.take("a type")
         return self.literals.types(item if is_group(item, "(") else [item])
 
+    def take_keywords(self) -> None:
+        """Reads the attributes that newer MLIR writes outside the braces: `a = 64`, `a(8)`, or a bare `a`."""
+        while is_word(name := self.peek()) and name.isidentifier() and not is_type(name):
+            self._at += 1
+            value = ["unit"]
+            if self.accept("="):
+                value = ["-", self.take("a number")] if self.accept("-") else [self.take("a value")]
+            elif is_group(self.peek(), "("):
+                value = self.take()
+            if values_in(value) or REGION in value or name in self.form.attributes:
+                raise DamageError(f"expected an attribute, not {quote(f'{name} {render(value)}')}")
+            self.form.attributes[name] = untyped(self.literals.attribute(value))
+
     def end(self) -> None:
-        if self.peek() is not None:
-            raise self._refuse("the end of the op")
+        if self._at < len(self.head):
+            self.take_keywords()
+            if self._at < len(self.head):
+                raise self._refuse("the end of the op")
+
+    def go_to_tail(self, start: int) -> None:
+        """From now on, the `take` methods read what follows that many items after the colon."""
+        self.head, self.tail, self._at = self.tail[start:], self.tail[:start], 0
 
     def tail_types(self, count: int) -> list[Type]:
         """The types after the colon, of which there must be `count`."""
+        if (
+            len(self.tail) >= 2 * count > 0
+            and is_word(self.tail[2 * count - 1])
+            and self.tail[2 * count - 1] not in _LINKS
+        ):
+            self.go_to_tail(2 * count - 1)
+            self.end()
         types = [self.literals.type([item]) for item in self.tail[::2]]
-        if len(types) != count or any(item not in (",", "to", "into", "->") for item in self.tail[1::2]):
+        if len(types) != count or any(item not in _LINKS for item in self.tail[1::2]):
             raise DamageError(f"expected {count} type{'s' * (count != 1)} after a colon")
         return types
 

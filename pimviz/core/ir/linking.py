@@ -110,10 +110,11 @@ class Linker:
                 self._branches.append((op, form.successors))
             if regions is not None:
                 headers = _arguments_by_region(form, places)
-                op.regions = [
+                made = [
                     self._region(op, blocks, headers.get(n, []), names, lines, scope)
                     for n, blocks in enumerate(regions)
                 ]
+                op.regions = made[-1:] + made[:-1] if form.last_region_first else made
             if form.counts:
                 for value in op.results:
                     self._define(value, scope)

@@ -38,6 +38,10 @@ def signed(items: Sequence[Any]) -> int:
     return affine_syntax.integer(items[0])
 
 
+def take_integer(op: Header) -> int:
+    return signed(["-", op.take("a number")] if op.accept("-") else [op.take("a number")])
+
+
 def take_mixed(op: Header, name: str, bracket: str = "[") -> list[int]:
     """Reads a list of integers and values into the attribute `name`, and gives the values."""
     parts = split(op.take_group(bracket))

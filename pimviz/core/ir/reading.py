@@ -71,6 +71,7 @@ def read_ir(path: StrPath) -> Dump:
     Ops of any dialect are kept, in generic or custom syntax. Damage costs the op that it is in, and is listed in the
     dump's `problems`. Raises `PimvizError` for a file that is missing, empty, cut off, not MLIR, or past a limit.
     """
+    expect(path, str | os.PathLike, "the path of a dump", "path")
     try:
         return _bufferized(Path(path)) if os.path.isdir(path) else _parse(Source.read(path))  # noqa: PTH112
     except MemoryError:

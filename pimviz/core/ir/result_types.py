@@ -116,14 +116,14 @@ def _first(op: Header, types: list[Type]) -> Type:
 
 
 _RULES: dict[str, Rule] = {
-    """memref.dim memref.rank tensor.dim tensor.rank std.dim linalg.index vector.vscale affine.delinearize_index
-    affine.linearize_index gpu.thread_id gpu.block_id gpu.block_dim gpu.grid_dim gpu.global_id gpu.lane_id
-    gpu.cluster_id gpu.cluster_dim gpu.cluster_block_id gpu.cluster_dim_blocks index.constant index.sizeof index.add
+    """memref.dim memref.rank tensor.dim tensor.rank std.dim linalg.index vector.vscale
+    gpu.thread_id gpu.block_id gpu.block_dim gpu.grid_dim gpu.global_id gpu.lane_id
+    gpu.cluster_id gpu.cluster_dim gpu.cluster_block_id gpu.cluster_dim_blocks index.sizeof index.add
     index.sub index.mul index.divs index.divu index.ceildivs index.ceildivu index.floordivs index.rems index.remu
     index.maxs index.maxu index.mins index.minu index.shl index.shrs index.shru index.and index.or index.xor
     sparse_tensor.storage_specifier.get sparse_tensor.number_of_entries sparse_tensor.lvl
     flow.dispatch.workgroup_count_from_dag_root flow.dispatch.workgroup_count_from_slice""": _always(INDEX),
-    "index.cmp index.bool.constant complex.eq complex.neq async.runtime.is_error": _always(I1),
+    "complex.eq complex.neq async.runtime.is_error": _always(I1),
     "torch.constant.int": _always(Type("!torch.int")),
     "torch.constant.float": _always(Type("!torch.float")),
     "torch.constant.bool": _always(Type("!torch.bool")),

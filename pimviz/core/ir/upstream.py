@@ -9,7 +9,7 @@ from pimviz.core.ir.attributes import UNIT, Integer, Symbol
 from pimviz.core.ir.dense import Dense
 from pimviz.core.ir.form import Argument, Header
 from pimviz.core.ir.limits import DamageError
-from pimviz.core.ir.readers import reads, set_segments, signed, take_mixed
+from pimviz.core.ir.readers import reads, set_segments, signed, take_integer, take_mixed
 from pimviz.core.ir.result_types import boolean_like, element_of
 from pimviz.core.ir.tokens import REGION, is_group, is_word, render, split, values_in
 from pimviz.core.ir.types import F64, I1, I32, I64, FunctionType, TensorType, Type
@@ -112,7 +112,7 @@ def _copy(op: Header) -> None:
 
 @reads("memref.alloc memref.alloca")
 def _alloc(op: Header) -> None:
-    set_segments(op, op.take_values("("), op.take_values("[") if op.peek() is not None else [])
+    set_segments(op, op.take_values("("), op.take_values("[") if is_group(op.peek(), "[") else [])
     op.end()
     op.form.result_types = tuple(op.tail_types(1))
 
@@ -121,7 +121,8 @@ def _alloc(op: Header) -> None:
 def _assume_alignment(op: Header) -> None:
     op.form.operands = [op.take_value()]
     op.take_token(",")
-    op.form.attributes["alignment"] = Integer(signed(op.take_rest()), I32)
+    op.form.attributes["alignment"] = Integer(take_integer(op), I32)
+    op.end()
     op.form.result_types = tuple(op.tail_types(1)[: op.form.results])
 
 
@@ -204,16 +205,16 @@ def _global(op: Header) -> None:
     attributes["sym_name"] = str(_symbol(op))
     op.end()
     type_ = attributes["type"] = op.literals.type(op.tail[:1])
-    if op.tail[1:] == ["=", "uninitialized"]:
-        attributes["initial_value"] = UNIT
-    elif op.tail[1:2] == ["="]:
-        value = op.literals.attribute(op.tail[2:])
+    op.go_to_tail(1)
+    if op.accept("="):
+        value = UNIT if op.accept("uninitialized") else op.literals.attribute([op.take("a value")])
         if isinstance(value, Dense):
             tensor = TensorType(getattr(type_, "shape", None), element_of(type_) or type_)
             value = Dense(value.literal, tensor, value.resource, op.literals.resources)
         attributes["initial_value"] = value
-    elif op.tail[1:]:
-        raise DamageError(f"expected = and a value, not {quote(render(op.tail[1:]))}")
+        if op.accept(":"):
+            op.literals.type([op.take("a type")])
+    op.end()
 
 
 @reads("memref.get_global")

@@ -10,7 +10,7 @@ from pimviz.core.ir.attributes import UNIT, Array, Integer
 from pimviz.core.ir.dense import Dense
 from pimviz.core.ir.form import Argument, Header
 from pimviz.core.ir.limits import DamageError
-from pimviz.core.ir.readers import reads, set_segments, signed, take_mixed
+from pimviz.core.ir.readers import reads, set_segments, signed, take_integer, take_mixed
 from pimviz.core.ir.tokens import REGION, is_group, render, split
 from pimviz.core.ir.types import I32, I64, INDEX, TensorType, Type
 from pimviz.support.errors import quote
@@ -29,6 +29,7 @@ def _carried(op: Header, keyword: str) -> tuple[list[int], tuple[Type, ...]]:
 
 
 def _body(op: Header) -> None:
+    op.take_keywords()
     op.take_token(REGION)
     op.end()
 
@@ -82,6 +83,7 @@ def _scf_forall(op: Header) -> None:
 
 def _branches(op: Header) -> None:
     op.form.result_types = op.take_result_types()
+    op.take_keywords()
     op.take_token(REGION)
     if op.accept("else"):
         op.take_token(REGION)
@@ -92,6 +94,22 @@ def _branches(op: Header) -> None:
 def _scf_if(op: Header) -> None:
     op.form.operands = [op.take_value()]
     _branches(op)
+
+
+@reads("scf.index_switch")
+def _index_switch(op: Header) -> None:
+    op.form.operands = [op.take_value()]
+    op.form.result_types = op.take_result_types()
+    while op.accept(","):
+        op.form.result_types += op.literals.types([op.take("a type")])
+    cases = []
+    while op.accept("case"):
+        cases.append(take_integer(op))
+        op.take_token(REGION)
+    op.form.attributes["cases"] = Array(cases, I64)
+    op.take_token("default")
+    _body(op)
+    op.form.last_region_first = True
 
 
 def _applied(op: Header, kind: type[AffineMap] | type[AffineSet]) -> tuple[Any, list[int]]:
@@ -114,14 +132,30 @@ def _affine_apply(op: Header) -> None:
     op.form.result_types = (INDEX,)
 
 
+@reads("affine.delinearize_index")
+def _delinearize(op: Header) -> None:
+    index = op.take_value()
+    op.take_token("into")
+    op.form.operands = [index, *take_mixed(op, "static_basis", "(")]
+    op.end()
+    op.form.result_types = op.literals.types(op.tail)
+
+
+@reads("affine.linearize_index")
+def _linearize(op: Header) -> None:
+    if op.accept("disjoint"):
+        op.form.attributes["disjoint"] = UNIT
+    indices = op.take_values("[")
+    op.take_token("by")
+    set_segments(op, indices, take_mixed(op, "static_basis", "("))
+    op.end()
+    op.form.result_types = tuple(op.tail_types(1))
+
+
 @reads("affine.if")
 def _affine_if(op: Header) -> None:
     op.form.attributes["condition"], op.form.operands = _applied(op, AffineSet)
     _branches(op)
-
-
-def _number(op: Header) -> int:
-    return signed(["-", op.take("a number")] if op.accept("-") else [op.take("a number")])
 
 
 def _bound(op: Header, extreme: str) -> tuple[AffineMap, list[int]]:
@@ -130,7 +164,7 @@ def _bound(op: Header, extreme: str) -> tuple[AffineMap, list[int]]:
     if type(item) is int:
         return AffineMap(0, 1, (AffineExpr("symbol", 0),)), [op.take()]
     if type(item) is str and (item[0].isdigit() or item == "-"):
-        return AffineMap(0, 0, (constant(_number(op)),)), []
+        return AffineMap(0, 0, (constant(take_integer(op)),)), []
     return _applied(op, AffineMap)
 
 
@@ -142,7 +176,7 @@ def _affine_for(op: Header) -> None:
     attributes["lowerBoundMap"], lower = _bound(op, "max")
     op.take_token("to")
     attributes["upperBoundMap"], upper = _bound(op, "min")
-    attributes["step"] = Integer(_number(op) if op.accept("step") else 1, INDEX)
+    attributes["step"] = Integer(take_integer(op) if op.accept("step") else 1, INDEX)
     set_segments(op, lower, upper, _carried(op, "iter_args")[0])
     _body(op)
 
