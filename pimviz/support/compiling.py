@@ -1,61 +1,123 @@
-"""Compiling with numba: cached on disk, so that only the first run waits, and that run says why."""
+"""Functions that run as plain Python on small input, and as machine code on large.
+
+Compiling takes seconds, and even loading the cached result takes most of one. So a `kernel` says how long a call
+would take in Python, and numba is not so much as imported until that is worth it.
+"""
 
 from __future__ import annotations
 
 import functools
-import hashlib
-import inspect
 import sys
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, Generic, ParamSpec, TypeVar, overload
 
-import numba
-from numba.core import event
+from pimviz.support.unpacking import call_unpacked
 
+P = ParamSpec("P")
+R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
+# In seconds of Python: what is not worth loading numba for, or one more kernel once it is loaded; and what is not
+# worth compiling for, in one call and in all the calls of a process.
+_LOADING_NUMBA = 0.5
+_LOADING_A_KERNEL = 0.05
+_LONGEST_CALL = 3.0
+_LONGEST_IN_ALL = 12.0
 
-class _Notice(event.Listener):
-    """Says once why the run waits. numba sends no event for code that it finds in its cache."""
-
-    said = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("pimviz."):
-            self.said = True
-            print("pimviz: compiling to machine code. Only this first run waits; it is cached.", file=sys.stderr)
-
-    def on_end(self, ended: Any) -> None:
-        pass
+_helpers: dict[Callable[..., Any], dict[str, Any]] = {}
+_forced: list[bool] = []
 
 
-event.register("numba:compile", _Notice())
+class Kernel(Generic[P, R]):
+    """A function that Python calls, compiled with all its helpers if that pays."""
+
+    def __init__(self, function: Callable[P, R], plain_seconds: Callable[..., float] | None) -> None:
+        functools.update_wrapper(self, function)
+        self._function = function
+        self._plain_seconds = plain_seconds
+        self._spent = 0.0
+
+    def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> R:
+        if self._plain_seconds is None or self.pays(self._plain_seconds(*arguments, **keywords)):
+            return self._compiled(*arguments, **keywords)
+        return call_unpacked(self._function, *arguments, **keywords)
+
+    def pays(self, seconds: float) -> bool:
+        """Whether to use machine code for work that takes this long in Python. Work left to Python is added up."""
+        if _forced:
+            return _forced[-1]
+        if "_compiled" in vars(self) and self._compiled.signatures:
+            return True
+        self._spent += seconds
+        if self._spent < (_LOADING_A_KERNEL if _is_any_loaded() else _LOADING_NUMBA):
+            return False
+        from pimviz.support.machine_code import is_cached
+
+        return seconds > _LONGEST_CALL or self._spent > _LONGEST_IN_ALL or is_cached(self._compiled)
+
+    @functools.cached_property
+    def _compiled(self) -> Any:
+        from pimviz.support.machine_code import dispatcher
+
+        return dispatcher(self._function, _helpers)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another."""
+        from pimviz.support.machine_code import type_of
+
+        return type_of(self._compiled)
 
 
-@functools.cache
-def _folder_digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(folder.glob("*.py")))).hexdigest()[:8]
+def _is_any_loaded() -> bool:
+    return "numba.np.arraymath" in sys.modules  # numba imports its implementations with the first kernel.
 
 
-def kernel(function: F) -> F:
-    """Compile a function that Python calls, and cache it with all that it calls.
+@overload
+def kernel(function: Callable[P, R], /) -> Kernel[P, R]: ...
+@overload
+def kernel(*, plain_seconds: Callable[..., float]) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
+def kernel(function: Any = None, /, *, plain_seconds: Callable[..., float] | None = None) -> Any:
+    """Mark a function that Python calls. `plain_seconds` estimates, from a call's arguments, its time in Python.
 
-    numba notices a change only in the function's own file. The cached copy is therefore named after the whole
-    folder's text: keep a kernel, its helpers and its constants in one folder.
+    The function must give the same either way. Without an estimate it is always compiled.
     """
-    function.__qualname__ += "_" + _folder_digest(Path(inspect.getfile(function)).parent)
-    try:
-        return cast(F, numba.njit(cache=True, nogil=True)(function))
-    except RuntimeError:  # Neither the package's folder nor the user's cache folder can be written.
-        return cast(F, numba.njit(nogil=True)(function))
+    return functools.partial(Kernel, plain_seconds=plain_seconds) if function is None else Kernel(function, None)
 
 
 def helper(function: F) -> F:
-    """Compile a function that only compiled code calls. Leaving out its Python wrapper shortens the first run."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True)(function))
+    """Mark a function that kernels call. To Python it stays a plain function."""
+    _helpers[function] = {}
+    return function
 
 
 def inlined(function: F) -> F:
     """A small `helper` of an inner loop. Passing its arrays in a real call would cost several times its work."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)(function))
+    _helpers[function] = {"forceinline": True}
+    return function
+
+
+def stage(function: F) -> F:
+    """An `inlined` helper that allocates nothing, and so can do without numba's costly reference counts."""
+    _helpers[function] = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+    return function
+
+
+def always_compiled() -> AbstractContextManager[None]:
+    """Within the block, in every thread, kernels run as machine code."""
+    return _forcing(True)
+
+
+def never_compiled() -> AbstractContextManager[None]:
+    """Within the block, in every thread, kernels that have an estimate run as plain Python."""
+    return _forcing(False)
+
+
+@contextmanager
+def _forcing(compiled: bool) -> Iterator[None]:
+    _forced.append(compiled)
+    try:
+        yield
+    finally:
+        _forced.pop()

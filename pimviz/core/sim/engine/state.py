@@ -6,28 +6,13 @@ Times are whole picoseconds. A *row* is a place in the program's code, an *event
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from pimviz.core.isa.opcodes import EVENT_COUNTERS, REGISTERS
 
 Record = Any
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def stage(function: F) -> F:
-    """Compile a part of the engine into its callers: a real call would copy the whole `Machine`, four times slower."""
-    # The engine allocates nothing, so it can do without numba's costly reference counts (`_nrt`).
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False, "error_model": "numpy"}
-    return cast(F, numba.njit(forceinline=True, **options)(function))
-
-
-def _numbered(count: int) -> list[Any]:
-    # numba compiles a function again for each Python int that it is given, but only once for numpy's.
-    return list(np.arange(count, dtype=np.int64))
 
 
 def _record(ints: str, floats: str = "", **arrays: tuple[str, int]) -> np.dtype:
@@ -35,9 +20,9 @@ def _record(ints: str, floats: str = "", **arrays: tuple[str, int]) -> np.dtype:
     return np.dtype([*fields, *((name, kind, (length,)) for name, (kind, length) in arrays.items())])
 
 
-NONE: Any = np.int64(-1)
-NO_TIME: Any = np.int64(0)
-NEVER: Any = np.int64(1 << 61)
+NONE = -1
+NO_TIME = 0
+NEVER = 1 << 61
 LONGEST_PS = 1 << 60
 PS_PER_NS = 1000
 
@@ -54,26 +39,26 @@ CAUSES = (
     "global memory",
     "network",
 )
-FRONT_END, HAZARD, ROB_FULL, UNIT_BUSY, COMMIT, MATRIX, VECTOR, TRANSFER, LOCAL, GLOBAL, NETWORK = _numbered(11)
+FRONT_END, HAZARD, ROB_FULL, UNIT_BUSY, COMMIT, MATRIX, VECTOR, TRANSFER, LOCAL, GLOBAL, NETWORK = range(11)
 """What a step spent its time on. The first four are also why an event started no earlier. Energy is kept by these."""
 
 TIMES = ("decode_ns", "dispatch_ns", "start_ns", "end_ns", "commit_ns", "wait_start_ns", "wait_end_ns")
-DECODED, DISPATCHED, STARTED, ENDED, COMMITTED, SLEPT, WOKEN = _numbered(7)
+DECODED, DISPATCHED, STARTED, ENDED, COMMITTED, SLEPT, WOKEN = range(7)
 LINKS = ("partner", "cause", "cause_event", "step")
-PARTNER, CAUSE, CAUSE_EVENT, LAST_STEP = _numbered(4)
+PARTNER, CAUSE, CAUSE_EVENT, LAST_STEP = range(4)
 
-VECTOR_UNIT, TRANSFER_UNIT, PORT, FIRST_GROUP = _numbered(4)
+VECTOR_UNIT, TRANSFER_UNIT, PORT, FIRST_GROUP = range(4)
 """A core's workers, counted from its `first_worker`. Worker 0 of the chip is the clock."""
-CLOCK: Any = np.int64(0)
+CLOCK = 0
 
-BEGIN, SLEEPING, READING, WRITING, DONE, IDLE, TAKING, FLYING, ACCESSING = _numbered(9)
+BEGIN, SLEEPING, READING, WRITING, DONE, IDLE, TAKING, FLYING, ACCESSING = range(9)
 """Where a worker is paused. The last four are a port's."""
 
-READ, WRITE = _numbered(2)
+READ, WRITE = range(2)
 
-OFFER, ACCEPT, DATA, SIGNAL, LOAD, STORE = _numbered(6)
+OFFER, ACCEPT, DATA, SIGNAL, LOAD, STORE = range(6)
 
-RUNNING, FINISHED, STUCK, OUT_OF_TIME, OUT_OF_MESSAGES = _numbered(5)
+RUNNING, FINISHED, STUCK, OUT_OF_TIME, OUT_OF_MESSAGES = range(5)
 
 CHIP = _record(
     "period rob_size loops end_time has_front_end_energy pipelined dac_resolution dac_steps",
