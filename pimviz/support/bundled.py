@@ -9,6 +9,8 @@ from pimviz.support.errors import PimvizError, quote
 _FOLDER = Path(__file__).parents[1] / "examples"
 
 DESCRIPTIONS = {
+    "network": "A small network as PIMCOMP-NN compiled it, with its ONNX file",
+    "network_fault": "The same network with one wrong address, so that its output is wrong",
     "strided_fault": "A dump in which a strided view reaches a vector op, so the chip reads the wrong bytes",
     "tiled_conv": "A convolution, tiled over several cores",
     "pipeline": "A program of several cores, with its chip",
@@ -21,7 +23,7 @@ DESCRIPTIONS = {
 
 
 def examples() -> list[str]:
-    """The names of the bundled examples, the default first."""
+    """The names of the bundled examples, first the one that `pimviz lab` opens."""
     return list(DESCRIPTIONS)
 
 

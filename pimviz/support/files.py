@@ -10,7 +10,7 @@ import os
 import secrets
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
@@ -64,10 +64,10 @@ def read_text(path: StrPath, limit: int = MAX_BYTES) -> str:
         raise PimvizError("is not UTF-8 text; save it as UTF-8", path, line) from error
 
 
-def read_json(path: StrPath, limit: int = MAX_BYTES >> 2) -> Any:
-    """The file's JSON value."""
+def read_json(path: StrPath, limit: int = MAX_BYTES >> 2, objects: Callable[[Any], Any] | None = None) -> Any:
+    """The file's JSON value. `objects` makes each object of its list of keys and values."""
     try:
-        return json.loads(read_bytes(path, limit))
+        return json.loads(read_bytes(path, limit), object_pairs_hook=objects)
     except json.JSONDecodeError as error:
         raise PimvizError(f"is not valid JSON: {error.msg}", path, error.lineno, column=error.colno) from error
     except UnicodeDecodeError as error:

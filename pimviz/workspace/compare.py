@@ -17,6 +17,7 @@ from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath
 from pimviz.workspace import Workspace, load
 from pimviz.workspace.difference import WorkspaceDiff
+from pimviz.workspace.workspace import has_run
 
 __all__ = ["Side", "Source", "TraceDiff", "WorkspaceDiff", "as_side", "as_trace", "as_workspace", "diff"]
 
@@ -55,7 +56,7 @@ def as_side(source: Source, chip: Chip | StrPath | None = None) -> Side:
     if path.is_file() and survey(path).dumps:
         return read_ir(path)
     workspace = load(path, chip)
-    if not workspace._has_run and not workspace.dumps:
+    if not has_run(workspace) and not workspace.dumps:
         raise PimvizError("holds no dump, program or trace to compare", path)
     return workspace if path.is_dir() else _trace_of(workspace)
 

@@ -18,6 +18,7 @@ from pimviz.core.ir import Dump, core_ids
 from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 from pimviz.workspace import Workspace
+from pimviz.workspace.workspace import has_run
 
 _FINDING_COLUMNS = ["rule", "severity", "file", "line", "core", "message"]
 _LISTED_FINDINGS = 10
@@ -43,7 +44,7 @@ class WorkspaceDiff:
     def run(self) -> TraceDiff | None:
         """The diff of the runs. Where neither side has a run, that of pimviz's lowering of each last dump."""
         sides = (self.a, self.b)
-        if any(side._has_run for side in sides):
+        if any(has_run(side) for side in sides):
             return TraceDiff(self.a.trace, self.b.trace) if self.a.trace and self.b.trace else None
         dumps = [_last_dump(side) for side in sides]
         if not all(dump is not None and core_ids(dump) for dump in dumps):
@@ -86,7 +87,7 @@ class WorkspaceDiff:
         programs = {side.program.digest for side in (self.a, self.b) if side.program is not None}
         return (
             len(self.a.dumps) == len(self.b.dumps) == len(self.dumps)
-            and self.a._has_run == self.b._has_run
+            and has_run(self.a) == has_run(self.b)
             and len(programs) <= 1
             and all(dump.equal for dump in self.dumps.values())
             and (self.run is None or self.run.equal)
@@ -120,7 +121,7 @@ class WorkspaceDiff:
             "headline": self.headline,
             **{name: records(getattr(self, name)) for name in ("totals", "ops", "peak_memory", "findings")},
             "dumps": {stage: records(dump.changes) for stage, dump in self.dumps.items()},
-            "run": self.run and self.run.to_dict() | {"lowered": not self.b._has_run},
+            "run": self.run and self.run.to_dict() | {"lowered": not has_run(self.b)},
         }
 
     @cached_property
@@ -155,12 +156,12 @@ class WorkspaceDiff:
         if len(self.findings):
             return f"the workspaces differ in {plural(len(self.findings), 'note')}"
         if self.run is None:
-            return f"only {'A' if self.a._has_run else 'B'} has a run"
+            return f"only {'A' if has_run(self.a) else 'B'} has a run"
         return "the programs differ, but run alike"
 
     def __repr__(self) -> str:
         parts = [self.headline, totals_text(self.totals)]
-        if self.run and not self.b._has_run:
+        if self.run and not has_run(self.b):
             parts.append("Time, energy and traffic are estimates, from pimviz's own lowering of the dumps.")
         if self.run and self.run.first_difference:
             parts.append(str(self.run.first_difference))

@@ -4,6 +4,7 @@ import pytest
 
 import pimviz
 from pimviz import PimvizError
+from pimviz.workspace.workspace import changed_on_disk, contents_of
 
 ONNX = 'func.func @f(%x: tensor<4xf32>) { %0 = "onnx.Relu"(%x) : (tensor<4xf32>) -> tensor<4xf32>\n return }'
 
@@ -41,7 +42,7 @@ def test_of_two_chips_none_is_picked(folder):
     shutil.copy(folder / "chip.json", folder / "other.json")
     workspace = pimviz.load(folder)
     assert workspace.chip is None
-    assert [path.name for path in workspace._contents.passed_over] == ["chip.json", "other.json"]
+    assert [path.name for path in contents_of(workspace).passed_over] == ["chip.json", "other.json"]
 
 
 def test_absent_parts_are_none():
@@ -94,9 +95,9 @@ def test_an_empty_folder_is_refused(tmp_path):
 
 def test_a_change_on_disk_is_noticed(folder):
     workspace = pimviz.load(folder)
-    assert not workspace._changed_on_disk()
+    assert not changed_on_disk(workspace)
     (folder / "dialects/zzz.mlir").write_text(ONNX + "\n")
-    assert workspace._changed_on_disk()
+    assert changed_on_disk(workspace)
 
 
 def test_reprs_name_the_parts_without_reading_them(folder):

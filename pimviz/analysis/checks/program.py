@@ -18,9 +18,11 @@ RULES = [
     Rule("deadlock", "error", "Cores wait for each other in a cycle", flow.deadlock),
     Rule("nop", "error", "A nop, on which pimsim-nn hangs", flow.nop),
     Rule("ends-with-scalar", "error", "A core ends on a scalar, and so never finishes", flow.ends_with_scalar),
+    Rule("other-crossbars", "warning", "The program was compiled for other crossbars", flow.other_crossbars),
     Rule("race", "warning", "Two instructions touch the same bytes at once, unseen by the hazard logic", memory.race),
     Rule("missing-setbw", "warning", "Arithmetic before the core's first setbw", flow.missing_setbw),
     Rule("wrong-length-field", "warning", "`size` where the op reads `len`, or the reverse", flow.wrong_length_field),
     Rule("beyond-assumed-memory", "warning", "With no chip given, a very high address", memory.beyond_assumed_memory),
+    Rule("crossbars-uncounted", "note", "PIMCOMP-NN's list of array groups cannot be used", flow.crossbars_uncounted),
     Rule("unresolved-address", "note", "An address comes from data, and is not checked", memory.unresolved_address),
 ]

@@ -9,6 +9,7 @@ import numpy as np
 from pimviz.analysis.checks.findings import Finding
 from pimviz.analysis.checks.program_subject import ProgramSubject
 from pimviz.core.isa import code_of
+from pimviz.core.isa.fit import crossbar_mismatch
 from pimviz.core.isa.opcodes import UNIT_OF, Op, Unit, uses_field
 from pimviz.support.units import plural
 
@@ -131,7 +132,19 @@ def core_overflow(subject: ProgramSubject) -> Iterator[Finding]:
 
 def crossbar_overflow(subject: ProgramSubject) -> Iterator[Finding]:
     has = subject.chip["core_config.matrix_config.xbar_array_count"]
-    for core, needs in code_of(subject.program).crossbars().items():
+    for core, needs in subject.crossbars.by_core.items():
         if needs > has:
             wrong = f"core {core}: its array groups need {plural(needs, 'crossbar')}, but a core has {has:,}"
             yield Finding(f"{wrong}. Spread the weights over more cores, or raise `xbar_array_count`.", core=core)
+
+
+def crossbars_uncounted(subject: ProgramSubject) -> Iterator[Finding]:
+    if why := subject.crossbars.why_too_few:
+        yield Finding(
+            f"the program does not list its array groups, so a core may need more crossbars than it shows: {why}."
+        )
+
+
+def other_crossbars(subject: ProgramSubject) -> Iterator[Finding]:
+    if said := crossbar_mismatch(subject.program, subject.chip):
+        yield Finding(said[0].lower() + said[1:])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -13,8 +14,10 @@ from pimviz.core.isa import Chip, Program, as_chip, code_of
 from pimviz.core.isa.addresses import Addresses, addresses
 from pimviz.core.isa.chip_keys import DEFAULTS
 from pimviz.core.isa.opcodes import OP_NAMES, Op
+from pimviz.core.model import compiled_of
 from pimviz.core.sim import simulate
 from pimviz.core.trace import Trace
+from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 
 
@@ -23,6 +26,13 @@ class Channel(NamedTuple):
 
     sends: np.ndarray
     receives: np.ndarray
+
+
+class Crossbars(NamedTuple):
+    """How many each core needs. `why_too_few` says why that is only a lower bound, if it is."""
+
+    by_core: dict[int, int]
+    why_too_few: str | None = None
 
 
 class ProgramSubject:
@@ -43,7 +53,19 @@ class ProgramSubject:
         crossbars, timeout = "core_config.matrix_config.xbar_array_count", "sim_config.latency_timeout_ms"
         roomy = {"core_cnt": self.program.core_count, crossbars: 2**31 - 1, timeout: DEFAULTS[timeout]}
         chip = self.chip.replace(roomy | {"sim_config.sim_mode": 1})
+        chip = dataclasses.replace(chip, assumed=True)  # So that `simulate` does not warn of its crossbars.
         return simulate(self.program, chip, events=chip["core_config.rob_size"] > 1)
+
+    @cached_property
+    def crossbars(self) -> Crossbars:
+        """PIMCOMP-NN's program shows only one group of each size on a core, so its other files are asked."""
+        own, compiled = code_of(self.program).crossbars(), compiled_of(self.program)
+        if compiled is None or self.chip.assumed:
+            return Crossbars(own)
+        try:
+            return Crossbars(compiled.crossbars_by_core())
+        except PimvizError as error:
+            return Crossbars(own, str(error))
 
     @cached_property
     def channels(self) -> dict[tuple[int, int], Channel]:

@@ -15,7 +15,7 @@ import pandas as pd
 from pimviz.analysis.sweeps.grid import MAX_POINTS, settled
 from pimviz.analysis.sweeps.results import STATUSES, Origin, Outcome, Row, sweep_frame
 from pimviz.core.isa import Chip
-from pimviz.core.isa.chip import full_key
+from pimviz.core.isa.chip import full_key, saved_chip
 from pimviz.core.isa.detect import is_file
 from pimviz.core.isa.json_values import described, is_whole
 from pimviz.support.errors import PimvizError, PimvizWarning, quote
@@ -68,7 +68,7 @@ def _read(path: Path) -> Saved:
         "".join(origin["programs"]).encode()  # JSON can spell half of a surrogate pair, which is not text.
     except (LookupError, TypeError, AttributeError, ValueError):
         raise PimvizError("the header does not describe the programs and the chip", path, 1) from None
-    saved = Saved(origin, Chip._from_saved(origin["chip"], path), {})
+    saved = Saved(origin, saved_chip(origin["chip"], path), {})
     for number, line in lines[1:]:
         try:
             entry = json.loads(line)

@@ -17,7 +17,7 @@ from pimviz.analysis.sweeps.journal import Journal
 from pimviz.analysis.sweeps.results import FAILED, Origin, Outcome, Row, sweep_frame
 from pimviz.analysis.sweeps.workers import Job, Submit, Task, invalid, submitting
 from pimviz.core.isa import Chip, Program, as_chip
-from pimviz.core.isa.chip import full_key
+from pimviz.core.isa.chip import chip_digest, full_key, network_of
 from pimviz.core.sim.simulation import read_inputs
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath, csv_text, write_text
@@ -122,7 +122,7 @@ class Study:
             except PimvizError as error:
                 self._finish(index, invalid(error))
                 continue
-            network = {} if chip._network is self.job.chip._network else {"_network": chip._network}
+            network = {} if network_of(chip) is network_of(self.job.chip) else {"_network": network_of(chip)}
             yield index, Task(name, {"values": chip.values, **network})
 
     def _finish(self, index: int, outcome: Outcome) -> None:
@@ -138,7 +138,7 @@ class Study:
         changes = {full_key(key): value for key, value in settings.items() if value != chip[key]}
         if _NETWORK_FILE in changes:  # The name says nothing of what the file holds now.
             try:
-                changes["network"] = chip.replace(changes)._digest
+                changes["network"] = chip_digest(chip.replace(changes))
             except PimvizError as error:
                 changes["network"] = error.cause
         return hashlib.sha256(json.dumps(changes, sort_keys=True).encode()).hexdigest()[:16]

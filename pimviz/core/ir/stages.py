@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pimviz.core.ir.dump import Dump, all_ops, sections_of
 from pimviz.core.ir.reading import read_ir
 
 
-def read_stages(paths: Iterable[Path]) -> dict[str, Dump]:
+def read_stages(paths: Iterable[Path], read: Callable[[Path], Dump] = read_ir) -> dict[str, Dump]:
     """The stages of those files, in pipeline order."""
-    return stages_of(*sorted(map(read_ir, paths), key=_pipeline_position))
+    return stages_of(*sorted(map(read, paths), key=_pipeline_position))
 
 
 def stages_of(*dumps: Dump) -> dict[str, Dump]:

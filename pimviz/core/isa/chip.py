@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import difflib
 import hashlib
 import json
-import warnings
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pimviz.core.isa.chip_keys import DEFAULTS, SECTIONS, checked, nearest_key
+from pimviz.core.isa.chip_file import check_memory_ids, checked_value, full_key, given_values, read_keys
+from pimviz.core.isa.chip_keys import DEFAULTS, checked
 from pimviz.core.isa.detect import is_file, is_folder, only_file
 from pimviz.core.isa.json_values import is_whole
-from pimviz.core.isa.network import Network
-from pimviz.core.isa.program import Program
-from pimviz.support.errors import PimvizError, PimvizWarning, expect, quote
-from pimviz.support.files import StrPath, read_json
+from pimviz.core.isa.network import HOP_NS, HOP_PJ, Network
+from pimviz.core.isa.program import Program, code_of
+from pimviz.support.errors import PimvizError, expect, quote
+from pimviz.support.files import StrPath
 from pimviz.support.units import format_bytes, plural
 
 MAX_CHIP_BYTES = 1 << 24
@@ -30,9 +28,11 @@ MAX_NETWORK_BYTES = 1 << 26
 """Enough for full tables of 1,500 cores."""
 
 _NETWORK_FILE = "network_config.net_config_file_path"
-_MEMORY_IDS = ("global_memory_switch_id", "core_config.global_memory_switch_id")
-_PARTS = ("chip_config", "sim_config")
-_MOST_WARNINGS = 20
+_LAYOUT = "network_config.layout"
+_MODE = "sim_config.sim_mode"
+_STOCK_NETWORK = "network.json"
+_NO_STOCK_NETWORK = f"The chip file names a {_STOCK_NETWORK} that does not exist, so the network is taken to be"
+_ONE_ROUND = "The run is one round, in latency mode."
 _NO_NETWORK = "The chip file names no network file, so messages are taken to cost no time or energy on the network."
 
 
@@ -49,6 +49,7 @@ class Chip:
     assumed: bool = dataclasses.field(default=False, compare=False)
     path: Path | None = dataclasses.field(default=None, compare=False)
     _is_changed: bool = dataclasses.field(default=False, compare=False)
+    _is_one_round: bool = dataclasses.field(default=False, compare=False)
 
     def __getitem__(self, key: str) -> Any:
         return self.values[full_key(key)]
@@ -60,19 +61,24 @@ class Chip:
         return iter(self.values)
 
     def __hash__(self) -> int:
-        return hash(self._digest)
+        return hash(tuple(self.values.items()))
 
     def replace(self, changes: Mapping[str, Any]) -> Chip:
         """A copy with these keys changed. A new `net_config_file_path` is read, from the chip file's folder."""
-        changed = {full_key(key): _value(full_key(key), value, None) for key, value in changes.items()}
+        changed = {full_key(key): checked_value(full_key(key), value, None) for key, value in changes.items()}
         values = self.values | changed
-        _check_memory_ids(values, None)
-        chip = dataclasses.replace(self, values=values, _is_changed=self._is_changed or values != self.values)
-        if values[_NETWORK_FILE] == self.values[_NETWORK_FILE]:
+        check_memory_ids(values, None)
+        kept = tuple(said for said in self.assumptions if values[_MODE] or not said.startswith(_ONE_ROUND))
+        is_changed = self._is_changed or values != self.values
+        chip = dataclasses.replace(self, values=values, assumptions=kept, _is_changed=is_changed)
+        follows_layout = any(said.startswith(_NO_STOCK_NETWORK) for said in kept)
+        if all(values[key] == self.values[key] for key in [_NETWORK_FILE, *[_LAYOUT] * follows_layout]):
             return chip
-        kept = tuple(assumption for assumption in self.assumptions if assumption != _NO_NETWORK)
-        network, said = _read_network(values[_NETWORK_FILE], self.path)
-        return dataclasses.replace(chip, _network=network, assumptions=kept + said)
+        kept = tuple(said for said in kept if not said.startswith((_NO_NETWORK, _NO_STOCK_NETWORK)))
+        network, more = (
+            _network_for(values, self.path) if follows_layout else _read_network(values[_NETWORK_FILE], self.path)
+        )
+        return dataclasses.replace(chip, _network=network, assumptions=kept + more)
 
     def to_dict(self) -> dict[str, Any]:
         """The chip as its file would hold it, with every key, and with the network's tables under "network"."""
@@ -88,46 +94,14 @@ class Chip:
     @classmethod
     def from_dict(cls, data: Any, path: StrPath | None = None) -> Chip:
         """From what a chip file holds, or from `to_dict`. `path` is for messages, and for finding the network file."""
-        if not isinstance(data, dict) or (data and not any(_nearest_part(str(name)) for name in data)):
-            raise PimvizError('is not a chip file, which is an object with "chip_config" and "sim_config"', path)
         path = None if path is None else Path(path)
-        values = DEFAULTS | _given_values(data, path)
-        _check_memory_ids(values, path)
+        values = DEFAULTS | given_values(data, path)
+        check_memory_ids(values, path)
         if "network" not in data:
-            return cls(values, *_read_network(values[_NETWORK_FILE], path), path=path)
+            return cls(values, *_network_for(values, path), path=path)
         said = data.get("assumptions")
         assumptions = tuple(map(str, said)) if isinstance(said, list) else ()
         return cls(values, Network.from_dict(data["network"], path), assumptions, data.get("assumed") is True, path)
-
-    @classmethod
-    def _from_saved(cls, data: Any, path: StrPath | None = None) -> Chip:
-        """From `to_dict`, as a trace or a sweep holds it. No network file is looked for."""
-        if isinstance(data, dict) and "network" not in data:
-            raise PimvizError("its chip has no network", path)
-        return cls.from_dict(data, path)
-
-    @cached_property
-    def _digest(self) -> str:
-        """A hash of all that decides a run."""
-        return hashlib.sha256(json.dumps([self.values, self._network.to_dict()], sort_keys=True).encode()).hexdigest()
-
-    def _network_matrices(self, core_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """ns and pJ a flit, from each of these cores (rows) to each and, in a last column, to global memory."""
-        return self._network.matrices(core_ids, self.values["global_memory_switch_id"])
-
-    def _check_fit(self, program: Program) -> None:
-        """Raise a `PimvizError` if the program needs more cores or crossbars than the chip has."""
-        name = "the chip" if self.path is None else f"the chip in {self.path}"
-        if program.core_count > self["core_cnt"]:
-            cause = f"needs {plural(program.core_count, 'core')}, but {name} has a `core_cnt` of {self['core_cnt']}"
-            raise PimvizError(cause, program.path)
-        most = self["core_config.matrix_config.xbar_array_count"]
-        for core, crossbars in program._crossbars().items():
-            if crossbars > most:
-                cause = (
-                    f"its groups need {plural(crossbars, 'crossbar')}, but {name} has an `xbar_array_count` of {most}"
-                )
-                raise PimvizError(cause, program.path, place=f"core {core}")
 
     def __repr__(self) -> str:
         rows, columns = self["core_config.matrix_config.xbar_size"]
@@ -146,7 +120,47 @@ def read_chip(path: StrPath) -> Chip:
     """The chip in a pimsim-nn chip file. A key that is not known gets a `PimvizWarning` with the nearest real one."""
     if is_folder(path):
         path = only_file(Path(path), "chip")
-    return Chip.from_dict(read_json(path, MAX_CHIP_BYTES), path)
+    return Chip.from_dict(read_keys(path, MAX_CHIP_BYTES), path)
+
+
+def saved_chip(data: Any, path: StrPath | None = None) -> Chip:
+    """From `to_dict`, as a trace or a sweep holds it. No network file is looked for."""
+    if isinstance(data, dict) and "network" not in data:
+        raise PimvizError("its chip has no network", path)
+    return Chip.from_dict(data, path)
+
+
+def network_of(chip: Chip) -> Network:
+    return chip._network
+
+
+def network_file(chip: Chip) -> Path | None:
+    """Where the chip's network is read from, or would be if the file were there."""
+    return _beside(chip.path, chip[_NETWORK_FILE]) if chip[_NETWORK_FILE] else None
+
+
+def network_matrices(chip: Chip, core_ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """ns and pJ a flit, from each of these cores (rows) to each and, in a last column, to global memory."""
+    return network_of(chip).matrices(core_ids, chip["global_memory_switch_id"])
+
+
+def chip_digest(chip: Chip) -> str:
+    """A hash of all that decides a run."""
+    return hashlib.sha256(json.dumps([chip.values, network_of(chip).to_dict()], sort_keys=True).encode()).hexdigest()
+
+
+def is_as_filed(chip: Chip) -> bool:
+    """Whether `replace` has changed nothing, so that the chip's file gives it again."""
+    return not chip._is_changed
+
+
+def one_round(chip: Chip) -> Chip:
+    """The chip in latency mode, which runs a program once."""
+    if chip[_MODE]:
+        return chip
+    asked = f"The chip file asks for {chip['sim_config.sim_time']:g} ms in throughput mode"
+    said = (*chip.assumptions, f"{_ONE_ROUND} {asked}, which `pimviz simulate` runs.")
+    return dataclasses.replace(chip, values=chip.values | {_MODE: 1}, assumptions=said, _is_one_round=True)
 
 
 def as_chip(source: Chip | StrPath | None, program: Program | None = None) -> Chip:
@@ -167,7 +181,7 @@ def default_chip(program: Program | None = None) -> Chip:
         "core_config.vector_width": 32,
         "core_config.vector_latency_cycle": 4,
         "core_config.vector_alu_dynamic_energy": 3.0,
-        matrix + "xbar_array_count": max([64, *([] if program is None else program._crossbars().values())]),
+        matrix + "xbar_array_count": max([64, *([] if program is None else code_of(program).crossbars().values())]),
         matrix + "cell_precision": 8,
         matrix + "period": 1.0,
         matrix + "xbar_latency": 10.0,
@@ -206,78 +220,36 @@ def default_chip(program: Program | None = None) -> Chip:
 
 def source_attrs(program: Program, chip: Chip) -> dict[str, str]:
     """For a frame's `attrs`: the files that `explore` opens. Nothing, if they would give another run."""
-    if program.path is None or chip._is_changed or (chip.path is None and not chip.assumed):
+    if program.path is None or not is_as_filed(chip) or (chip.path is None and not chip.assumed):
         return {}
-    return {"source": str(program.path)} | ({} if chip.path is None else {"chip": str(chip.path)})
-
-
-def full_key(key: str) -> str:
-    """The key as `Chip.values` spells it. One that does not exist raises a `PimvizError` with the nearest."""
-    name = str(key).removeprefix("chip_config.")
-    if name in SECTIONS:
-        first = next(real for real in DEFAULTS if real.startswith(f"{name}."))
-        raise PimvizError(f"{quote(key)} is a section of the chip, not a key such as {first!r}")
-    if name not in DEFAULTS:
-        raise PimvizError(f"a chip has no key {quote(key)}; did you mean {nearest_key(name)!r}?")
-    return name
-
-
-def _value(key: str, value: Any, path: Path | None) -> Any:
-    try:
-        return checked(key, value)
-    except ValueError as error:
-        raise PimvizError(str(error), path, place=key) from None
-
-
-def _nearest_part(name: str) -> str | None:
-    return next(iter(difflib.get_close_matches(name[:100].lower(), _PARTS, 1, cutoff=0.8)), None)
-
-
-def _given_values(data: dict[str, Any], path: Path | None) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    unknown: list[tuple[str, str]] = []
-
-    def visit(entries: Any, section: str, prefix: str) -> None:
-        if not isinstance(entries, dict):
-            raise PimvizError(f"must be an object, not {quote(entries)}", path, place=section)
-        for name, value in entries.items():
-            key = f"{prefix}{name}"
-            if key == "sim_config":
-                unknown.append((key, "it belongs beside 'chip_config', not inside it"))
-            elif "." in str(name):
-                unknown.append((key, "in a file, each part of a dotted key is an object of its own"))
-            elif key in SECTIONS:
-                visit(value, key, f"{key}.")
-            elif key in DEFAULTS:
-                values[key] = _value(key, value, path)
-            elif len(unknown) < _MOST_WARNINGS:
-                unknown.append((key, f"did you mean {nearest_key(key)!r}?"))
-
-    visit(data.get("chip_config", {}), "chip_config", "")
-    visit(data.get("sim_config", {}), "sim_config", "sim_config.")
-    tops = [*_PARTS, "network", "assumptions", "assumed"]
-    for name in [str(name) for name in data if name not in tops][:_MOST_WARNINGS]:
-        unknown.append((name, f"did you mean {_nearest_part(name) or nearest_key(name)!r}?"))
-    for key, hint in unknown[:_MOST_WARNINGS]:
-        warnings.warn(f"{path or 'chip'}: the key {quote(key)} is ignored; {hint}", PimvizWarning, stacklevel=4)
-    return values
-
-
-def _check_memory_ids(values: dict[str, Any], path: Path | None) -> None:
-    chip_id, core_id = (values[key] for key in _MEMORY_IDS)
-    if chip_id != core_id:
-        cause = f"is {core_id}, but global memory is at the chip's `global_memory_switch_id`, {chip_id}"
-        raise PimvizError(cause, path, place=_MEMORY_IDS[1])
+    source = program.path.parent if chip._is_one_round else program.path  # Only the folder opens as one round.
+    return {"source": str(source)} | ({} if chip.path is None else {"chip": str(chip.path)})
 
 
 def _read_network(name: str, chip_path: Path | None) -> tuple[Network, tuple[str, ...]]:
     """The network in the named file, with what had to be assumed."""
     if not name:
         return Network(), (_NO_NETWORK,)
-    path = Path(name) if chip_path is None else chip_path.parent / name
+    path = _beside(chip_path, name)
     if not is_file(path):
         cause = f"the network file {quote(name)} does not exist (a relative path starts at the chip file's folder)"
         raise PimvizError(
             f"{cause}; leave the key out for a network that costs nothing", chip_path, place=_NETWORK_FILE
         )
-    return Network.from_dict(read_json(path, MAX_NETWORK_BYTES), path), ()
+    return Network.from_dict(read_keys(path, MAX_NETWORK_BYTES), path), ()
+
+
+def _network_for(values: dict[str, Any], chip_path: Path | None) -> tuple[Network, tuple[str, ...]]:
+    """As `_read_network`. PIMCOMP-NN's chip file names a network file that nothing writes: its `layout` stands in."""
+    name, (rows, columns) = values[_NETWORK_FILE], values[_LAYOUT]
+    is_mesh = rows and columns and values["network_config.bus_topology"] == "mesh"
+    if name != _STOCK_NETWORK or not is_mesh or is_file(_beside(chip_path, name)):
+        return _read_network(name, chip_path)
+    costs = f"{HOP_NS:g} ns and {HOP_PJ:g} pJ a flit for each hop"
+    return Network(mesh_columns=columns), (
+        f"{_NO_STOCK_NETWORK} the {rows} × {columns} mesh of its `layout`, at {costs}.",
+    )
+
+
+def _beside(chip_path: Path | None, name: str) -> Path:
+    return Path(name) if chip_path is None else chip_path.parent / name

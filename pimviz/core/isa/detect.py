@@ -10,6 +10,11 @@ from pimviz.core.isa.binary import MAGIC
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath, open_bytes
 
+PROGRAM_NAMES = ("SimulationInfo.gz", "SimulationInfo", "SimulationInfo.json")
+NOTES_NAMES = ("VerificationInfo.json", "VerificationInfo.json.gz")
+MAPPING_NAMES = ("MappingResult.txt", "MappingResult.txt.gz")
+"""What PIMCOMP-NN calls its files, and then what `gzip` or `gunzip` makes of those names."""
+
 _HEAD_BYTES = 1 << 16
 _KEY = re.compile(rb'"(?:(chip_config|sim_config)"\s*:|(?:core_cnt|array_group_map)"\s*:|core\d+"\s*:\s*\[)')
 
@@ -33,6 +38,26 @@ def program_folder(path: StrPath) -> Path | None:
     return None
 
 
+def compiler_output(path: StrPath) -> Path | None:
+    """The folder with PIMCOMP-NN's files: `path` itself, or its `output/`. A program alone does not make one."""
+    for folder in (Path(path), Path(path) / "output"):
+        is_named = is_folder(folder) and folder.resolve().name == "output"
+        if first_file(folder, NOTES_NAMES + MAPPING_NAMES + PROGRAM_NAMES * is_named):
+            return folder
+    return None
+
+
+def checkout_of(output: Path) -> Path:
+    """The top of the checkout that has this `compiler_output`, or the folder itself if it was copied out."""
+    if output.name == "output":
+        return output.parent
+    return output.resolve().parent if output.resolve().name == "output" else output
+
+
+def first_file(folder: Path, names: tuple[str, ...]) -> Path | None:
+    return next((folder / name for name in names if is_file(folder / name)), None)
+
+
 def only_file(folder: Path, kind: str) -> Path:
     """The folder's one file of this `file_kind`."""
     found = files_of_kind(folder, kind)
@@ -54,9 +79,17 @@ def is_file(path: StrPath) -> bool:
 
 
 def files_of_kind(folder: Path, kind: str) -> list[Path]:
-    """The folder's files of this `file_kind`."""
-    named = (path for path in folder_entries(folder) if path.suffix in (".json", ".gz") and is_file(path))
-    return [path for path in named if file_kind(path) == kind]
+    """The folder's files of this `file_kind`. PIMCOMP-NN has its program in `output/`, and its chip above that."""
+    named = [path for path in folder_entries(folder) if path.suffix in (".json", ".gz") and is_file(path)]
+    found = [path for path in named if path.name not in NOTES_NAMES and file_kind(path) == kind]
+    if len(found) != 1 and (output := compiler_output(folder)):
+        own = (
+            first_file(output, PROGRAM_NAMES)
+            if kind == "program"
+            else first_file(checkout_of(output), ("config.json",))
+        )
+        return [own] if own else found
+    return found
 
 
 def folder_entries(folder: Path) -> list[Path]:

@@ -17,8 +17,8 @@ from pimviz.support.files import StrPath
 Table = dict[int, dict[int, float]]
 
 _ID = re.compile(r"-?[0-9]{1,10}")
-_HOP_NS = 2.0
-_HOP_PJ = 8.0
+HOP_NS = 2.0
+HOP_PJ = 8.0
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Network:
         if self.mesh_columns:
             y, x = np.divmod(np.asarray(core_ids, np.int32), self.mesh_columns)
             hops = np.column_stack([abs(x[:, None] - x) + abs(y[:, None] - y), x + y + 1])
-            return hops * _HOP_NS, hops * _HOP_PJ
+            return hops * HOP_NS, hops * HOP_PJ
         targets = [*map(int, core_ids), memory_id]
         latency, energy = (np.zeros((len(core_ids), len(targets))) for _ in range(2))
         for matrix, table in ((latency, self.latency), (energy, self.energy)):

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from pimviz.core.isa import Chip, Program, as_chip, as_program, code_of
-from pimviz.core.isa.chip import check_fit
 from pimviz.core.isa.detect import files_of_kind, is_folder, only_file
+from pimviz.core.isa.fit import check_fit
 from pimviz.core.isa.opcodes import Op
 from pimviz.core.sim.engine import state
 from pimviz.core.sim.engine.loop import advance

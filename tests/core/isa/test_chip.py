@@ -7,6 +7,8 @@ import pytest
 
 from pimviz import Chip, PimvizError, PimvizWarning, example, read_chip
 from pimviz.core.isa import default_chip, file_kind
+from pimviz.core.isa.chip import chip_digest, network_matrices
+from pimviz.core.isa.fit import check_fit
 from tests.core.isa.programs import program, write
 from tests.shared import CORPUS, needs_corpus
 
@@ -24,10 +26,10 @@ def test_the_network_is_found_beside_the_chip_file(tmp_path):
     ids = {"global_memory_switch_id": -7}
     config = {**ids, "core_config": ids, "network_config": {"net_config_file_path": "net.json"}}
     chip = read_chip(write(tmp_path / "c.json", {"chip_config": config}))
-    latency, energy = chip._network_matrices(np.array([0, 2]))
+    latency, energy = network_matrices(chip, np.array([0, 2]))
     assert (latency.tolist(), energy.tolist()) == ([[0, 4.5, 15], [3, 0, 0]], [[0, 0, 0], [0, 0, 9]])
     assert (file_kind(tmp_path / "c.json"), file_kind(tmp_path / "net.json")) == ("chip", None)
-    assert not chip.replace({"network_config.net_config_file_path": ""})._network_matrices(np.array([0]))[0].any()
+    assert not network_matrices(chip.replace({"network_config.net_config_file_path": ""}), np.array([0]))[0].any()
 
 
 @pytest.mark.parametrize(
@@ -88,14 +90,14 @@ def test_a_whole_number_with_a_point_gives_the_same_chip(tmp_path):
     for name in ("chip.json", "network.json"):
         data = json.loads((example("hang") / name).read_text(), parse_int=float)
         (tmp_path / name).write_text(json.dumps(data))
-    assert read_chip(tmp_path / "chip.json")._digest == read_chip(example("hang"))._digest
+    assert chip_digest(read_chip(tmp_path / "chip.json")) == chip_digest(read_chip(example("hang")))
 
 
 def test_replace_and_round_trip():
     chip = read_chip(example("pipeline"))
     wider = chip.replace({"core_config.rob_size": np.int64(16)})
     assert (chip["core_config.rob_size"], wider["core_config.rob_size"]) == (4, 16)
-    assert wider._digest != chip._digest
+    assert chip_digest(wider) != chip_digest(chip)
     assert Chip.from_dict(json.loads(json.dumps(wider.to_dict()))) == copy.deepcopy(wider) == wider
     with pytest.raises(PimvizError, match=r"did you mean 'core_config\.rob_size'"):
         chip.replace({"rob": 1})
@@ -104,13 +106,13 @@ def test_replace_and_round_trip():
 def test_the_default_chip_fits_and_others_are_checked():
     large = program([], [], [], groups=[70, 30], config={"xbar_size": [256, 64], "local_memory_bytes": 5_000_000})
     chip = default_chip(large)
-    chip._check_fit(large)
+    check_fit(chip, large)
     assert (chip.assumed, chip["sim_config.sim_mode"]) == (True, 1)
     assert chip["core_config.matrix_config.xbar_size"] == (256, 64)
     assert chip["core_config.local_memory_config.memory_size"] == 1 << 23
     for key, words in (("core_cnt", "needs 3 cores"), ("core_config.matrix_config.xbar_array_count", "100 crossbars")):
         with pytest.raises(PimvizError, match=words):
-            chip.replace({key: 2})._check_fit(large)
+            check_fit(chip.replace({key: 2}), large)
 
 
 @needs_corpus
