@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from pimviz.core.ir.cursor import BARE_NAMES, Cursor
-from pimviz.core.ir.forms import UNFINISHED
+from pimviz.core.ir.damage import UNFINISHED
 from pimviz.core.ir.literals import is_type
 from pimviz.core.ir.tokens import REGION, is_word
 
@@ -15,7 +15,6 @@ _CONTINUES = frozenset(
 )
 _AFTER_RESULTS = re.compile(r"(?!(max|min|true|false)$)[a-z_]\w*$")
 TERMINATOR = re.compile(r"(.*[._])?(return|yield|halt|end|terminator)")
-_TYPE_TOKENS = 2000  # how far back an op's colon is looked for
 _ACCESS_MODES = ("ro", "rw", "wo")
 _PAYLOAD_OPS = ("linalg.map", "linalg.reduce")
 OWN_NAMES = frozenset(["emitc", "irdl", "pdl", "pdl_interp", "shape", "transform"])
@@ -53,10 +52,9 @@ def ends_at_line(cursor: Cursor, tokens: list[str], opened: list[str], indent: i
         return token[0] == "%" or token in BARE_NAMES or not deeper
     if deeper:
         return False
-    if last == REGION or ":" in tokens[-_TYPE_TOKENS:]:
-        is_clause = cursor.peek(1) in (("(", "{", "=") if is_word(token) else ("{",))
-        return not is_clause or cursor.starts_line(1)
-    return is_word(token) and len(tokens) == 1
+    is_clause = cursor.peek(1) in (("(", "{", "=") if is_word(token) else ("{",)) and not cursor.starts_line(1)
+    lost_its_sign = cursor.peek(1) == "=" and cursor.names_op(2)  # As in `x = a.b`, for `%x = a.b`.
+    return not is_clause or lost_its_sign or len(tokens) == 1
 
 
 def ends_within_line(cursor: Cursor, tokens: list[str]) -> bool:
@@ -85,7 +83,7 @@ def opens_region(cursor: Cursor, tokens: list[str], opened: list[str], generic: 
     if first[:1] == "^" or cursor.after_results(1) is not None:
         return True
     if second in ("=", ",") or first in _ACCESS_MODES:
-        return False
+        return second == "=" and cursor.starts_line(1) and cursor.names_op(3)  # The first op has lost its `%`.
     if second == "}":
         alone = cursor.starts_line(1) and cursor.starts_op(1)
         return alone or TERMINATOR.fullmatch(first) is not None

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from pimviz.core.ir.attributes import Array, untyped
+from pimviz.core.ir.damage import check_custom
 from pimviz.core.ir.form import Argument, Header, TypeOf
 from pimviz.core.ir.limits import DamageError
 from pimviz.core.ir.literals import is_type
 from pimviz.core.ir.result_types import RULES
-from pimviz.core.ir.tokens import REGION, Group, is_group, is_word, render, split, values_in
+from pimviz.core.ir.tokens import REGION, Group, is_group, is_word, render, values_in
 from pimviz.core.ir.types import I32, I64, INDEX, Type
-from pimviz.support.errors import quote
 
 # In these dialects, the last of several types after the colon is the result's.
 _LAST_TYPE_DIALECTS = frozenset(
@@ -23,7 +22,6 @@ _NOT_NAMES = frozenset(["to", "into", "step", "x", "in", "for", "at", "of", "by"
 _PUNCTUATION = frozenset([",", ":", "->", REGION])
 _TYPE_LINKS = frozenset([*_PUNCTUATION, "to", "into", "=>"])
 _LINALG_ARRAYS = ("permutation", "dimensions")
-_REPEAT = re.compile(r"x\d*")
 
 
 def read(op: Header) -> None:
@@ -44,7 +42,7 @@ def read(op: Header) -> None:
         _linalg(op)
     rest = _without_types(rest)
     form.syntax = op.literals.text(render(rest)) if _says_something(rest) else ""
-    _check_lists(op.head)
+    check_custom(op)
 
 
 def _placed(items: list[Any]) -> Iterator[tuple[int, str]]:
@@ -238,14 +236,3 @@ def _says_something(items: list[Any]) -> bool:
         _says_something(item) if type(item) is Group else type(item) is str and item not in _PUNCTUATION
         for item in items
     )
-
-
-def _check_lists(head: list[Any]) -> None:
-    """A printer may shorten a long list of values, as `%0 ... %7`, `%0 to %7` or `%0 x8`."""
-    for items in [head, *(item for item in head if type(item) is Group)]:
-        for part in split(items) if values_in(items) else ():
-            ranged = items is not head and len(part) > 1 and type(part[0]) is int
-            spanned = ranged and part[1] == "to" and len(part) in (3, 5) and "for" not in part
-            repeated = ranged and type(part[1]) is str and _REPEAT.fullmatch(part[1]) is not None
-            if spanned or repeated or "..." in part or ".." in part:
-                raise DamageError(f"the list {quote(render(items))} is shortened, so not all operands are known")

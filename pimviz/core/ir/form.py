@@ -84,7 +84,7 @@ class Header:
             self.items.pop()
         if self.items[-1:] == ["="] or (item and type(item[0]) is Group):
             return False
-        if not all(part[1:2] in ([], ["="]) for part in split(item)) and "=" not in item:
+        if "=" not in item and item[2:3] != [":"] and any(len(part) > 1 for part in split(item)):
             return False  # A dialect's own syntax, such as a payload op with attributes.
         self.form.attributes.update(self.literals.dictionary(item))
         if self.items[-1:] in (["attributes"], ["attrs"]):

@@ -9,19 +9,16 @@ from typing import Any
 from pimviz.core.ir import custom, upstream, upstream_control, upstream_vector  # noqa: F401  (they add to READERS)
 from pimviz.core.ir.affine_syntax import integer
 from pimviz.core.ir.attributes import DYNAMIC, Array, Opaque
+from pimviz.core.ir.damage import check_bare_name, check_signs, check_tokens
 from pimviz.core.ir.dense import Dense
 from pimviz.core.ir.form import Argument, Form, Header
 from pimviz.core.ir.limits import MAX_VALUES, TOO_MANY_VALUES, DamageError, LimitError
-from pimviz.core.ir.literals import Literals, is_type, unquote
+from pimviz.core.ir.literals import Literals, is_type
 from pimviz.core.ir.readers import READERS
 from pimviz.core.ir.tokens import REGION, is_group, render, split, tokenize, tree
 from pimviz.core.ir.types import I32, I64, FunctionType
 from pimviz.support.errors import PimvizError, quote
 
-UNFINISHED = frozenset([",", ":", "->", "=>", "=", "to", "into", "::"])
-"""No op ends with one of these."""
-
-_FOREIGN = frozenset("~`&;\\'$@#!^/\ufffd")
 _FUNCTION = re.compile(r".*[._](func|import|function|named_sequence)")
 _FLAGS = re.compile(r"(fastmath|overflow)<")
 _DEFAULTS = {
@@ -60,7 +57,9 @@ def read_form(tokens: Sequence[str], dialect: str, literals: Literals) -> Form:
         name = name if "." in name else f"{'builtin' if name in ('module', 'func') else dialect}.{name}"
     form = Form(name, counts, generic)
     try:
-        _check_tokens(rest)
+        check_tokens(rest)
+        if dialect:
+            check_bare_name(name)
         items = tree(rest, len(counts))
         if generic:
             _read_generic(form, items, literals)
@@ -76,15 +75,6 @@ def read_form(tokens: Sequence[str], dialect: str, literals: Literals) -> Form:
     return form
 
 
-def _check_tokens(tokens: list[str]) -> None:
-    if not _FOREIGN.isdisjoint(tokens):
-        raise DamageError(f"{quote(next(token for token in tokens if token in _FOREIGN))} is not MLIR")
-    if tokens and tokens[-1] in UNFINISHED:
-        raise DamageError(f"it ends too soon, after {quote(tokens[-1])}")
-    if tokens and tokens[-1][0] == '"':
-        unquote(tokens[-1])
-
-
 def _read_custom(form: Form, items: list[Any], literals: Literals) -> Form:
     if form.name.startswith(("arith.", "math.", "complex.")):
         for item in [item for item in items if type(item) is str and _FLAGS.match(item)]:
@@ -95,6 +85,7 @@ def _read_custom(form: Form, items: list[Any], literals: Literals) -> Form:
         reader(header)
         form.written_types = tuple(form.operand_types.values())
         return form
+    check_signs(items)
     if not form.counts and _FUNCTION.fullmatch(form.name) and form.name != "gpu.launch_func":
         try:
             upstream.function(header)

@@ -105,6 +105,9 @@ class Literals:
 
         return _ALIAS.sub(written_out, text)
 
+    def is_used(self, alias: str) -> bool:
+        return alias in self._expanded
+
     def _count_added(self, chars: int) -> None:
         self._alias_chars += chars
         if self._alias_chars > (limit := MAX_ALIAS_CHARS + MAX_ALIAS_GROWTH * self.source.text_chars):
@@ -158,6 +161,9 @@ class Literals:
         names, signs = items[::2], items[1::2]
         if all(type(name) is str and name[0] == "@" for name in names) and signs == ["::"] * (len(names) - 1):
             return Symbol("::".join(map(self.token, names)))
+        lacks_colon = len(items) > 1 and is_type(items[-1]) and items[-2] != ":"
+        if lacks_colon or "=" in items or ">" in items or (is_group(first, "(") and items[1:2] == ["-"]):
+            raise DamageError(f"{quote(render(items))} is not an attribute")
         return Opaque(self.text(render(items)) + ("" if type_ is None else f" : {type_}"))
 
     def token(self, token: str) -> Any:
@@ -221,6 +227,8 @@ class Literals:
         if items[1:2] not in ([], [":"]):
             raise DamageError(f"expected array<type: values>, not {quote(render(items))}")
         values = [self.attribute(part) for part in split(items[2:])]
+        if not all(isinstance(value, int | float) for value in values):
+            raise DamageError(f"expected numbers, not {quote(render(items[2:]))}")
         return Array([int(value) if type(value) is Integer else value for value in values], element)
 
     def _shaped(self, kind: str, body: str) -> Type:

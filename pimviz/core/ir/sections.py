@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pimviz.core.ir.boundaries import TERMINATOR
 from pimviz.core.ir.cursor import BARE_NAMES, END, Cursor
-from pimviz.core.ir.forms import UNFINISHED
+from pimviz.core.ir.damage import UNFINISHED, check_alias
 from pimviz.core.ir.limits import MAX_SECTIONS, MAX_VALUES, TOO_MANY_VALUES, DamageError, LimitError
 from pimviz.core.ir.linking import Linker, count_results
 from pimviz.core.ir.locations import Locations
@@ -25,6 +25,7 @@ _TITLE = re.compile(r"(?:// -----// |(?:// |^)\*\*\* )IR Dump ((?:After|Before) 
 _TITLE_END = re.compile(r"(?://-----|\*\*\*).*")
 _DIAGNOSTIC = re.compile(r"\s*[^\s:]+:\d+:")
 _PROSE = re.compile(rf"\s*+(?!(?:{'|'.join(BARE_NAMES)})\b)(?:[\d\[(,*=-]|[A-Za-z_]\w*+(?!\.))")
+_ALIAS_LIKE = re.compile(r"[#!][A-Za-z_][\w$-]*(?: |$)|\w+ = affine_(?:map|set)<")
 _CARET = re.compile(r"\s*\^~*\s*$")
 _BRACKETS = {"(": 1, "[": 1, "{": 1, "<": 1, ")": -1, "]": -1, "}": -1, ">": -1}
 
@@ -72,6 +73,7 @@ class _TopLevel:
         self.skipped: list[int] = []
         self.cut: tuple[int, str] | None = None
         self.stray_brace = False
+        self.alias_lines: dict[str, int] = {}
 
     def read(self) -> _TopLevel:
         cursor = self.cursor
@@ -144,6 +146,7 @@ class _TopLevel:
                 break
             depth += _BRACKETS.get(token, 0)
             tokens.append(cursor.take())
+        self.alias_lines[name] = row + 1
         if tokens[1:2] == ["loc"]:
             self._locations.aliases[name] = " ".join(tokens[1:])
         try:
@@ -152,6 +155,21 @@ class _TopLevel:
             self.reader.problems.append(Problem(row + 1, f"the alias {quote(name)} is not understood: {damage}"))
             if token == END:
                 self.cut = row + 1, f"the alias {quote(name)}"
+
+    def damaged_lines(self) -> Iterator[Problem]:
+        """The skipped lines that are not other output, and the aliases that mean nothing."""
+        source, first = self._literals.source, self.statements[0][2]
+        is_indented = self.cursor.indent(first - 1) > 0 and any(source.shown(n)[:1] == "}" for n in self.skipped)
+        heading = max((line for line in self.skipped if line < first), default=0) if is_indented else 0
+        for line in self.skipped:
+            if (line > first and not self._in_log) or line == heading or _ALIAS_LIKE.match(source.shown(line)):
+                yield Problem(line, f"{quote(source.shown(line).strip())} is not an op")
+        for name, line in self.alias_lines.items():
+            try:
+                if self._literals.is_used(name):
+                    check_alias(self._literals.token(name))
+            except DamageError as damage:
+                yield Problem(line, f"the alias {quote(name)} is not understood: {damage}")
 
     def _resources(self) -> None:
         cursor, literals = self.cursor, self._literals
@@ -174,7 +192,9 @@ def _read_span(span: _Span, text: _Text, memo: Memo, locations: Locations) -> _T
         if attempt.cut or attempt.stray_brace:
             first, attempt = attempt, _TopLevel(span, text, memo, locations, True)
             if attempt.read().cut and not first.cut:
-                return first
+                attempt = first
+        if attempt.statements:
+            attempt.reader.problems += attempt.damaged_lines()
     except (LimitError, RecursionError) as error:
         cause = str(error) if isinstance(error, LimitError) else "regions, brackets and types together nest too deeply"
         raise PimvizError(cause, memo.literals.source.path, attempt.cursor.last_line()) from None
@@ -206,9 +226,6 @@ def read_sections(
                 cause = f"the file is cut off: it ends inside {what}, which begins at line {line}"
                 raise PimvizError(cause, source.path, len(source.lines))
             notes.append(Problem(span.stop, f"the dump is cut off: it ends inside {what}, which begins at line {line}"))
-        if found.statements and not in_log:
-            among_ops = [line for line in found.skipped if line > found.statements[0][2]]
-            notes += [Problem(line, f"{quote(source.shown(line).strip())} is not an op") for line in among_ops]
         if not found.statements:
             skipped += found.skipped
             problems += notes

@@ -53,6 +53,9 @@ class _Draft:
     starts_line: bool = True
     problem: str | None = None
     location: str = ""
+    results_apart: bool = False
+    last_row_start: int = 0
+    """How many of the tokens lie before the op's last line, if it has several."""
 
 
 class StatementReader:
@@ -85,6 +88,8 @@ class StatementReader:
         draft = _Draft(
             written[-1], dialect, depth, row, cursor.rows[end - 1], tokens, names, lines, [], [], starts_line
         )
+        if draft.row != row:
+            draft.results_apart = cursor.indent(draft.row) <= cursor.indent(row)
         return self._finish(draft)
 
     def _finish(self, draft: _Draft) -> Statement:
@@ -93,6 +98,10 @@ class StatementReader:
         bare_dialect = _dialect_of(draft.name, draft.dialect)
         form = self._memo.form(draft.tokens, bare_dialect)
         problem = draft.problem or (f"{quote(draft.opened[-1])} is not closed" if draft.opened else None)
+        if draft.results_apart and None in form.result_types:  # It has taken the next op for its own.
+            problem = problem or "it ends too soon, after '='"
+        elif draft.last_row_start and not draft.problem and (problem or form.problem):
+            form, problem = self._without_last_line(draft, form, problem or form.problem)
         if problem is not None or draft.location:
             form = dataclasses.replace(form, problem=problem or form.problem, location=draft.location)
         elif not (draft.regions or bare_dialect or form.problem) and self._is_one_line(draft):
@@ -102,6 +111,15 @@ class StatementReader:
         if problem is not None and self.unclosed is None and cursor.peek() == END:
             self.unclosed = statement
         return statement
+
+    def _without_last_line(self, draft: _Draft, form: Form, problem: str | None) -> tuple[Form, str | None]:
+        """Of a damaged op of several lines, names the last line if the damage may be there, and keeps a sound rest."""
+        if REGION in draft.tokens[draft.last_row_start :] or (draft.opened and self._cursor.peek() == END):
+            return form, problem
+        before = self._memo.form(draft.tokens[: draft.last_row_start], _dialect_of(draft.name, draft.dialect))
+        if before.problem is None or draft.name[0] == '"':
+            self.problems.append(Problem(draft.row + 1, f"the end of {form.name} is not understood: {problem}"))
+        return (before, None) if before.problem is None else (form, problem)
 
     def _is_one_line(self, draft: _Draft) -> bool:
         """Whether what has been read of the op is one whole line."""
@@ -119,7 +137,7 @@ class StatementReader:
                 if len(tokens) > MAX_OP_TOKENS:
                     raise LimitError(f"an op's lines hold more than the limit of {MAX_OP_TOKENS:,} tokens")
                 if not self._ends_at_line(draft):
-                    draft.row = cursor.rows[cursor.at]
+                    draft.row, draft.last_row_start = cursor.rows[cursor.at], len(tokens)
                 elif self._by_indent and boundaries.lacks_brace(cursor, cursor.indent(draft.first_row)):
                     draft.problem = "the brace that opens its region is missing"
                     self._read_region(draft)
@@ -196,11 +214,11 @@ class StatementReader:
                 self._read_familiar_lines(blocks, dialect, draft.depth + 1)
             token, self._region_row = cursor.peek(), draft.row
             if token == END or (self._by_indent and self._has_left(draft, blocks)):
-                draft.problem = "its region is not closed"
                 draft.row = blocks[-1].statements[-1][3] - 1 if blocks[-1].statements else draft.row
+                draft.problem = f"its region is not closed: a brace is missing at line {draft.row + 2}"
                 return
             if token == "}" and not (self._by_indent and self._is_inside(draft)):
-                draft.row = cursor.rows[cursor.at]
+                draft.row, draft.last_row_start = cursor.rows[cursor.at], len(draft.tokens)
                 cursor.at += 1
                 return
             if token[0] == "^":

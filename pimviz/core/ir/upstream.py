@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from pimviz.core.ir import affine_syntax
-from pimviz.core.ir.attributes import UNIT, Integer, Symbol
+from pimviz.core.ir.attributes import UNIT, Integer, Opaque, Symbol
+from pimviz.core.ir.damage import check_signs
 from pimviz.core.ir.dense import Dense
 from pimviz.core.ir.form import Argument, Header
 from pimviz.core.ir.limits import DamageError
@@ -208,6 +209,8 @@ def _global(op: Header) -> None:
     op.go_to_tail(1)
     if op.accept("="):
         value = UNIT if op.accept("uninitialized") else op.literals.attribute([op.take("a value")])
+        if isinstance(value, Opaque) and "<" not in value and value[0] != "#":
+            raise DamageError(f"expected a constant, not {quote(value)}")
         if isinstance(value, Dense):
             tensor = TensorType(getattr(type_, "shape", None), element_of(type_) or type_)
             value = Dense(value.literal, tensor, value.resource, op.literals.resources)
@@ -234,6 +237,20 @@ def _call(op: Header) -> None:
         raise DamageError("expected a function type with a type for each operand")
     op.form.operand_types = dict(zip(op.form.operands, signature.inputs, strict=True))
     op.form.result_types = signature.results
+
+
+@reads("func.return scf.yield affine.yield linalg.yield")
+def _terminator(op: Header) -> None:
+    if op.head:
+        op.form.operands.append(op.take_value())
+    while op.accept(","):
+        op.form.operands.append(op.take_value())
+    op.end()
+    types = op.literals.types(op.tail)
+    if len(types) != len(op.form.operands):
+        raise DamageError("expected a type for each operand")
+    op.form.operand_types = dict(zip(op.form.operands, types, strict=True))
+    op.form.groups = ("",) * len(types)
 
 
 def _parameters(op: Header, parts: list[list[Any]], attribute: str) -> tuple[Type, ...]:
@@ -271,7 +288,8 @@ def function(op: Header) -> None:
         item = op.take("a type")
         results = _parameters(op, split(item) if is_group(item, "(") else [[item]], "res_attrs")
     attributes["function_type"] = FunctionType(inputs, results or ())
-    for item in op.take_rest():
+    check_signs(rest := op.take_rest())
+    for item in rest:
         if item != REGION:
             extras.append(item)
         if is_group(item, "(") and values_in(item):  # `workgroup(%w : type)` and the like
