@@ -8,6 +8,7 @@ from plotly.subplots import make_subplots
 from pimviz.core.execution import Divergence, OutputTrace, first_divergence
 from pimviz.core.execution.data import Inputs
 from pimviz.core.execution.grids import Grid
+from pimviz.core.execution.mismatch import comparison_of
 from pimviz.core.ir import Dump
 from pimviz.plots import theme
 from pimviz.support.files import StrPath
@@ -40,7 +41,7 @@ def divergence(source: Divergence | OutputTrace | Dump | StrPath | None, inputs:
         for title, values in zip(titles, (found.expected_values, found.actual_values), strict=False)
     ]
     red = [[0, theme.COLOURS["fill"]], [1, theme.COLOURS["fault"]]]
-    wrong = grid.counts(found._wrong)
+    wrong = grid.counts(comparison_of(found).wrong)
     maps.append(
         go.Heatmap(
             z=wrong, zmin=0, zmax=1, colorscale=red, showscale=False, name=titles[2], hovertemplate=hover, **place

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import math
 import os
@@ -75,14 +76,14 @@ def as_array(given: Array, what: str) -> np.ndarray:
     return array
 
 
-def fits(array: np.ndarray, view: HostView) -> bool:
-    """Whether the array has the view's shape, but for dimensions of 1, or is all of its elements in one row."""
-    given, wanted = ([size for size in shape or () if size != 1] for shape in (array.shape, view.layout.shape))
-    return given == wanted or (array.ndim == 1 and array.size == view.layout.size)
+def fits(array: np.ndarray, shape: Any) -> bool:
+    """Whether the array has the shape, but for dimensions of 1, or is all of its elements in one row."""
+    given, wanted = ([size for size in each if size != 1] for each in (array.shape, shape))
+    return given == wanted or (array.ndim == 1 and array.size == math.prod(shape))
 
 
 def shaped(array: np.ndarray, view: HostView, what: str) -> np.ndarray:
-    if not fits(array, view):
+    if not fits(array, view.layout.shape or ()):
         raise PimvizError(f"{what} has the shape {array.shape}, but {view.name} has {view.layout.shape}")
     return array.reshape(view.layout.shape)  # type: ignore[arg-type]
 
@@ -98,10 +99,22 @@ def at_line(host: Host, line: int) -> Iterator[None]:
         raise PimvizError(error.cause, host.path, line) from error
 
 
-def load(host: Host, inputs: Inputs, seed: int = 0, *, hide_constants: bool = False) -> Loaded:
-    """With `hide_constants` every constant gets a stand-in, so that nothing computed gives a weight away."""
+def require_seed(seed: int) -> None:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise PimvizError(f"a seed is a whole number from 0 up, not {seed!r}")
+
+
+def fingerprint(*arrays: np.ndarray) -> bytes:
+    """Tells a run that was kept from one on other numbers, even if they come in the same file or array."""
+    digest = hashlib.blake2b()
+    for array in arrays:
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.digest()
+
+
+def load(host: Host, inputs: Inputs, seed: int = 0, *, hide_constants: bool = False) -> Loaded:
+    """With `hide_constants` every constant gets a stand-in, so that nothing computed gives a weight away."""
+    require_seed(seed)
     if host.size > MAX_MEMORY_BYTES:
         sizes = f"{format_bytes(host.size)}, over the limit of {format_bytes(MAX_MEMORY_BYTES)}"
         raise PimvizError(f"cannot be executed: the host's buffers take {sizes}", host.path)

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pimviz.core.dialects import Kind
-from pimviz.core.execution.data import Inputs, Loaded, load
+from pimviz.core.execution.data import Inputs, Loaded
 from pimviz.core.execution.elements import differ, index_of
-from pimviz.core.execution.mismatch import Mismatch
+from pimviz.core.execution.mismatch import Comparison, Mismatch, values_text
 from pimviz.core.execution.runs import Run
 from pimviz.core.execution.script import Script
 from pimviz.core.ir import Dump
 from pimviz.core.lowering.reach import extents
-from pimviz.support.files import StrPath
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -33,7 +32,7 @@ class Divergence(Mismatch):
     iteration: str
     value: str
     operand: str
-    _access: int
+    dump: Dump
 
     @property
     def headline(self) -> str:
@@ -44,7 +43,7 @@ class Divergence(Mismatch):
         return "\n  ".join(
             [
                 f"<Divergence: {self.headline}>",
-                f"{self.value}{list(self.index)} ({where}): {self._values_text()}",
+                f"{self.value}{list(self.index)} ({where}): {values_text(self)}",
                 f"{self.operand} is strided, and the chip takes it as one flat run",
                 *self.assumptions,
             ]
@@ -58,19 +57,8 @@ class _Difference(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def first_divergence(dump: Dump | StrPath, inputs: Inputs = None, *, seed: int = 0) -> Divergence | None:
-    """Runs the dump as written and as the chip does it, and gives the first op at which they part, or `None`.
-
-    The chip takes each operand as one flat run from its first element. `inputs` are as for `execute`. Cores run in
-    the order of the text, each until it blocks, so that no earlier divergence can have led to this one.
-    """
-    script = Script(dump)
-    loaded = load(script.host, inputs, seed)
-    loaded.warn()
-    return find_divergence(script, loaded, inputs)
-
-
 def find_divergence(script: Script, loaded: Loaded, inputs: Inputs = None) -> Divergence | None:
+    """Runs the dump as written and as the chip does it, and gives the first op at which they part."""
     # The two ways hold the same bytes until they part, so one run will do, which tries each strided step both ways.
     run = Run(script, loaded)
     reaches = [extents(script.unrolled, single) for single in script.single.values()]
@@ -142,8 +130,5 @@ def _divergence(script: Script, loaded: Loaded, inputs: Inputs, step: int, diffe
         actual_values=actual,
         assumptions=loaded.assumptions,
         dump=script.dump,
-        _wrong=np.asarray(wrong),
-        _access=access,
-        _inputs=inputs,
-        _seed=loaded.seed,
+        _comparison=Comparison(name, ("as written", "on the chip"), np.asarray(wrong), inputs, loaded.seed, access),
     )

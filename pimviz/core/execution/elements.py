@@ -71,3 +71,13 @@ def number_text(number: Any) -> str:
 
 def index_of(position: int, shape: Any) -> tuple[int, ...]:
     return tuple(int(each) for each in np.unravel_index(position, shape))
+
+
+def checked_index(index: Any, wrong: np.ndarray, name: str) -> tuple[int, ...]:
+    """An index, from a whole one, from a position in row-major order, or with `None` the first wrong element's."""
+    try:
+        if index is None or np.ndim(index) == 0:
+            return index_of(int(wrong.argmax()) if index is None else index, wrong.shape)
+        return index_of(int(np.ravel_multi_index(tuple(index), wrong.shape)), wrong.shape)
+    except (ValueError, TypeError) as error:
+        raise PimvizError(f"{name} has the shape {wrong.shape}, and so no element {index}") from error

@@ -1,30 +1,29 @@
-"""`trace_output`: from an output that differs from a reference, back to the ops that wrote it."""
+"""From an output that differs from a reference, back to the ops that wrote it."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pimviz.core.execution.data import Array, Inputs, Loaded, as_array, fits, load, shaped
-from pimviz.core.execution.elements import codec, differ, index_of, number_text
-from pimviz.core.execution.mismatch import Mismatch
+from pimviz.core.execution.data import Inputs, Loaded, as_array, fits, shaped
+from pimviz.core.execution.divergence import Divergence, find_divergence
+from pimviz.core.execution.elements import checked_index, codec, differ, index_of, number_text
+from pimviz.core.execution.mismatch import ATOL, RTOL, Comparison, Mismatch, values_text
 from pimviz.core.execution.origins import Link, Origins
 from pimviz.core.execution.runs import Run
 from pimviz.core.execution.script import Script
 from pimviz.core.ir import Dump
 from pimviz.core.memory import NONE
 from pimviz.support.errors import PimvizError
-from pimviz.support.files import StrPath
 from pimviz.support.units import plural
 
-RTOL, ATOL = 1e-3, 1e-4
-
+REFERENCE, AS_WRITTEN, EITHER_WAY = "reference", "as written", "as written and on the chip"
 NEVER_WRITTEN = "never written"
 _ORIGINS = {"argument": "input", "global": "constant"}
 _OP_COLUMNS = [
@@ -45,19 +44,47 @@ class OutputTrace(Mismatch):
     """
 
     output: int
-    line: int | None
-    verdict: str
-    ops: pd.DataFrame
-    sources: pd.DataFrame
+    dump: Dump
+    _follow: Callable[[], WayBack]
+
+    @cached_property
+    def _way_back(self) -> WayBack:
+        return self._follow()  # On first use, since it runs the dump again.
+
+    @property
+    def ops(self) -> pd.DataFrame:
+        return self._way_back.ops
+
+    @property
+    def sources(self) -> pd.DataFrame:
+        return self._way_back.sources
+
+    @property
+    def line(self) -> int | None:
+        return self._way_back.line
+
+    @property
+    def verdict(self) -> str:
+        return self._way_back.verdict
 
     @property
     def headline(self) -> str:
-        return f"Output {self.output} differs from the reference in {self._share_text()}"
+        name, share, against = f"output {self.output}", self._share_text(), self._comparison.sides[0]
+        if against == REFERENCE:
+            differs = f"Output {self.output} differs from the reference in {share}"
+            return differs if self.wrong else f"Every element of {name} matches the reference"
+        if against == AS_WRITTEN:
+            return (
+                f"The chip gets {share} of {name} wrong"
+                if self.wrong
+                else f"The chip gets every element of {name} right"
+            )
+        return f"Output {self.output} is NaN in {share}" if self.wrong else f"The chip computes {name} as the dump says"
 
     def __repr__(self) -> str:
         shown = self.ops[["core", "line", "op", "buffer", "index", "as_written", "on_chip", "fault"]]
         table = shown.to_string(index=False, max_rows=_SHOWN_OPS).splitlines() if len(shown) else []
-        element = f"{list(self.index)}: {self._values_text()}"
+        element = f"{list(self.index)}: {values_text(self)}"
         return "\n  ".join([f"<OutputTrace: {self.headline}>", element, self.verdict, *table, *self.assumptions])
 
 
@@ -68,38 +95,20 @@ class Compared(NamedTuple):
     expected: np.ndarray
     actual: np.ndarray
     wrong: np.ndarray
+    sides: tuple[str, str]
 
 
-@np.errstate(all="ignore")
-def trace_output(
-    dump: Dump | StrPath,
-    reference: Array | Sequence[Array],
-    inputs: Inputs = None,
-    *,
-    output: int | None = None,
-    index: int | Sequence[int] | None = None,
-    rtol: float = RTOL,
-    atol: float = ATOL,
-    seed: int = 0,
-    flat: bool = True,
-) -> OutputTrace | None:
-    """Leads from an element that differs from the `reference` back to the ops that wrote it. `None` if none differs.
-
-    `reference` is an array or a `.npy` file, or a list with one for each output, computed from the same `inputs`. It
-    is compared with what the chip gives, or without `flat` with the dump as written. The element is the first that
-    `numpy.isclose` rejects, unless `index` names one.
-    """
-    script = Script(dump)
-    loaded = load(script.host, inputs, seed)
-    loaded.warn()
-    tracer = Tracer(script, loaded, flat, inputs)
-    compared = tracer.compare(reference, output, rtol, atol)
-    first = next((each for each in compared if each.wrong.any()), compared[0])
-    return tracer.trace(first, index) if index is not None or first.wrong.any() else None
+class WayBack(NamedTuple):
+    ops: pd.DataFrame
+    sources: pd.DataFrame
+    line: int | None
+    verdict: str
 
 
 @dataclass
 class Tracer:
+    """The runs of one dump on one set of inputs, each made when it is first needed."""
+
     script: Script
     loaded: Loaded
     flat: bool = True
@@ -107,23 +116,44 @@ class Tracer:
 
     @cached_property
     def outputs(self) -> list[np.ndarray]:
-        return Run(self.script, self.loaded, self.flat).finish()
+        with np.errstate(all="ignore"):
+            return Run(self.script, self.loaded, self.flat).finish()
 
+    @cached_property
+    def divergence(self) -> Divergence | None:
+        return find_divergence(self.script, self.loaded, self.inputs)
+
+    @cached_property
+    def _against_itself(self) -> list[Compared]:
+        """Against the dump as written. NaN is wrong too: nothing wrote it."""
+        parts = bool(self.flat and self.script.strided.any() and self.divergence)
+        with np.errstate(all="ignore"):
+            written = Run(self.script, self.loaded).finish() if parts else self.outputs
+        sides = (AS_WRITTEN, "on the chip") if parts else (EITHER_WAY, EITHER_WAY)
+        return [
+            Compared(number, meant, got, np.asarray(differ(meant, got) | (got != got)), sides)
+            for number, (meant, got) in enumerate(zip(written, self.outputs, strict=True))
+        ]
+
+    @np.errstate(all="ignore")
     def compare(
         self, reference: Any, output: int | None = None, rtol: float = RTOL, atol: float = ATOL
     ) -> list[Compared]:
         """Each output that has a reference, or else only `output`."""
-        compared = []
+        views, path = self.script.host.outputs, self.script.host.path
+        if not views or (output is not None and output not in range(len(views))):
+            raise PimvizError(f"has {plural(len(views), 'output')}, so there is no output {output or 0}", path)
+        if reference is None:
+            return self._against_itself if output is None else [self._against_itself[output]]
+        compared, sides = [], (REFERENCE, "on the chip" if self.flat else AS_WRITTEN)
         for number, expected in self._references(reference, output).items():
             actual = self.outputs[number]
             wrong = ~np.isclose(actual, expected, rtol, atol, equal_nan=True)
-            compared.append(Compared(number, expected, actual, np.asarray(wrong)))
+            compared.append(Compared(number, expected, actual, np.asarray(wrong), sides))
         return compared
 
     def _references(self, reference: Any, output: int | None) -> dict[int, np.ndarray]:
         views, path = self.script.host.outputs, self.script.host.path
-        if not views or (output is not None and output not in range(len(views))):
-            raise PimvizError(f"has {plural(len(views), 'output')}, so there is no output {output or 0}", path)
         listed = isinstance(reference, list | tuple) and all(
             isinstance(e, np.ndarray | str | os.PathLike) for e in reference
         )
@@ -134,15 +164,30 @@ class Tracer:
             arrays = {number: as_array(reference[number], f"reference {number}") for number in numbers}
         else:
             array = as_array(reference, "the reference")
-            fitting = [number for number, view in enumerate(views) if fits(array, view)] or [0]
+            fitting = [number for number, view in enumerate(views) if fits(array, view.layout.shape or ())] or [0]
             if output is None and len(fitting) > 1:
                 raise PimvizError(f"the reference has the shape of outputs {fitting}; say which, with output=", path)
             arrays = {fitting[0] if output is None else output: array}
         return {number: shaped(array, views[number], "the reference") for number, array in arrays.items()}
 
     def trace(self, compared: Compared, index: int | Sequence[int] | None = None) -> OutputTrace:
-        """The way back from an element, which by default is the first wrong one."""
-        script, at = self.script, _checked(index, compared)
+        """Of an element, which by default is the first wrong one."""
+        at = checked_index(index, compared.wrong, f"output {compared.output}")
+        name = self.script.host.outputs[compared.output].name
+        return OutputTrace(
+            output=compared.output,
+            index=at,
+            expected_values=compared.expected.copy(),
+            actual_values=compared.actual.copy(),
+            assumptions=self.loaded.assumptions,
+            dump=self.script.dump,
+            _comparison=Comparison(name, compared.sides, compared.wrong, self.inputs, self.loaded.seed),
+            _follow=partial(self._way_back, compared, at),
+        )
+
+    @np.errstate(all="ignore")
+    def _way_back(self, compared: Compared, at: tuple[int, ...]) -> WayBack:
+        script = self.script
         origins = Origins(script, self.flat, script.unrolled.outputs[compared.output], at)
         written, outputs = self._values(origins.links, False)
         on_chip = self._values(origins.links, True)[0] if script.strided.any() else written
@@ -152,21 +197,7 @@ class Tracer:
         for frame, repeated in ((ops, ["op", "buffer", "fault", "operand"]), (sources, ["origin"])):
             frame[repeated] = frame[repeated].astype("category")
             frame.attrs["source"] = script.host.path and str(script.host.path)
-        return OutputTrace(
-            output=compared.output,
-            index=at,
-            line=line,
-            verdict=verdict,
-            ops=ops,
-            sources=sources,
-            expected_values=compared.expected,
-            actual_values=compared.actual,
-            assumptions=self.loaded.assumptions,
-            dump=script.dump,
-            _wrong=compared.wrong,
-            _inputs=self.inputs,
-            _seed=self.loaded.seed,
-        )
+        return WayBack(ops, sources, line, verdict)
 
     def _values(self, links: list[Link], flat: bool) -> tuple[list[np.ndarray], list[np.ndarray]]:
         """The elements of each link straight after its step, and the outputs."""
@@ -224,17 +255,6 @@ class Tracer:
             place = unrolled.weights[weight]
             rows.append(("weight", *self._element(place.buffer, place.byte_offset), place.layout.size or 0))
         return list(dict.fromkeys(rows))
-
-
-def _checked(index: Any, compared: Compared) -> tuple[int, ...]:
-    """An index, from a whole one or from a position in row-major order."""
-    shape = compared.actual.shape
-    try:
-        if index is None or np.ndim(index) == 0:
-            return index_of(int(compared.wrong.argmax()) if index is None else index, shape)
-        return index_of(int(np.ravel_multi_index(tuple(index), shape)), shape)
-    except (ValueError, TypeError) as error:
-        raise PimvizError(f"output {compared.output} has the shape {shape}, and so no element {index}") from error
 
 
 def _verdict(

@@ -1,0 +1,129 @@
+"""A program's instructions beside their notes, and where the two disagree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pimviz.core.isa import code_of
+from pimviz.core.isa.addresses import addresses
+from pimviz.core.isa.opcodes import OP_NAMES, Op
+from pimviz.core.isa.resolver.operands import HAS_OPERAND, IS_GLOBAL
+from pimviz.core.model import Compiled, Operation
+from pimviz.support.errors import PimvizError
+
+_NOTED_OPS = np.array([Op[name] if name != "VER" else Op.NOP for name in Operation.__members__], np.uint8)
+_ADDRESSES = {"destination": "writes to", "source": "reads from", "source2": "reads its second operand from"}
+_BITS = 8
+
+
+class Finding(NamedTuple):
+    """A fault of one instruction, whatever values come of it. `cause` goes on from the instruction as its subject."""
+
+    core: int
+    pc: int
+    op: str
+    rule: str
+    cause: str
+
+    @property
+    def message(self) -> str:
+        return f"{self.op} at core {self.core}, pc {self.pc:,} {self.cause}"
+
+
+class _Field(NamedTuple):
+    """One thing that both say of each instruction. `words` has a place for its value."""
+
+    words: str
+    own: np.ndarray
+    noted: np.ndarray
+
+
+class Instructions:
+    """An entry for each instruction but `sldi` and `setbw`: its `rows` in the program, and its `notes`.
+
+    `addresses` and `is_local` have a row for the operand that is written, and for each of the two that are read.
+    """
+
+    def __init__(self, compiled: Compiled) -> None:
+        self.rows, self.notes = compiled.pairs
+        self._program, self._code, self._records = compiled.program, code_of(compiled.program), compiled.notes.records
+        own = self._code.records
+        if len(wide := np.flatnonzero((own["ibiw"] > _BITS) | (own["obiw"] > _BITS))):
+            cause = "sets elements of more than a byte, but the notes' addresses count a byte an element"
+            raise self._error_at(wide[0], cause)
+        resolved = addresses(self._program)
+        self.ops = resolved.ops
+        self.addresses = np.ascontiguousarray(resolved.address.T)
+        self.is_local = (HAS_OPERAND & ~IS_GLOBAL).T[:, self.ops]
+        self.reads = resolved.bytes.max(axis=1) if len(self.ops) else np.zeros(0, np.int64)
+        self.writes = self.reads.copy()
+        products = self.entries_of(Op.MVMUL)
+        self.reads[products] = self._records["length"][self.notes[products]]
+        self.writes[products] = self._records["output_length"][self.notes[products]]
+        self.with_relu = np.zeros(len(self.ops), bool)
+        self.with_relu[products] = own["relu"][self.rows[products]] != 0
+        self.disagreeing = np.flatnonzero(
+            np.any([each.own != each.noted for each in self._fields(slice(None))], axis=0)
+        )
+
+    def entries_of(self, *ops: Op) -> np.ndarray:
+        return np.flatnonzero(np.isin(np.arange(len(Op)), ops)[self.ops])
+
+    def peers(self, entries: np.ndarray) -> np.ndarray:
+        return self._code.records["core"][self.rows[entries]]
+
+    def constants(self, entries: np.ndarray) -> np.ndarray:
+        """The value of each `lldi`, or the bound of each `vrsu` or `vrsl`. The notes add a fraction, and a bound."""
+        own, noted = self._code.records["imm"][self.rows[entries]], self._records["imm"][self.notes[entries]]
+        return np.where((self.ops[entries] != Op.LLDI) | (own == np.trunc(noted)), noted, own)
+
+    def _fields(self, entries: slice) -> Iterator[_Field]:
+        ops, notes, rows = self.ops[entries], self.notes[entries], self.rows[entries]
+
+        def noted(field: str) -> np.ndarray:
+            return self._records[field][notes]
+
+        meant = _NOTED_OPS[noted("operation")]
+        yield _Field("is a {}", ops, meant)
+        for operand, (field, verb) in enumerate(_ADDRESSES.items()):
+            # In global memory, a negative address names a tensor, and the program has the offset alone.
+            start = noted(field).astype(np.int64)
+            start[IS_GLOBAL[ops, operand] & (start < 0)] = 0
+            start += noted(field + "_offset")
+            own, both = self.addresses[operand, entries], HAS_OPERAND[ops, operand] & HAS_OPERAND[meant, operand]
+            yield _Field(verb + " {:,}", own, np.where(both, start, own))
+        yield _Field("takes {:,} elements", self.reads[entries], noted("length"))
+        yield _Field("has `relu` {:d}", self.with_relu[entries], np.zeros(len(ops), bool))
+        for words, own_field, field, has in (
+            ("names core {}", "core", "peer", (ops == Op.SEND) | (ops == Op.RECV)),
+            ("fills with {:g}", "imm", "imm", ops == Op.LLDI),
+        ):
+            pair = np.zeros((2, len(ops)))
+            pair[:, has] = self._code.records[own_field][rows[has]], np.trunc(self._records[field][notes[has]])
+            yield _Field(words.replace("{}", "{:.0f}"), *pair)
+
+    def disagreement(self, entry: int) -> str | None:
+        """Such as "reads from 523, but by its note it reads from 522"."""
+        for number, (words, own, noted) in enumerate(self._fields(slice(entry, entry + 1))):
+            if own[0] != noted[0]:
+                said = [OP_NAMES[value[0]] if number == 0 else value[0].item() for value in (own, noted)]
+                return f"{words.format(said[0])}, but by its note it {words.format(said[1])}"
+        return None
+
+    def locate(self, entry: int) -> tuple[int, int, str]:
+        """Its core, pc and op."""
+        return *self._code.locate(self.rows[entry]), OP_NAMES[self.ops[entry]]
+
+    def finding(self, entry: int, rule: str, cause: str) -> Finding:
+        return Finding(*self.locate(entry), rule, cause)
+
+    def error(self, entry: int, cause: str) -> PimvizError:
+        return self._error_at(self.rows[entry], cause)
+
+    def _error_at(self, row: int, cause: str) -> PimvizError:
+        core, pc = self._code.locate(row)
+        op = OP_NAMES[self._code.records["op"][row]]
+        return PimvizError(f"{op} {cause}", self._program.path, place=f"core {core}, instruction {pc}")
