@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pimviz.core.isa.opcodes import EVENT_COUNTERS, REGISTERS
+from pimviz.support.compiling import stage  # noqa: F401
 
 Record = Any
 
