@@ -21,7 +21,7 @@ _HOMES = {
     "core.execution": ["execute", "first_divergence", "trace_output", "verify"],
     "core.trace": ["Trace", "read_trace"],
     "core.sim": ["read_peer_report", "simulate"],
-    "analysis.timing": ["critical_path", "energy", "stalls", "traffic"],
+    "analysis.timing": ["critical_path", "energy", "events_in", "stalls", "traffic"],
     "analysis.sweeps": ["read_sweep", "sensitivity", "sweep"],
     "analysis.scheduling": ["Schedule", "TaskGraph", "read_graph", "schedule", "task_graph"],
     "analysis.matching": ["find", "match_instructions", "match_intrinsic", "signature"],

@@ -5,6 +5,8 @@ from typing import Any
 
 _HOMES = {
     "overview": ["instruction_mix"],
+    "layers": ["layer_graph", "layer_lanes", "layer_ranking"],
+    "crossbars": ["crossbar_map", "layer_tiles"],
     "strided": ["strided_view"],
     "memory": ["live_bytes", "memory_map", "peaks"],
     "addresses": ["program_memory"],

@@ -183,6 +183,22 @@ def reopened(workspace: Workspace) -> Workspace:
     return fresh
 
 
+def with_parts(workspace: Workspace, chip: Chip | None = None, model: StrPath | None = None) -> Workspace:
+    """The workspace with another chip or ONNX file. What it has read of its other files is shared."""
+    old = inputs_of(workspace)
+    contents = old.contents if chip is None else old.contents.with_chip(chip.path)
+    given = old.given if chip is None else {name: part for name, part in old.given.items() if name != "trace"}
+    other = Workspace(
+        workspace.path,
+        contents.with_onnx(Path(model)) if model else contents,
+        **given | {"chip": chip or given.get("chip")},
+    )
+    inputs_of(other).named_onnx = Path(model) if model else old.named_onnx
+    kept = inputs_of(other).adopt(old, list(old.stamps)) & {"dumps", "program"} & vars(workspace).keys()
+    vars(other).update({part: vars(workspace)[part] for part in kept})
+    return other
+
+
 def inputs_of(workspace: Workspace) -> Inputs:
     return workspace._inputs
 

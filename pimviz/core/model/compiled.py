@@ -8,6 +8,7 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -36,6 +37,9 @@ _SOURCES = {
 }
 
 
+_ATTACHED: WeakValueDictionary[int, Compiled] = WeakValueDictionary()
+
+
 class Compiled:
     """A member whose file is missing raises a `PimvizError` that says how to get it."""
 
@@ -60,6 +64,7 @@ class Compiled:
                 fresh.set_aside["notes"] = self.set_aside["notes"]
             elif not (has_same_layers and "pairs" in known):
                 fresh.attach_to(fresh.program)
+            _ATTACHED[id(fresh.program)] = fresh
         return fresh
 
     def _path(self, part: str) -> Path:
@@ -74,6 +79,7 @@ class Compiled:
     def attach_to(self, program: Program) -> Program:
         """Have the program find its layers here, when they are first asked for."""
         attach_layers(program, self._layers_or_warning if self.files.notes else None)
+        _ATTACHED[id(program)] = self
         return program
 
     @cached_property
@@ -187,3 +193,9 @@ class Compiled:
         _ = self.has_onnx
         if self.files.notes or self.files.mapping:
             _ = self.placement
+
+
+def attached_to(program: Program) -> Compiled | None:
+    """The compile that gave the program its layers, while a workspace still holds it and all that it has read."""
+    compiled = _ATTACHED.get(id(program))
+    return compiled if compiled is not None and vars(compiled).get("program") is program else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pimviz.core.isa import Program, detect, has_layers, layers_of
-from pimviz.core.model.compiled import Compiled
+from pimviz.core.model.compiled import Compiled, attached_to
 from pimviz.core.model.files import Files, find_files
 from pimviz.core.model.nodes import INPUT, Node
 from pimviz.core.trace import Trace, event_layers
@@ -93,8 +93,9 @@ def compiled_of(source: Any, model: StrPath | None = None) -> Compiled | None:
     elif isinstance(source, Model):
         compiled = source._compiled
     elif isinstance(source, Program):
-        files = files_at(source.path) if source.path else None
-        compiled = Compiled(files, source) if files and files.program == source.path else None
+        compiled = attached_to(source)
+        if compiled is None and source.path and (files := files_at(source.path)) and files.program == source.path:
+            compiled = Compiled(files, source)
     elif hasattr(type(source), "model"):  # A workspace, which lies above this package.
         try:
             return compiled_of(source.model or (None if source.dumps else source.path), model)

@@ -73,6 +73,7 @@ class NoteReader:
                     raise stream.error(f"the notes of core {core} must be an array, or null", offset)
                 self._add(notes or [])
             self._starts.append(self._count)
+            self._advanced()
         self._table.resize((self._count, len(FIELDS)), refcheck=False)
         return self._table.view(NOTE).reshape(-1), np.array(self._starts, np.int64)
 
