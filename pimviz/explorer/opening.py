@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import difflib
-import math
 import os
-from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -25,21 +21,10 @@ from pimviz.core.ir.stages import stages_of
 from pimviz.core.isa import Chip, Program, read_chip
 from pimviz.core.sim import PeerReport
 from pimviz.core.trace import Trace
-from pimviz.explorer.core import TABS
 from pimviz.explorer.session import Session
-from pimviz.support.errors import PimvizError, quote
-from pimviz.workspace import Workspace, load
+from pimviz.support.errors import PimvizError
+from pimviz.workspace.workspace import Workspace, contents_of, given_parts, has_program, inputs_of, load, reopened
 
-_WHOLE_NUMBERS = ("core", "line", "step", "pc")
-_TEXTS = ("stage", "value", "run", "typed")
-_KEYS = (
-    *_WHOLE_NUMBERS,
-    *_TEXTS,
-    "tab",
-    "task",
-    "window",
-    "cores",
-)  # Screens add more, so only a near miss is refused.
 _TAB_OF_PART = {"graph": "schedule", "generator": "generators"}
 _TAB_OF_COLUMN = {
     "strides": "strided",
@@ -51,17 +36,32 @@ _TAB_OF_COLUMN = {
 
 
 def open_session(
-    source: Any, *, chip: Any = None, reference: object = None, inputs: object = None, again: bool = False
+    source: Any, *, chip: Any = None, reference: object = None, inputs: object = None, before: Workspace | None = None
 ) -> Session:
-    """With `again`, a result that came from files is replaced by what those files hold now."""
+    """With the workspace that was open `before`, what came from files is replaced by what those files hold now."""
     if chip is not None and not isinstance(chip, Chip):
         chip = read_chip(chip)
-    session = _session_of(source, chip)
-    old = session.workspace
-    if again and old.path is not None and not isinstance(source, str | os.PathLike):
-        session.workspace = load(old.path, old._given.get("chip"))
+    if before is None or before.path is None:
+        session = _session_of(source, chip)
+    elif isinstance(source, str | os.PathLike):
+        session = _session_of(reopened(before), None)
+    else:
+        session = replace(_session_of(source, chip), workspace=reopened(before))
     session.subject, session.reference, session.inputs = source, reference, inputs
+    session.files.note(*inputs_of(session.workspace).stamps, *_files_of(session.baseline))
+    for given in (reference, inputs):
+        session.files.note(*map(Path, filter(_is_path, given if isinstance(given, list | tuple) else [given])))
     return session
+
+
+def _is_path(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _files_of(side: object) -> list[Path]:
+    if isinstance(side, Workspace):
+        return list(inputs_of(side).stamps)
+    return [path] if isinstance(path := getattr(side, "path", None), Path) else []
 
 
 def _session_of(source: Any, chip: Chip | None) -> Session:
@@ -92,10 +92,10 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
         question = "find" if "pattern" in source.attrs else "instructions"
         return Session(_workspace_of(source, chip), selection={"tab": "patterns", "question": question})
     if is_sweep(source) or is_ranking(source):
-        return on("sweep", _swept(source, Workspace()))
+        return on("sweep", _swept(source, Workspace()), programs=sweep_inputs(source)[0])
     workspace = _workspace_of(source, chip)
     if workspace.sweep is not None:
-        return on("sweep", _swept(workspace.sweep, workspace))
+        return on("sweep", _swept(workspace.sweep, workspace), programs=sweep_inputs(workspace.sweep)[0])
     return Session(workspace, selection=_first_tab(source, workspace))
 
 
@@ -110,7 +110,7 @@ def _reported_on(report: PeerReport, chip: Chip | None) -> Workspace:
 
 
 def _first_tab(source: Any, workspace: Workspace) -> dict[str, Any]:
-    if isinstance(source, Trace) or workspace._contents.trace is not None:
+    if isinstance(source, Trace) or contents_of(workspace).trace is not None:
         return {"tab": "timeline"}
     columns = source.columns if isinstance(source, pd.DataFrame) else ()
     tabs = [tab for column, tab in _TAB_OF_COLUMN.items() if column in columns]
@@ -120,12 +120,12 @@ def _first_tab(source: Any, workspace: Workspace) -> dict[str, Any]:
 
 def _swept(frame: pd.DataFrame, holder: Workspace) -> Workspace:
     """The workspace that holds a sweep, with the sweep's first program and its chip if it has none of its own."""
-    if holder._has_program or holder.dumps:
+    if has_program(holder) or holder.dumps:
         return holder
     programs, chip = sweep_inputs(frame)
     program = next(iter(programs.values()), None)
     path = None if program is None else program.path
-    contents = replace(holder._contents, program=path, chip=chip.path if path else None)
+    contents = replace(contents_of(holder), program=path, chip=chip.path if path else None)
     parts = {"program": program, "chip": chip, "sweep": frame if is_sweep(frame) else None}
     return Workspace(holder.path or path, contents, name=None if holder.path or path else "sweep", **parts)
 
@@ -138,7 +138,9 @@ def _workspace_of(source: Any, chip: Chip | None) -> Workspace:
         case str() | os.PathLike():
             return load(source, chip)
         case Workspace():
-            return source if chip is None else Workspace(path, source._contents, **source._given | {"chip": chip})
+            return (
+                source if chip is None else Workspace(path, contents_of(source), **given_parts(source) | {"chip": chip})
+            )
         case Dump():
             return Workspace(path, Contents(dumps=(path,) if path else ()), dumps=stages_of(source), chip=chip)
         case Program():
@@ -160,38 +162,3 @@ def _workspace_of(source: Any, chip: Chip | None) -> Workspace:
         case pd.DataFrame() if source.attrs.get("source"):
             return load(Path(source.attrs["source"]), chip or source.attrs.get("chip"))
     raise PimvizError(f"a {type(source).__name__} cannot be shown: give a path, a Workspace or a result of pimviz")
-
-
-def checked_selection(selection: Mapping[str, Any]) -> dict[str, Any]:
-    """The selection as plain JSON, without the parts that are `None`. A tab may be given by its title."""
-    parts = {key: _plain(value) for key, value in selection.items() if value is not None}
-    for key, value in parts.items():
-        if key not in _KEYS and (near := difflib.get_close_matches(str(key), _KEYS, 1, cutoff=0.8)):
-            raise PimvizError(f"the selection has no key {quote(key)}; did you mean {near[0]!r}?")
-        if key in _WHOLE_NUMBERS:
-            if not isinstance(value, Real) or not float(value).is_integer():
-                raise PimvizError(f"the selection's {key} must be a whole number, not {quote(value)}")
-            parts[key] = int(float(value))
-        if key in _TEXTS and not isinstance(value, str):
-            raise PimvizError(f"the selection's {key} must be text, not {quote(value)}")
-    if not parts.get("value", "%").startswith("%"):
-        parts["value"] = "%" + parts["value"]
-    if "window" in parts and not _is_window(parts["window"]):
-        raise PimvizError(f"the selection's window must be (from_ns, to_ns), not {quote(parts['window'])}")
-    if "tab" in parts:
-        tab = next((name for name, title in TABS.items() if str(parts["tab"]).lower() in (name, title.lower())), None)
-        if tab is None:
-            raise PimvizError(f"there is no tab {quote(parts['tab'])}; there are {', '.join(TABS)}")
-        parts["tab"] = tab
-    return parts
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    return [_plain(item) for item in value] if isinstance(value, tuple | list) else value
-
-
-def _is_window(window: Any) -> bool:
-    is_pair = isinstance(window, list) and len(window) == 2
-    return is_pair and all(isinstance(end, Real) and math.isfinite(end) for end in window) and window[0] < window[1]

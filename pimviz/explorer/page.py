@@ -1,62 +1,159 @@
-"""Putting a session's answers, the script and the style sheet into one page."""
+"""The report's page: the views of a session, with the script, the style sheet and plotly.js."""
 
 from __future__ import annotations
 
 import base64
 import functools
-from collections.abc import Mapping
+import os
+from collections import deque
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from pimviz import __version__
 from pimviz.core.ir import without_collection
-from pimviz.explorer import assets, frame, wire
-from pimviz.explorer.answers import answer
-from pimviz.explorer.core import QUERIES
+from pimviz.explorer import answers, assets
+from pimviz.explorer.catalog import SCREENS, screens_of
+from pimviz.explorer.expression import Expression, call
+from pimviz.explorer.keys import PLACE
+from pimviz.explorer.scene import Scene
+from pimviz.explorer.selection import settle
 from pimviz.explorer.session import Session
+from pimviz.explorer.view import Amendment
+from pimviz.explorer.wire import Parcel
 from pimviz.support.progress import progress
 
-FORMAT = 1
+FORMAT = 2
 """The version of the page's layout. A report carries its own script, so it opens whatever pimviz is installed."""
 
 _COMPRESSION = 6
-_EARLY_BYTES = 200_000
-"""How much of the smallest answers comes before the script, and so is ready for the first screen."""
+_PARCEL_BYTES = 1 << 18
+"""Small values are compressed together up to this size, since they are much alike."""
 
 
-def render(session: Session, selection: Mapping[str, Any]) -> str:
+def render(session: Session, selection: Mapping[str, Any], title: str | None = None, note: str | None = None) -> str:
     """The report's HTML, opening on `selection`."""
     opened_on = session.selection
     session.selection, session.live = {**opened_on, **selection}, False
     try:
+        session.selection = dict(settle(session, session.selection).scene.selection)
         with without_collection():
-            answers = sorted(_answers(session).items(), key=lambda item: len(item[1]))
+            store = _Store(session)
+            root = answers.outline(session) | {"selection": session.selection, "title": title, "note": note}
+            parcels = store.closed(root | {"places": _places(session, store)})
     finally:
         session.selection, session.live = opened_on, True
-    total = 0
-    early = sum((total := total + len(packed)) <= _EARLY_BYTES for _, packed in answers)
-    scripts = [screen.script for stage in session.stages for screen in frame.screens_of(session, stage)]
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
     return environment.get_template("page.html.jinja").render(
-        name=session.workspace.name,
+        name=title or session.workspace.name,
         version=__version__,
         format=FORMAT,
         style=assets.style(),
-        script=assets.script("shell/report.js", scripts),
-        contents={"keys": [key for key, _ in answers]},
-        answers=[base64.b64encode(packed).decode("ascii") for _, packed in answers],
-        early=early,
+        script=assets.script(),
+        parcels=[base64.b64encode(packed).decode("ascii") for packed in parcels],
+        plotly=base64.b64encode(assets.plotly_js(_COMPRESSION)).decode("ascii"),
     )
 
 
-def _answers(session: Session) -> dict[str, bytes]:
-    names = {function: name for name, function in QUERIES.items()}
-    calls = {wire.key(names[function], given): (function, given) for function, given in frame.embedded(session)}
-    hidden = session.folders()
-    packed = {}
-    with progress("Writing the report", len(calls)) as done:
-        for key, (function, given) in calls.items():
-            packed[key] = wire.pack(answer(functools.partial(function, session, **given)), _COMPRESSION, hidden)
-            done(len(packed))
-    return packed
+class _Store:
+    """The values of expressions, and of all that those refer to, each packed once. A handle is a value's number."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._handles: dict[str, int] = {}
+        self._waiting: deque[Expression[Any]] = deque()
+        self._places: list[tuple[int, int]] = []
+        self._parcels: list[Parcel | bytes] = [Parcel(self.handle)]
+
+    def handle(self, expression: Expression[Any]) -> int:
+        if expression.key not in self._handles:
+            self._handles[expression.key] = len(self._handles)
+            self._waiting.append(expression)
+        return self._handles[expression.key]
+
+    def flush(self) -> None:
+        while self._waiting:
+            value = answers.attempt(functools.partial(self._session.value, self._waiting.popleft()))
+            if isinstance(parcel := self._parcels[-1], bytes):
+                self._parcels.append(parcel := Parcel(self.handle))
+            self._places.append((len(self._parcels) - 1, parcel.add(value)))
+            if parcel.size > _PARCEL_BYTES:
+                self._parcels[-1] = parcel.packed(_COMPRESSION, _folders(self._session))
+
+    def closed(self, root: dict[str, Any]) -> list[bytes]:
+        """Every parcel. The last holds `root`, with the place of each value."""
+        last = Parcel(self.handle)
+        last.add({"data": root | {"values": self._places}})
+        hidden = _folders(self._session)
+        return [
+            each if isinstance(each, bytes) else each.packed(_COMPRESSION, hidden) for each in (*self._parcels, last)
+        ]
+
+
+def _places(session: Session, store: _Store) -> list[dict[str, Any]]:
+    """Each stage, and each other run that a screen leads to, with the handles of its screens' views."""
+    places: list[dict[str, Any]] = [{"stage": name} if name else {} for name in session.stages]
+    more = [session.selection]
+    for stage in session.stages.values():
+        scene = Scene(session, {**session.selection, "stage": stage.name}).selecting(program=None, changes=None)
+        for name in screens_of(session, stage).values():
+            more += answers.attempt(lambda: list(SCREENS[name].runs(scene))).get("data", [])  # noqa: B023
+    for patch in more:
+        place = {"stage": session.default_stage.name} | {key: patch[key] for key in PLACE if patch.get(key)}
+        places += [place] if place not in places and place["stage"] else []
+    found = []
+    with progress("Writing the report", len(places)) as done:
+        for place in places:
+            screens = screens_of(session, Scene(session, place).stage).values()
+            held = {name: call(_held, session.itself, place, name, session.selection) for name in screens}
+            handles = {name: store.handle(views) for name, views in held.items()}
+            found.append({**place, "views": handles, "context": store.handle(call(_context, session.itself, place))})
+            store.flush()
+            done(len(found))
+    return found
+
+
+def _context(session: Session, place: dict[str, Any]) -> dict[str, Any]:
+    return answers.context(Scene(session, place))
+
+
+def _held(session: Session, place: dict[str, Any], name: str, opened_on: dict[str, Any]) -> list[Any]:
+    screen, scene = SCREENS[name], Scene(session, place)
+    keys = [key for key in screen.keys if key not in screen.scripted]
+    patches: list[Any] = [{}]
+    if all(opened_on.get(key) == place.get(key) for key in PLACE):
+        patches.append({key: opened_on[key] for key in keys if key in opened_on})
+    listed = answers.attempt(lambda: list(screen.held(scene))).get("data", [])
+    views = {_identity(patch): patch for patch in [*patches, *listed] if not isinstance(patch, Amendment)}
+    amendments = [
+        {"selection": dict(_given(each.selection)), "amendment": each} for each in listed if isinstance(each, Amendment)
+    ]
+    return [*(_entry(name, scene, dict(_given(patch))) for patch in views.values()), *amendments]
+
+
+def _entry(name: str, scene: Scene, patch: dict[str, Any]) -> dict[str, Any]:
+    def made() -> dict[str, Any]:
+        view = answers.view_of(name, scene.selecting(**patch))
+        return {"view": replace(view, frame=None) if view.script_makes_frame else view, "code": answers.code_of(view)}
+
+    return {"selection": patch, **answers.attempt(made)}
+
+
+def _given(patch: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    return ((key, patch[key]) for key in sorted(patch) if patch[key] is not None)
+
+
+def _identity(patch: Mapping[str, Any]) -> str:
+    return str([(key, str(value)) for key, value in _given(patch)])
+
+
+def _folders(session: Session) -> list[str]:
+    """The absolute folders of the inputs, longest first. A report leaves them out of every text."""
+    sources = [session.workspace, session.baseline, *session.programs.values()]
+    roots = [path for source in sources if isinstance(path := getattr(source, "path", source), Path)]
+    files = [path for path in session.files.stamps if not any(root in path.parents for root in roots)]
+    parents = {form.parent for path in roots + files for form in (path.absolute(), path.resolve())}
+    return sorted((f"{parent}{os.sep}" for parent in parents if parent.name), key=len, reverse=True)

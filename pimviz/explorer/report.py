@@ -6,9 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pimviz.explorer.opening import checked_selection, open_session
+from pimviz.explorer.opening import open_session
 from pimviz.explorer.page import render
+from pimviz.explorer.selection import checked_selection
 from pimviz.support.files import StrPath, write_text
+from pimviz.workspace.workspace import read_all
 
 __all__ = ["render", "write_report"]
 
@@ -21,16 +23,19 @@ def write_report(
     reference: object = None,
     inputs: object = None,
     selection: Mapping[str, Any] | None = None,
+    title: str | None = None,
+    note: str | None = None,
 ) -> Path:
     """Write one HTML file with every screen that `source` has data for, and give its path.
 
     `source` is anything that `explore` takes, or an explorer. The report opens on `selection`, by default the
-    explorer's. Input that cannot be read raises `PimvizError`, and leaves an older file as it was.
+    explorer's, under a `title` and a `note` of yours. Input that cannot be read raises `PimvizError`, and leaves an
+    older file as it was.
     """
     if (session := getattr(source, "_session", None)) is not None:
         selection = source.selection if selection is None else selection  # type: ignore[attr-defined]
     else:
         session = open_session(source, chip=chip, reference=reference, inputs=inputs)
-    session.workspace._read_all()
-    write_text(path, render(session, checked_selection(selection or {})))
+    read_all(session.workspace)
+    write_text(path, render(session, checked_selection(selection or {}), title, note))
     return Path(path)

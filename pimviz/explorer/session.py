@@ -1,28 +1,29 @@
-"""One explorer's or one report's source: its workspace, stages and runs, and what has been computed from them."""
+"""One explorer's or one report's source: its workspace and stages, and what has been computed from them."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Hashable
+from collections import OrderedDict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-import pandas as pd
-
-import pimviz
 from pimviz.core.ir import Dump
-from pimviz.core.trace import Trace
-from pimviz.support.errors import PimvizError, quote
-from pimviz.workspace import Workspace
+from pimviz.core.isa import Program
+from pimviz.explorer.expression import Expression, given
+from pimviz.explorer.inputs import InputFiles
+from pimviz.explorer.origins import origin
+from pimviz.support.errors import PimvizError
+from pimviz.workspace.workspace import Workspace, given_parts, has_run
 
 T = TypeVar("T")
 
 PROGRAM = "program"
-"""The name of the stage that holds the workspace's program or trace, and of its run."""
+"""The name of the stage that holds the workspace's program or trace."""
 
-_LOWERED = "lowered "
+_REMEMBERED = {"named": 24, "other": 256}
+"""How many values are kept. Named ones, such as runs, are large, and must not be pushed out by a zoom's figures."""
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,6 @@ class Stage:
 
     name: str | None
     kind: Literal["dump", "program", "none"]
-    run: str | None = None
-    """The run that Timeline shows: the workspace's own if it has one, or else that of pimviz's lowering."""
 
 
 @dataclass(eq=False)
@@ -43,84 +42,95 @@ class Session:
     baseline: object = None
     """What Compare holds the workspace against: a `Dump`, a `Trace` or a `Workspace`."""
     reference: object = None
-    """A right output to hold the dump's against: an array, or the path of a `.npy` file."""
+    """A right output to hold the source's against: an array, or the path of a `.npy` file."""
     inputs: object = None
     """The inputs that `reference` was computed from: arrays, or the paths of `.npy` files."""
+    programs: dict[str, Program] = field(default_factory=dict)
+    """The programs of a sweep. The selection's `program` names one."""
     selection: dict[str, Any] = field(default_factory=dict)
-    """Where to open. A report must hold what this needs."""
-    runs: dict[str, Callable[[], Trace]] = field(default_factory=dict)
-    """More runs by name, such as the points of a sweep."""
-    points: dict[str, str] = field(default_factory=dict)
-    """For each run that is a point of a sweep, the Python that gives it."""
-    state: dict[str, Any] = field(default_factory=dict)
-    """What a screen keeps between queries, under its tab's name. A value with `close` is closed with the session."""
+    """Where to open."""
     live: bool = True
-    """False while a report is written: a screen that has nothing to show without Python does not apply."""
-    _computed: dict[Hashable, Any] = field(default_factory=dict)
+    """False while a report is written: controls that need Python are then left out."""
+    kept: dict[type, Any] = field(default_factory=dict)
+    files: InputFiles = field(default_factory=InputFiles)
+    _origins: dict[int, Expression[Any]] = field(default_factory=dict)
+    _values: dict[str, OrderedDict[str, Any]] = field(default_factory=lambda: {k: OrderedDict() for k in _REMEMBERED})
 
     @cached_property
-    def stages(self) -> list[Stage]:
-        own = PROGRAM if self.workspace._has_run else None
-        stages = [Stage(name, "dump", own or self.lowered_run(name)) for name in self.workspace.dumps]
-        return [*stages, Stage(PROGRAM, "program", own)] if own else stages or [Stage(None, "none")]
+    def stages(self) -> dict[str | None, Stage]:
+        stages = [Stage(name, "dump") for name in self.workspace.dumps]
+        stages += [Stage(PROGRAM, "program")] if has_run(self.workspace) else []
+        return {stage.name: stage for stage in stages or [Stage(None, "none")]}
 
     @cached_property
     def default_stage(self) -> Stage:
         """The last dump, or else the only stage."""
-        return next((stage for stage in reversed(self.stages) if stage.kind == "dump"), self.stages[-1])
+        stages = list(self.stages.values())
+        return next((stage for stage in reversed(stages) if stage.kind == "dump"), stages[-1])
 
-    def stage(self, name: str | None) -> Stage:
-        return next((stage for stage in self.stages if stage.name == name), self.default_stage)
+    @cached_property
+    def source(self) -> Expression[Workspace]:
+        return origin(self.workspace).named("workspace")
 
-    def dump(self, stage: str) -> Dump:
-        if stage not in self.workspace.dumps:
-            raise PimvizError(f"there is no stage {quote(stage)}")
-        return self.workspace.dumps[stage]
+    @property
+    def itself(self) -> Expression[Session]:
+        """For a function that needs the session to make data for the page."""
+        return given(self, "session", lambda: "session")
 
-    def trace(self, run: str) -> Trace:
-        """A run by name, simulated on first use."""
-        if run == PROGRAM and self.workspace.trace is not None:
-            return self.workspace.trace
-        if run.startswith(_LOWERED):
-            dump = self.dump(run.removeprefix(_LOWERED))
-            return self.once(run, lambda: pimviz.simulate(pimviz.lower(dump, self.workspace.chip), self.workspace.chip))
-        if run not in self.runs:
-            raise PimvizError(f"there is no run {quote(run)}")
-        return self.once(("run", run), self.runs[run])
+    def origin(self, result: T) -> Expression[T]:
+        """A result that was handed in, such as the `baseline`, with the Python that gives it again."""
+        if id(result) not in self._origins:
+            self._origins[id(result)] = origin(result, given_parts(self.workspace).get("program"))
+        return self._origins[id(result)]
 
-    def lowered_run(self, stage: str) -> str | None:
-        """The name of the run of pimviz's lowering of a dump, if the dump has cores."""
-        return _LOWERED + stage if self.dump(stage)._core_ids() else None
+    def part(self, name: str) -> Expression[Any]:
+        """The workspace's `program`, `chip`, `trace`, `graph`, `generator` or `sweep`."""
+        if name in given_parts(self.workspace) and (name != "chip" or len(given_parts(self.workspace)) > 1):
+            return self.origin(getattr(self.workspace, name)).named(name)
+        return self.source.attribute(name)
 
-    def findings(self, stage: str) -> pd.DataFrame:
-        """`check` of a dump, or of the program."""
-        source = self.workspace.program if stage == PROGRAM else self.dump(stage)
-        return self.once(("findings", stage), lambda: pimviz.check(source, self.workspace.chip))
+    def dump(self, stage: str) -> Expression[Dump]:
+        if "dumps" in given_parts(self.workspace):
+            return self.origin(self.workspace.dumps[stage]).named("dump")
+        return self.source.attribute("dumps").item(stage).named("dump")
 
-    def folders(self) -> list[str]:
-        """The absolute folders of the inputs, longest first. A report leaves them out of every text."""
-        others = [other.workspace for other in self.state.get("compare", {}).values()]
-        sources = [self.workspace, self.baseline, self.workspace.chip, *others, *(other.chip for other in others)]
-        paths = [getattr(source, "path", source) for source in sources]
-        parents = {
-            form.parent for path in paths if isinstance(path, Path) for form in (path.absolute(), path.resolve())
-        }
-        return sorted((f"{parent}{os.sep}" for parent in parents if parent.name), key=len, reverse=True)
+    def file(self, path: str | Path) -> Expression[str]:
+        """The path of a file that a screen reads. Reload watches it, and the report names it."""
+        self.files.note(Path(path))
+        return given(str(path), f"file {path}", lambda: repr(str(path)))
 
-    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """`compute()`, the first time that `key` is asked for. A `PimvizError` is remembered too."""
-        if key not in self._computed:
+    def value(self, expression: Expression[T]) -> T:
+        """The expression's value, which is remembered. So is a `PimvizError`."""
+        if not expression.arguments:
+            return expression.function()
+        kind = "other" if expression.name is None else "named"
+        values = next((each for each in self._values.values() if expression.key in each), self._values[kind])
+        if expression.key not in values:
             try:
-                self._computed[key] = compute()
+                values[expression.key] = self.afresh(expression)
             except PimvizError as error:
-                self._computed[key] = error.with_traceback(None)
-        if isinstance(result := self._computed[key], PimvizError):
+                values[expression.key] = error.with_traceback(None)
+            if len(values) > _REMEMBERED[kind]:
+                values.popitem(last=False)
+        values.move_to_end(expression.key)
+        if isinstance(result := values[expression.key], PimvizError):
             raise result
         return result
 
+    def afresh(self, expression: Expression[T]) -> T:
+        return expression.function(*map(self.value, expression.arguments))
+
+    def keep(self, make: Callable[[], T]) -> T:
+        """The one instance of the class `make`, which outlives Reload. Its `close`, if any, is called at the end."""
+        assert isinstance(make, type)
+        if make not in self.kept:
+            self.kept[make] = make()
+        return self.kept[make]
+
     def close(self) -> None:
-        for kept in self.state.values():
+        for kept in self.kept.values():
             if hasattr(kept, "close"):
                 kept.close()
-        self.state.clear()
-        self._computed.clear()
+        self.kept.clear()
+        for values in self._values.values():
+            values.clear()

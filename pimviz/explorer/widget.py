@@ -1,38 +1,53 @@
-"""The widget: it answers the page's queries, and holds the selection."""
+"""The widget: it holds the selection, and answers the page."""
 
 from __future__ import annotations
 
 import os
+import tempfile
 import time
-from typing import Any
+import warnings
+from collections import OrderedDict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import anywidget
 import numpy as np
+import pandas as pd
 import traitlets
 from IPython.display import display
 
-from pimviz.explorer import assets, frame, wire
-from pimviz.explorer.answers import answer
-from pimviz.explorer.catalog import SCREENS
-from pimviz.explorer.core import QUERIES, typed_path
-from pimviz.explorer.opening import checked_selection, open_session
-from pimviz.explorer.report import render
+import pimviz
+from pimviz.explorer import answers, assets
+from pimviz.explorer.expression import Expression
+from pimviz.explorer.opening import open_session
+from pimviz.explorer.page import render
+from pimviz.explorer.parts import pictures_in
+from pimviz.explorer.reloading import carried
+from pimviz.explorer.scene import typed_path
+from pimviz.explorer.selection import Settled, checked_selection, settle
 from pimviz.explorer.session import Session
 from pimviz.explorer.summary import summary
-from pimviz.support.bundled import example
-from pimviz.support.errors import PimvizError
+from pimviz.explorer.view import View
+from pimviz.explorer.wire import Parcel
+from pimviz.plots.theme import as_figure
+from pimviz.support.bundled import DESCRIPTIONS, example
+from pimviz.support.errors import PimvizError, PimvizWarning
 from pimviz.support.progress import watching
-from pimviz.workspace import Workspace
+from pimviz.workspace.workspace import Workspace, changed_on_disk
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 _COMPRESSION = 1
 _PROGRESS_SECONDS = 0.25
+_MOST_HANDLES = 20_000
 _TO_TYPE = "memref<1x16x32xf32> [0, 4, 8] [1, 6, 12] [1, 1, 1]"
 
 
 class Explorer(anywidget.AnyWidget):
     """Linked screens on one source. `selection` can be read, set and observed; `select` changes a part of it."""
 
-    _esm = f"export default {assets.script('shell/widget.js', [screen.script for screen in SCREENS])};"
+    _esm = assets.script()
     _css = assets.style()
 
     selection = traitlets.Dict().tag(sync=True)
@@ -59,63 +74,155 @@ class Explorer(anywidget.AnyWidget):
         """What is on show."""
         return self._session.workspace
 
+    @property
+    def frame(self) -> pd.DataFrame | None:
+        """The frame behind the main picture of the open screen, for the present selection. The CSV link saves it."""
+        frame = self._view().frame
+        return None if frame is None else self._session.value(frame).copy()
+
+    @property
+    def figure(self) -> go.Figure | None:
+        """The main picture of the open screen, for the present selection; `None` on a screen of text."""
+        figure = self._view().figure
+        return None if figure is None else as_figure(self._session.value(figure))
+
+    @property
+    def code(self) -> str:
+        """Python that runs by itself, and sets `frame` and `figure` to what this explorer has."""
+        return answers.code_of(self._view())
+
     def select(self, **parts: Any) -> None:
-        """Change part of the selection, as in `select(core=3, tab="memory")`. `None` clears a part."""
-        self.selection = self.selection | parts
+        """Change part of the selection, as in `select(core=3, tab="memory")`. `None` clears a part.
+
+        What the source does not have, such as a core past its last, is left out with a `PimvizWarning`.
+        """
+        selection = checked_selection(self.selection | parts)
+        if "task" in selection and "task" in parts and "tab" not in parts:
+            selection["tab"] = "schedule"
+        settled = settle(self._session, selection)
+        if "tab" not in parts and settled.scene.get("stage") != selection.get("stage") and "stage" in parts:
+            del selection["tab"]  # The stage that was asked for lacks the open tab.
+            settled = settle(self._session, selection)
+        self._take(selection, settled)
 
     def reload(self) -> None:
-        """Read the files again, and keep the selection. If they cannot be read, raise, and go on showing the old."""
-        self._open(self._source, self._options, again=True)
-        self.send({"opened": True, "kept": True})
+        """Read what has changed, and keep the selection. If it cannot be read, raise, and go on showing the old."""
+        old = self._session
+        self._open(self._source, self._options, old)
+        selection, notices = carried(self.selection, old, self._session)
+        self.send({"opened": True, "kept": True, "selection": selection, "notices": notices})
+        self.selection = selection
 
     def close(self) -> None:
         """Remove the explorer from the notebook, and free what it has read and computed."""
         if hasattr(self, "_session"):
-            self._session.close()
-            self._session, self._source, self._options = Session(Workspace()), None, {}
+            self._open(None, {})
         super().close()
 
-    def _open(self, source: object, options: dict[str, object], again: bool = False) -> None:
+    def _view(self) -> View:
+        settled, view = answers.shown(self._session, self.selection)
+        self._take(self.selection, settled)
+        return view
+
+    def _take(self, selection: dict[str, Any], settled: Settled) -> None:
+        for why in settled.refused.values():
+            warnings.warn(why, PimvizWarning, stacklevel=3)
+        self.selection = {key: value for key, value in settled.scene.selection.items() if key in selection}
+
+    def _open(self, source: object, options: dict[str, object], old: Session | None = None) -> None:
         """Show `source`. If it cannot be read, what is open stays and the error is raised; or else the error shows."""
         try:
-            session, problem = open_session(source, again=again, **options), None
-            frame.describe(session)  # Reads what the tabs depend on, which may fail.
+            session, problem = open_session(source, before=old and old.workspace, **options), None
+            answers.outline(session)  # Reads what the tabs depend on, which may fail.
         except PimvizError as error:
             if self._source is not None and self._problem is None:
                 raise
             session, problem = Session(Workspace()), str(error)
+        if old is not None:
+            session.kept, old.kept = old.kept, {}
         self._session.close()
         self._session, self._source, self._options, self._problem = session, source, options, problem
         self._headlines: dict[str, str] = {}
+        self._handles: OrderedDict[str, Expression[Any]] = OrderedDict()
 
     def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
         if "headline" in message:
             self._remember_headline(message["tab"], message["headline"])
             return
+        if message["name"] == "plotly":
+            self.send({"id": message["id"]}, [assets.plotly_js(_COMPRESSION)])
+            return
         self._reported_at = time.monotonic()
         with watching(self._report_progress):
             try:
-                result = answer(lambda: self._query(message["name"], message["args"]))
+                result = answers.attempt(lambda: getattr(self, f"_answer_{message['name']}")(**message["args"]))
             except KeyboardInterrupt:
                 result = {"error": "Interrupted."}
-        self.send({"id": message["id"]}, [wire.pack(result, _COMPRESSION)])
+        parcel = Parcel(self._handle_of)
+        if "error" in (failure := answers.attempt(lambda: parcel.add(result))):
+            parcel.add(failure)
+        self.send({"id": message["id"]}, [parcel.packed(_COMPRESSION)])
 
-    def _query(self, name: str, arguments: dict[str, Any]) -> object:
-        if name == "frame":
-            paths = {"path": _text_of(self._source) or _text_of(self.workspace.path)}
-            paths["chip"] = _text_of(self._options.get("chip"))
-            return frame.describe(self._session) | {"problem": self._problem, "selection": {}, **paths}
-        if name == "open":
-            self._open_from_page(**arguments)
-            return None
-        if name == "report":
-            return np.frombuffer(render(self._session, arguments["selection"]).encode(), np.uint8)
-        return QUERIES[name](self._session, **{key: value for key, value in arguments.items() if value is not None})
+    def _handle_of(self, expression: Expression[Any]) -> str:
+        self._handles[expression.key] = expression
+        self._handles.move_to_end(expression.key)
+        if len(self._handles) > _MOST_HANDLES:
+            self._handles.popitem(last=False)
+        return expression.key
 
-    def _open_from_page(
-        self, path: str = "", chip: str = "", name: str = "", reload: bool = False, typed: bool = False
-    ) -> None:
-        if reload or (self._problem and (path, chip) == (self._source, _text_of(self._options.get("chip")))):
+    def _expression(self, handle: str) -> Expression[Any]:
+        if handle not in self._handles:
+            raise PimvizError("The source has been read again since this was drawn")
+        return self._handles[handle]
+
+    def _answer_outline(self) -> dict[str, Any]:
+        return answers.outline(self._session) | {
+            "problem": self._problem,
+            "path": _text_of(self._source) or _text_of(self.workspace.path),
+            "chip": _text_of(self._options.get("chip")),
+            "reloadable": self.workspace.path is not None,
+            "examples": list(DESCRIPTIONS.items()),
+        }
+
+    def _answer_view(self, selection: dict[str, Any]) -> dict[str, Any]:
+        selection = checked_selection(selection)
+        answer = answers.attempt(lambda: answers.shown(self._session, selection))
+        settled, view = answer.get("data") or (settle(self._session, selection), None)
+        context = answers.context(settled.scene)
+        return {"view": view, "error": answer.get("error"), "refused": settled.refused, "context": context}
+
+    def _answer_value(self, handle: str) -> Any:
+        return self._session.value(self._expression(handle))
+
+    def _answer_act(self, handle: str) -> Any:
+        return self._session.afresh(self._expression(handle))
+
+    def _answer_code(self, selection: dict[str, Any]) -> str:
+        return answers.code_of(answers.shown(self._session, selection)[1])
+
+    def _answer_frame(self, selection: dict[str, Any]) -> Any:
+        frame = answers.shown(self._session, selection)[1].frame
+        return frame and self._session.value(frame)
+
+    def _answer_saved(self, selection: dict[str, Any], picture: str, format: str, width: str) -> np.ndarray:
+        view = answers.shown(self._session, selection)[1]
+        spec = self._session.value(next(each for each in pictures_in(view.body) if each.name == picture).figure)
+        with tempfile.TemporaryDirectory() as folder:
+            path = pimviz.plots.save(as_figure(spec), Path(folder, "figure").with_suffix(f".{format}"), width)
+            return np.fromfile(path, np.uint8)
+
+    def _answer_changed(self) -> bool:
+        return self._session.files.changed() or changed_on_disk(self.workspace)
+
+    def _answer_report(self, selection: dict[str, Any], title: str, note: str) -> np.ndarray:
+        return np.frombuffer(render(self._session, selection, title or None, note or None).encode(), np.uint8)
+
+    def _answer_reload(self, selection: dict[str, Any]) -> None:
+        self.selection = selection
+        self.reload()
+
+    def _answer_open(self, path: str = "", chip: str = "", name: str = "", typed: bool = False) -> None:
+        if self._problem and (path, chip) == (self._source, _text_of(self._options.get("chip"))):
             return self.reload()
         if typed:
             self._open(_TO_TYPE, {})
@@ -123,7 +230,7 @@ class Explorer(anywidget.AnyWidget):
             self._open(example(name) if name else typed_path(path), {"chip": typed_path(chip) or None})
         else:
             raise PimvizError("Type a path first")
-        self.send({"opened": True, "selection": self._session.selection})
+        self.send({"opened": True, "selection": self._session.selection, "notices": []})
         return None
 
     def _report_progress(self, label: str, fraction: float) -> None:
@@ -148,6 +255,10 @@ class Explorer(anywidget.AnyWidget):
             self._headlines[tab] = headline
             for output in filter(None, self._summaries):
                 output.update(self._summary(), raw=True)
+
+
+def session_of(explorer: Explorer) -> Session:
+    return explorer._session
 
 
 def _text_of(path: object) -> str:

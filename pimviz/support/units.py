@@ -29,6 +29,11 @@ def format_pj(pj: float) -> str:
     return _scaled(pj, 1000, ("pJ", "nJ", "µJ", "mJ", "J"))
 
 
+def percent(share: float) -> str:
+    """`0.256` gives "26%". A part is never rounded to "0%" or "100%"."""
+    return "<1%" if 0 < share < 0.005 else ">99%" if 0.995 <= share < 1 else f"{math.floor(100 * share + 0.5)}%"
+
+
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
     """`plural(1200, "core")` gives "1,200 cores"."""
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"

@@ -38,6 +38,56 @@ def chromium():
         browser.close()
 
 
+PIXEL = """(element, [x, y, axes]) => {
+  const { layout } = element.firstChild;
+  element.scrollIntoView({ block: "nearest" });
+  const box = element.querySelector(`.nsewdrag[data-subplot="${axes}"]`).getBoundingClientRect();
+  const [across, up] = axes.match(/[xy]\\d*/g).map((axis, at) => {
+    const [from, to] = layout[`${axis[0]}axis${axis.slice(1)}`].range;
+    return ([x, y][at] - from) / (to - from);
+  });
+  return [box.left + across * box.width, box.bottom - up * box.height];
+}"""
+
+
+class Picture:
+    """One figure in the page. Places are in the units of its axes; `axes` names a subplot, such as "x2y2"."""
+
+    def __init__(self, screen, name):
+        self.screen, self.mouse = screen, screen.page.mouse
+        self.element = screen.root.get_by_role("img", name=name, exact=True)
+
+    def figure(self):
+        """The `data` and `layout` that plotly has drawn."""
+        plain = "(_, value) => (ArrayBuffer.isView(value) ? [...value] : value)"
+        script = f"({{firstChild: {{data, layout}}}}) => JSON.stringify({{data, layout}}, {plain})"
+        return json.loads(self.element.evaluate(script))
+
+    def point(self, x, y, axes="xy"):
+        self.mouse.move(*self.element.evaluate(PIXEL, [float(x), float(y), axes]))
+
+    def click(self, x, y, axes="xy"):
+        self.point(x, y, axes)
+        self.mouse.down()
+        self.mouse.up()
+        return self.screen.settle()
+
+    def hover(self, x, y, axes="xy"):
+        """The text of the label that shows there."""
+        self.point(x, y, axes)
+        label = self.screen.root.locator(".hoverlayer .hovertext, .pv-tip:not([hidden])").first
+        self.screen.page.wait_for_timeout(120)
+        return label.evaluate(
+            "(e) => [...e.querySelectorAll('.line')].map((l) => l.textContent).join('\\n') || e.textContent"
+        )
+
+    def wheel(self, x, y, delta, axes="xy"):
+        """A negative `delta` zooms in."""
+        self.point(x, y, axes)
+        self.mouse.wheel(0, delta)
+        return self.screen.settle()
+
+
 class Screen:
     """One explorer in a page. Each action returns once the explorer has finished drawing."""
 
@@ -59,6 +109,9 @@ class Screen:
     def click(self, locator, **options):
         locator.click(**options)
         return self.settle()
+
+    def picture(self, name):
+        return Picture(self, name)
 
     def tab(self, title):
         return self.click(self.root.get_by_role("tab", name=title, exact=True))

@@ -1,131 +1,134 @@
-// What a screen knows of the explorer: the selection, the source's stages, and Python's answers.
+// What a screen knows of the explorer: the selection, the source's outline, and the values that Python has.
 
 import { History } from "./history.js";
-import { queryKey, unpack } from "./wire.js";
+import { clearing, placed, refusal } from "./selection.js";
 
-/** These name things of one stage, so they do not survive a change of stage. */
-const OF_A_STAGE = ["line", "value", "step", "pc", "task"];
+/** @import { Context, Data, Handle, Host, Outline, Selection, Stage } from "./types.js" */
+
+const REMEMBERED_VALUES = 96;
 
 export class App {
-  /** `host` is the widget or the report: `{live, fetch(name, args), holds(key), publish(selection), shown(tab, headline)}`. */
-  constructor(host, selection, onchange) {
+  /**
+   * @param {Host} host @param {Selection} selection
+   * @param {{changed(): void, notice(text: string): void, busy(work: () => unknown): Promise<void>}} frame
+   */
+  constructor(host, selection, frame) {
     this.host = host;
     this.live = host.live;
+    this.frame = frame;
     this.history = new History(selection);
-    this.onchange = onchange;
-    this.answers = new Map();
-    this.info = null;
+    /** @type {Map<Handle, Promise<Data>>} */
+    this.values = new Map();
+    /** @type {Outline} */
+    this.outline = { name: "", stages: [], stage: null, tabs: [], screens: {}, keys: [], dark: {} };
+    /** That of the view last drawn. @type {Context | null} */
+    this.context = null;
+    /** @type {{from: string, to: string} | null} */
     this.detour = null;
   }
 
-  /** Only what is set: a missing key is undefined. */
+  get isOpen() {
+    return this.outline.stages.length > 0;
+  }
+
+  /** Only what is set: a missing key is undefined. @returns {Selection} */
   get selection() {
     return this.history.current;
   }
 
-  /** The selected stage's entry of `info.stages`. */
+  /** @returns {Stage} */
   get stageInfo() {
-    const { stages, stage } = this.info;
-    return stages.find(({ name }) => name === this.selection.stage) ?? stages.find(({ name }) => name === stage);
+    const { stages } = this.outline;
+    return stages.find(({ name }) => name === this.selection.stage) ?? stages[0];
   }
 
   get stage() {
     return this.stageInfo.name;
   }
 
-  /** The name of the run on show, or null if there is none. */
-  get run() {
-    return this.selection.run ?? this.stageInfo.run;
-  }
-
+  /** @returns {string} */
   get tab() {
-    const { screens } = this.stageInfo;
-    return [this.selection.tab, ...this.info.tabs.map(({ name }) => name)].find((tab) => tab in screens);
+    return this.selection.tab;
   }
 
+  /** @param {string} tab */
   has(tab) {
-    return this.info.tabs.some(({ name }) => name === tab);
+    return this.outline.tabs.some(({ name }) => name === tab);
   }
 
+  /** @param {string} tab */
   title(tab) {
-    return this.info.tabs.find(({ name }) => name === tab).title;
+    return this.outline.tabs.find(({ name }) => name === tab)?.title ?? tab;
   }
 
-  /** Change part of the selection; null clears a key. `gesture` is for a zoom or a slider: see `History.set`. */
+  get keysOfStage() {
+    return this.outline.keys.filter((key) => key.of_stage).map(({ name }) => name);
+  }
+
+  /**
+   * Change part of the selection; null clears a key. The moves of a `gesture`, such as a zoom, are one step back.
+   * @param {Selection} patch
+   */
   select(patch, { gesture = false, amend = false } = {}) {
-    this.setSelection(this.patched(patch), { gesture: gesture && Object.keys(patch).join(), amend });
+    const stage = patch.stage ?? placed(this.outline, { ...this.selection, ...patch }, false).stage;
+    const stale = stage === this.stage ? {} : clearing(this.keysOfStage);
+    this.setSelection({ ...this.selection, ...stale, ...patch }, { gesture: gesture ? Object.keys(patch).join() : "", amend });
   }
 
+  /** @param {Selection} selection @param {{gesture?: string, amend?: boolean}} [options] */
   setSelection(selection, options) {
-    if (this.history.set(this.settled(selection), options)) this.changed();
+    const picked = selection.stage !== this.selection.stage && selection.tab === this.selection.tab;
+    if (this.history.set(this.isOpen ? placed(this.outline, selection, picked) : selection, options)) this.changed();
   }
 
-  /** Begin again, for another source. */
-  restart(selection) {
-    this.history = new History(selection);
-    this.info = null;
-  }
-
+  /** @param {number} step */
   go(step) {
     if (this.history.go(step)) this.changed();
   }
 
   changed() {
     this.host.publish(this.selection);
-    this.onchange();
+    this.frame.changed();
   }
 
-  /** Open a tab. If it led to another stage, and nothing was selected there, the next tab leads back. */
+  /** Open a tab. If it led to another stage, and nothing was selected there, the next tab leads back. @param {string} tab */
   openTab(tab) {
     const { detour, selection } = this;
-    const isBack = detour !== null && detour.to === selection.stage && !OF_A_STAGE.some((key) => key in selection);
+    const isBack = detour !== null && detour.to === selection.stage && !this.keysOfStage.some((key) => key in selection);
     const from = isBack ? detour.from : selection.stage;
     this.select({ tab, ...(isBack && { stage: from }) });
     this.detour = this.selection.stage === from ? null : { from, to: this.selection.stage };
   }
 
-  patched(patch) {
-    const stage = patch.stage ?? this.settled({ ...this.selection, ...patch }).stage;
-    const stale = (stage ?? null) === (this.selection.stage ?? null) ? [] : OF_A_STAGE.map((key) => [key, null]);
-    return { ...this.selection, ...Object.fromEntries(stale), ...patch };
+  /** The value that a handle stands for. Do not change it: others get the same object. @param {Handle} handle */
+  load(handle) {
+    const value = this.values.get(handle) ?? this.host.value(handle);
+    this.values.delete(handle);
+    this.values.set(handle, value);
+    value.catch(() => this.values.delete(handle));
+    if (this.values.size > REMEMBERED_VALUES) this.values.delete(/** @type {Handle} */ (this.values.keys().next().value));
+    return value;
   }
 
-  /** The selection with a stage and a tab that go together. A tab that the stage lacks leads to a stage that has it. */
-  settled(selection) {
-    if (!this.info) return selection;
-    const named = (name) => this.info.stages.find((stage) => stage.name === name);
-    const stages = [named(selection.stage), named(this.info.stage), ...[...this.info.stages].reverse()].filter(Boolean);
-    const picked = selection.stage !== this.selection.stage && selection.tab === this.selection.tab;
-    const stage = (!picked && stages.find(({ screens }) => selection.tab in screens)) || stages[0];
-    const tab = [selection.tab, ...this.info.tabs.map(({ name }) => name)].find((name) => name in stage.screens);
-    return { ...selection, stage: stage.name, tab };
-  }
-
-  /** A query's answer, asked for once. Do not change it: other screens get the same object. */
-  ask(name, args = {}) {
-    const key = queryKey(name, args);
-    if (!this.answers.has(key)) {
-      const answer = this.call(name, args);
-      this.answers.set(key, answer);
-      answer.catch(() => this.answers.get(key) === answer && this.answers.delete(key));
+  /** For each key that names what the stage lacks, the reason. @param {Selection} selection */
+  async refusals(selection) {
+    /** @type {Record<string, string>} */
+    const refused = {};
+    for (const [key, handle] of Object.entries(this.context?.limits ?? {})) {
+      const core = "core" in refused ? undefined : selection.core;
+      const why = (selection[key] ?? null) !== null && refusal(await this.load(handle), selection[key], core);
+      if (why) refused[key] = why;
     }
-    return this.answers.get(key);
+    return refused;
   }
 
-  /** A query's answer, asked for afresh. */
-  async call(name, args = {}) {
-    return unpack(await this.host.fetch(name, args));
-  }
-
-  /** Whether `ask` can answer this: always in the widget, and in the report if the answer was embedded. */
-  can(name, args = {}) {
-    return this.live || this.host.holds(queryKey(name, args));
-  }
-
-  /** Ask again which stages and tabs there are: after a query that added some, say. */
-  async refresh() {
-    this.info = await this.call("frame");
-    this.history.set(this.settled({ ...this.info.selection, ...this.selection }), { amend: true });
+  /** Ask again what the source has. Back and forward begin anew, unless the history is `kept`. @param {Selection} selection */
+  async reopen(selection, kept = true) {
+    this.values.clear();
+    this.outline = await this.host.outline();
+    if (!kept) this.history = new History({});
+    const first = { ...this.outline.selection, ...selection };
+    this.history.set(placed(this.outline, first, false), { amend: true });
     this.changed();
   }
 }

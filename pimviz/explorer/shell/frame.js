@@ -1,42 +1,42 @@
 // The frame around every screen, the same in the widget and in the report.
 
-import { h, replace, s } from "./dom.js";
-import { button, code, errorBox, facts, link, section, textBox } from "./parts.js";
-import { stripLines } from "../screens/source/strip.js";
 import { App } from "./app.js";
-import { CLEARED, drawTabs, drawWhere, stepStage } from "./bar.js";
-import { csvBlob, download, pngBlob, svgBlob } from "./export.js";
+import { chipKeys, drawChips, drawTabs, drawWhere, stepStage } from "./bar.js";
+import { h, replace } from "./dom.js";
+import { drawFooter, offerReport } from "./footer.js";
 import { jump } from "./jump.js";
 import { Panel } from "./panel.js";
+import { button, code, errorBox, facts, link, section, textBox } from "./parts.js";
+import { clearing } from "./selection.js";
 import { startPage } from "./start.js";
 import { InputError } from "./wire.js";
 
-const KEYS = [["1 … 9", "a tab"], ["/", "the jump box"], ["[  ]", "back, forward"], [",  .", "previous, next stage"], ["Esc", "clear the selection"], ["?", "these keys"]];
-const SLOW_MS = 400;
-const NOTICE_MS = 4000;
+/** @import { Data, Host, KeyBinding, Scripts, Selection } from "./types.js" */
 
-function hatching(id) {
-  const stripe = s("rect", { width: 2, height: 6, fill: "var(--pv-fault)" });
-  const pattern = s("pattern", { id, width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: "rotate(45)" }, s("rect", { width: 6, height: 6, fill: "var(--pv-fault-pale)" }), stripe);
-  return s("svg", { class: "pv-patterns", "aria-hidden": "true" }, s("defs", null, pattern));
-}
+const SLOW_MS = 400;
+const NOTICE_MS = 6000;
+const TYPED_IN = "input[type=text], input[type=number], textarea";
+const MOVES_A_CONTROL = /^(Arrow|Page|Home$|End$)/;
+
+/** @param {string} tag @param {string} name @param {object} [attributes] @returns {HTMLElement} */
+const part = (tag, name, attributes) => h(tag, { class: `pv-${name}`, ...attributes });
 
 export class Frame {
-  /** `screens` maps a script's name to its module. */
-  constructor(parent, host, screens, selection) {
-    this.app = new App(host, selection, () => this.draw());
-    this.screens = screens;
+  /** @param {HTMLElement} parent @param {Host} host @param {Scripts} scripts @param {Selection} selection */
+  constructor(parent, host, scripts, selection) {
+    this.app = new App(host, selection, this);
+    this.scripts = scripts;
+    /** @type {Map<string, Panel>} */
     this.panels = new Map();
+    /** @type {Panel | null} */
+    this.panel = null;
     this.pending = 0;
-    this.start = null;
-    this.build(parent);
-    this.watchLooks();
-  }
+    this.isChoosing = false;
 
-  build(parent) {
-    const part = (tag, name, attributes) => h(tag, { class: `pv-${name}`, ...attributes });
+    this.title = part("div", "title");
     this.where = part("div", "where");
-    this.refusal = part("div", "refusal");
+    this.chips = part("div", "chips");
+    this.banner = part("div", "refusal");
     this.tabs = part("nav", "tabs", { role: "tablist" });
     this.stage = part("div", "stage");
     this.strip = part("div", "strip");
@@ -44,97 +44,103 @@ export class Frame {
     this.status = part("div", "status", { role: "status", hidden: true });
     this.popup = part("div", "popup", { hidden: true });
     this.tip = part("div", "tip", { hidden: true });
-    this.jumpBox = textBox("Go to %name, line, core", (text) => this.busy(async () => {
-      await jump(this.app, text);
-      this.jumpBox.value = "";
-    }));
-    this.reloadButton = button("Reload", () => this.open({ reload: true }), "Read the files again, and keep the selection");
-    this.actions = h("div", { class: "pv-actions" }, this.jumpBox, this.app.live ? this.liveActions() : this.reportActions());
-    const id = `pv-hatch-${Math.random().toString(36).slice(2)}`;
+    this.jumpBox = textBox("Go to %name, line, core", (/** @type {string} */ text) =>
+      this.busy(async () => {
+        await jump(this.app, text, scripts);
+        this.jumpBox.value = "";
+      }),
+    );
+    const reload = () => this.request("reload", { selection: this.app.selection });
+    this.reloadButton = button("Reload", reload, "Read the files again, and keep the selection");
+    const actions = h("div", { class: "pv-actions" }, this.jumpBox, host.live ? this.liveActions() : this.reportActions());
+    /** @type {HTMLElement} */
     this.root = h(
       "div",
-      { class: "pv", tabindex: -1, style: `--pv-hatch: url(#${id})`, "data-lm-suppress-shortcuts": "true", onkeydown: (event) => this.press(event) },
-      hatching(id),
-      h("header", { class: "pv-bar" }, this.where, this.actions),
-      [this.refusal, this.tabs, this.stage, this.strip, this.foot, this.status, this.popup, this.tip],
+      { class: "pv", tabindex: -1, onkeydown: (/** @type {KeyboardEvent} */ event) => this.press(event) },
+      [this.title, h("header", { class: "pv-bar" }, this.where, this.chips, actions)],
+      [this.banner, this.tabs, this.stage, this.strip, this.foot, this.status, this.popup, this.tip],
     );
-    this.root.addEventListener("pointerdown", (event) => this.popup.contains(event.target) || (this.popup.hidden = true));
+    // JupyterLab's shortcuts match the focused element itself, before it would find this attribute on the root.
+    this.root.addEventListener("focusin", ({ target }) =>
+      /** @type {Element} */ (target).setAttribute("data-lm-suppress-shortcuts", "true"),
+    );
+    this.root.addEventListener("pointerdown", ({ target }) => this.popup.contains(/** @type {Node} */ (target)) || this.unpop());
     parent.append(this.root);
+    this.observers = this.watchLooks();
   }
 
   liveActions() {
-    const save = async () => {
-      const page = await this.app.call("report", { selection: this.app.selection });
-      download(`${this.app.info.name}.html`, new Blob([page], { type: "text/html" }));
-    };
-    const showStart = () => {
-      this.start = this.start ? null : {};
-      this.draw();
-    };
-    return [button("Open…", showStart, "Open another source"), this.reloadButton, button("Export report", () => this.busy(save), "Save one HTML file that opens on this selection")];
+    return [
+      button("Open…", () => this.choose(!this.isChoosing), "Open another source"),
+      this.reloadButton,
+      button("Export report", () => offerReport(this), "Save one HTML file that opens on this selection"),
+    ];
   }
 
   reportActions() {
-    const flip = () => {
+    return button("Light / dark", () => {
       document.documentElement.dataset.theme = getComputedStyle(this.root).colorScheme === "dark" ? "light" : "dark";
-    };
-    return button("Light / dark", flip);
+    });
   }
 
   /** Redraw when the size or the theme changes. */
   watchLooks() {
-    const redraw = () => this.app.info && this.root.clientWidth && this.drawPanel();
-    let size = "";
-    const resized = new ResizeObserver(() => {
-      const now = `${this.stage.clientWidth} ${this.stage.clientHeight}`;
-      if (now !== size) redraw();
-      size = now;
-    });
+    const redraw = () => this.root.clientWidth && this.panel && this.busy(() => this.panel?.redraw());
+    const [resized, themed] = [new ResizeObserver(redraw), new MutationObserver(redraw)];
     resized.observe(this.stage);
-    const themed = new MutationObserver(redraw);
     themed.observe(document.body, { attributeFilter: ["data-jp-theme-light"] });
     themed.observe(document.documentElement, { attributeFilter: ["data-theme"] });
-    this.close = () => {
-      for (const observer of [resized, themed]) observer.disconnect();
-      this.forget();
-      this.root.remove();
-    };
+    return [resized, themed];
+  }
+
+  close() {
+    for (const observer of this.observers) observer.disconnect();
+    this.forget();
+    this.root.remove();
   }
 
   forget() {
-    for (const panel of this.panels.values()) panel.screen?.close?.();
+    if (this.stage.contains(document.activeElement)) this.root.focus({ preventScroll: true });
+    for (const panel of this.panels.values()) panel.close();
     this.panels.clear();
-    this.app.answers.clear();
+    this.panel = null;
   }
 
-  /** Show the source as it is now, keeping nothing of the one before. */
-  load() {
+  /** Show the source as it is now. @param {Selection} selection @param {string[]} notices */
+  load(selection, notices = [], kept = true) {
     return this.busy(async () => {
       this.forget();
-      this.start = null;
-      replace(this.refusal);
+      this.isChoosing = false;
+      this.say(notices.map((text) => h("div", { role: "alert" }, `${text}.`)));
       this.markChanged(false);
-      await this.app.refresh();
+      await this.app.reopen(selection, kept);
     });
   }
 
-  /** Ask Python for another source. It answers with a message that leads to `load`. */
-  open(what) {
-    return this.busy(() => this.app.call("open", what).catch((error) => this.refuse(error)));
+  /** Ask Python for a source. If it cannot be read, what was open stays, under the reason. @param {string} name @param {object} what */
+  request(name, what) {
+    return this.busy(async () => {
+      try {
+        await this.app.host.request(name, what);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        this.say([errorBox(error)]);
+      }
+    });
   }
 
-  /** What was open stays, so the reason goes above it. */
-  refuse(error) {
-    if (!(error instanceof InputError)) throw error;
-    replace(this.refusal, errorBox(error), link("Dismiss", () => replace(this.refusal)));
+  /** Show something above the tabs until it is dismissed. @param {Node[]} content */
+  say(content) {
+    replace(this.banner, content.length > 0 && [h("div", null, content), link("Dismiss", () => this.say([]))]);
   }
 
+  /** @param {boolean} changed */
   markChanged(changed) {
     this.reloadButton.textContent = changed ? "Changed on disk: reload" : "Reload";
     this.reloadButton.classList.toggle("pv-urgent", changed);
   }
 
-  /** Run `work`, with a sign if it is slow, and a notice if it fails. */
+  /** Run `work`, with a sign if it is slow, and a notice if it fails. @param {() => unknown} work */
   async busy(work) {
     this.pending++;
     this.root.setAttribute("aria-busy", "true");
@@ -143,7 +149,7 @@ export class Frame {
       await work();
     } catch (error) {
       if (!(error instanceof InputError)) console.error(error);
-      this.notice(error.message);
+      this.notice(/** @type {Error} */ (error).message);
     } finally {
       clearTimeout(slow);
       if (--this.pending === 0) {
@@ -153,111 +159,119 @@ export class Frame {
     }
   }
 
+  /** @param {string} label @param {number | null} fraction */
   progress(label, fraction) {
     if (!this.pending || (fraction === null && !this.status.hidden)) return;
     replace(this.status, `${label}…`, h("progress", { value: fraction })).hidden = false;
   }
 
+  /** @param {string} text */
   notice(text) {
     replace(this.status, text).hidden = false;
-    setTimeout(() => (this.status.hidden ||= this.status.textContent === text), NOTICE_MS);
+    setTimeout(() => {
+      this.status.hidden ||= this.status.textContent === text;
+    }, NOTICE_MS);
   }
 
-  draw() {
+  /** @param {Data} content */
+  pop(content, atTop = false) {
+    this.popup.classList.toggle("pv-at-top", atTop);
+    replace(this.popup, content).hidden = false;
+  }
+
+  unpop() {
+    if (this.popup.contains(document.activeElement)) this.root.focus({ preventScroll: true });
+    this.popup.hidden = true;
+  }
+
+  /** Show the page that opens another source, or leave it. @param {boolean} isChoosing */
+  choose(isChoosing) {
+    this.isChoosing = isChoosing;
+    this.say([]);
+    this.changed();
+    (this.stage.querySelector(".pv-start")?.querySelector("input") ?? this.root).focus({ preventScroll: true });
+  }
+
+  changed() {
     const { app } = this;
-    if (!app.info) return;
+    if (!app.isOpen) return;
+    const { outline } = app;
+    const isEmpty = outline.tabs.length === 0;
     this.tip.hidden = true;
-    this.root.classList.toggle("pv-starting", this.starting);
-    this.root.classList.toggle("pv-empty", app.info.tabs.length === 0);
-    this.reloadButton.hidden = !app.info.reloadable;
+    this.root.classList.toggle("pv-starting", isEmpty || this.isChoosing);
+    this.root.classList.toggle("pv-empty", isEmpty);
+    this.reloadButton.hidden = !outline.reloadable;
+    replace(this.title, outline.title && h("h1", null, outline.title), outline.note && h("p", null, outline.note));
     drawWhere(this.where, app);
     drawTabs(this.tabs, app);
-    this.drawPanel();
-    if (!this.starting) this.drawStrip();
-  }
-
-  get starting() {
-    return this.start !== null || this.app.info.tabs.length === 0;
-  }
-
-  drawPanel() {
-    const { app } = this;
-    if (this.starting) {
-      if (this.panel !== app.info) replace(this.stage, startPage(app, (what) => this.open(what), app.info));
-      this.panel = app.info;
+    if (isEmpty || this.isChoosing) {
+      this.panel = null;
+      replace(
+        this.stage,
+        startPage(outline, (what) => this.request("open", what), isEmpty ? null : () => this.choose(false)),
+      );
       return;
     }
-    const script = app.stageInfo.screens[app.tab];
-    if (!this.panels.has(script)) this.panels.set(script, new Panel(app, this.screens[script].mount, () => this.drawFooter()));
-    const panel = this.panels.get(script);
+    const screen = app.stageInfo.screens[app.tab];
+    const panel = this.panels.get(screen) ?? new Panel(app, screen, this.scripts, () => this.drawn());
+    this.panels.set(screen, panel);
     if (panel !== this.panel) {
-      const focused = this.stage.contains(document.activeElement);
-      replace(this.stage, panel.element);
-      if (focused) this.root.focus({ preventScroll: true });
+      if (this.stage.contains(document.activeElement)) this.root.focus({ preventScroll: true });
+      panel.asked = null;
       this.panel = panel;
-      this.drawFooter();
+      replace(this.stage, panel.element);
     }
     if (this.root.clientWidth) this.busy(() => panel.redraw());
   }
 
-  drawStrip() {
-    const { selection } = this.app;
-    const about = (this.about = this.panel.foot.line);
-    this.busy(async () => {
-      const lines = this.app.tab === "source" ? [] : await stripLines(this.app, selection.line ?? about);
-      if (selection === this.app.selection && about === this.about) replace(this.strip, lines);
-    });
-  }
-
-  drawFooter() {
+  /** What goes around the view that the panel has drawn. */
+  async drawn() {
     const { app, panel } = this;
-    if (this.starting) return;
-    const { note, csv, python } = panel.foot;
-    if (panel.foot.line !== this.about) this.drawStrip();
-    if (note) app.host.shown(app.title(app.tab), panel.head.firstChild?.textContent ?? "");
-    const drawn = !panel.body.hidden && panel.body.querySelector(".pv-picture, .pv-picture-canvas");
-    const save = (suffix, make) => link(suffix.toUpperCase(), () => this.busy(async () => download(`${app.info.name}-${app.tab}.${suffix}`, await make(panel.body, panel.head.firstChild.textContent))));
-    const links = [
-      python && link("Copy as Python", () => this.copyPython(python)),
-      csv && save("csv", async () => csvBlob(await csv())),
-      drawn && [save("svg", svgBlob), save("png", pngBlob)],
-      link("Keys", () => this.showKeys()),
-    ];
-    replace(this.foot, h("span", { class: "pv-note" }, note), h("span", { class: "pv-links" }, links));
+    if (!panel || panel.drawing || !app.context) return;
+    const { selection } = app;
+    drawFooter(this, panel);
+    if (panel.draft) app.host.shown(app.title(app.tab), panel.draft.headline);
+    await drawChips(this.chips, app, panel.draft?.shown ?? new Set(chipKeys(app)));
+    const lines = await this.scripts.strip(app, app.context, selection.line ?? panel.draft?.line ?? null);
+    if (selection !== app.selection) return;
+    if (this.strip.contains(document.activeElement)) this.root.focus({ preventScroll: true });
+    replace(this.strip, lines);
   }
 
-  async copyPython(call) {
-    const text = `import pimviz\n\nws = ${this.app.info.python}\n${call}`;
-    const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
-    replace(this.popup, section(copied ? "Copied" : "Select and copy", h("pre", null, text))).hidden = false;
+  /** @returns {KeyBinding[]} */
+  get keys() {
+    const { app } = this;
+    const openTab = (/** @type {KeyboardEvent} */ { key }) =>
+      Number(key) <= app.outline.tabs.length && app.openTab(app.outline.tabs[Number(key) - 1].name);
+    return [
+      { keys: [..."123456789"], label: "1 … 9", text: "a tab", action: openTab },
+      { keys: ["/"], text: "the jump box", action: () => this.jumpBox.focus() },
+      { keys: ["[", "]"], text: "back, forward", action: ({ key }) => app.go(key === "[" ? -1 : 1) },
+      { keys: [",", "."], text: "previous, next stage", action: ({ key }) => stepStage(app, key === "," ? -1 : 1) },
+      { keys: ["Escape"], label: "Esc", text: "clear the selection", action: () => app.select(clearing(chipKeys(app))) },
+      { keys: ["?"], text: "these keys", action: () => this.showKeys() },
+    ];
   }
 
   showKeys() {
-    const list = (keys) => facts(keys.map(([key, action]) => [code(key), action]));
-    const own = this.panel.screen?.keys;
-    replace(this.popup, section("Everywhere", list(KEYS)), own && section("On this screen", list(own))).hidden = false;
+    const list = (/** @type {KeyBinding[]} */ keys) =>
+      facts(keys.map(({ keys, label, text }) => [code(label ?? keys.join("  ").replaceAll("Arrow", "")), text]));
+    const own = this.panel?.keys ?? [];
+    this.pop([section("Everywhere", list(this.keys)), own.length > 0 && section("On this screen", list(own))]);
   }
 
+  /** @param {KeyboardEvent} event */
   press(event) {
-    const { app } = this;
-    if (!app.info || this.starting || event.defaultPrevented || event.ctrlKey || event.metaKey) return;
-    if (event.target.matches("input[type=text], input[type=number], textarea, select")) {
-      if (event.key === "Escape") this.root.focus({ preventScroll: true });
-      return;
-    }
-    const tab = app.info.tabs[Number(event.key) - 1];
-    const action = tab ? () => app.openTab(tab.name) : {
-      "/": () => this.jumpBox.focus(),
-      "[": () => app.go(-1),
-      "]": () => app.go(1),
-      ",": () => stepStage(app, -1),
-      ".": () => stepStage(app, 1),
-      "?": () => this.showKeys(),
-      Escape: () => (this.popup.hidden ? app.select(CLEARED) : (this.popup.hidden = true)),
-    }[event.key];
-    if (!action) return;
-    event.preventDefault();
     event.stopPropagation();
-    action();
+    const target = /** @type {Element} */ (event.target);
+    if (event.key === "Escape" && !this.popup.hidden) return this.unpop();
+    if (event.key === "Escape" && this.isChoosing) return this.choose(false);
+    if (target.matches(TYPED_IN)) return event.key === "Escape" && this.root.focus({ preventScroll: true });
+    if (!this.panel || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (target.matches("select, input") && MOVES_A_CONTROL.test(event.key)) return;
+    const binding = [...this.panel.keys, ...this.keys].find(({ keys }) => keys.includes(event.key));
+    if (!binding) return;
+    event.preventDefault();
+    this.busy(() => binding.action(event));
   }
 }

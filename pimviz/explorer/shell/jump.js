@@ -1,47 +1,51 @@
-// The jump box: `%name`, a line, `core 3`, `step 41`, `pc 12`, or several at once; or `task 7`.
+// The jump box: `%name`, a line, `core 3`, `step 41`, `pc 12`, or several at once; or `task 7`, or `layer conv1`.
 
-import { findValue } from "../screens/source/strip.js";
 import { InputError } from "./wire.js";
+
+/** @import { App } from "./app.js" */
+/** @import { Limit, Scripts, Selection } from "./types.js" */
 
 const TERM = /\s*(?:(%[\w$.#-]+)|(line|core|step|pc)?\s*(\d+(?:,\d{3})*))\s*,?/iy;
 
-function parse(text, bareNumber) {
+/** @param {string} text @param {string} bareNumber the key that a number alone sets @returns {Selection} */
+export function parseJump(text, bareNumber) {
+  const [, key, name] = /^(task|layer|core(?=\s*\())\s*(.+)/i.exec(text) ?? [];
+  if (key) return { [key.toLowerCase()]: name };
+  /** @type {Selection} */
   const patch = {};
   for (TERM.lastIndex = 0; TERM.lastIndex < text.length; ) {
     const term = TERM.exec(text);
-    if (!term) throw new InputError("Type %name, a line number, core 3, step 41 or pc 12");
+    if (!term) throw new InputError("Type %name, a line number, core 3, step 41, pc 12, layer NAME or task 7");
     if (term[1]) patch.value = term[1];
     else patch[term[2]?.toLowerCase() ?? bareNumber] = Number(term[3].replaceAll(",", ""));
   }
   return patch;
 }
 
-async function jumpToTask(app, name) {
-  const { ids } = await app.ask("schedule.graph", { stage: app.stage });
-  const task = ids.find((id) => String(id) === name);
-  if (task === undefined) throw new InputError(`There is no task ${name}`);
-  app.select({ tab: "schedule", task, line: null, value: null });
+/** The member of a limit that a typed name stands for, or else the name. @param {Limit} limit @param {string} name */
+function member({ members, names }, name) {
+  const squeezed = (/** @type {unknown} */ text) => String(text).replaceAll(" ", "");
+  return members?.find((each) => squeezed(names?.[each] ?? each) === squeezed(name)) ?? name;
 }
 
-/** Select what `text` names. Throws an `InputError` if there is no such thing. */
-export async function jump(app, text) {
-  const { kind, lines, screens } = app.stageInfo;
-  const [, task] = /^\s*task\s+(.*\S)/i.exec(text) ?? [];
-  if (task && "schedule" in screens) return jumpToTask(app, task);
-  const patch = parse(text.trim(), kind === "program" ? "pc" : "line");
-  if ("core" in patch) {
-    const cores = await app.ask("frame.cores", { stage: app.stage });
-    if (!cores.includes(patch.core)) throw new InputError(`There is no core ${patch.core}`);
+/** Select what `text` names. Throws an `InputError` if there is no such thing. @param {App} app @param {string} text @param {Scripts} scripts */
+export async function jump(app, text, scripts) {
+  const patch = parseJump(text.trim(), app.stageInfo.kind === "program" ? "pc" : "line");
+  for (const [key, handle] of Object.entries(app.context?.limits ?? {})) {
+    if (typeof patch[key] === "string") patch[key] = member(await app.load(handle), patch[key]);
   }
-  if ("line" in patch && !(lines && patch.line >= lines[0] && patch.line <= lines[1])) {
-    throw new InputError(lines ? `This stage has lines ${lines[0]} to ${lines[1]}` : "This stage has no lines");
-  }
+  const [why] = Object.values(await app.refusals({ core: app.selection.core, ...patch }));
+  if (why) throw new InputError(why);
   if ("value" in patch) {
-    const found = kind === "dump" && (await findValue(app, patch.value, patch.core ?? app.selection.core));
+    const found = await scripts.findValue(app, patch.value, patch.core ?? app.selection.core);
     if (!found) throw new InputError(`There is no value ${patch.value} in this stage`);
     Object.assign(patch, { ...found, ...patch });
   }
-  const place = "line" in patch || "pc" in patch;
-  const stale = { ...("core" in patch && { step: null, pc: null }), ...(("core" in patch || place) && { line: null, value: null }) };
-  app.select({ ...stale, ...patch, ...(place && app.tab === "overview" && { tab: "source" }) });
+  const isPlace = "line" in patch || "pc" in patch;
+  const stale = { ...("core" in patch && { step: null, pc: null }), ...(("core" in patch || isPlace) && { line: null, value: null }) };
+  // A screen that would show none of it gives way to the first that does.
+  const shows = (/** @type {string} */ tab) =>
+    Object.keys(patch).some((key) => app.outline.screens[app.stageInfo.screens[tab]]?.follows.includes(key));
+  const tab = [app.tab, ...app.outline.tabs.map(({ name }) => name)].find(shows) ?? app.tab;
+  app.select({ ...stale, ...patch, tab });
 }

@@ -1,33 +1,75 @@
-// The frame in a report: each query's answer is in the page, as base64.
+// The frame in a report: the page holds views for some selections, and the values that they refer to.
 
 import { Frame } from "./frame.js";
-import { InputError, queryKey } from "./wire.js";
+import { nearest, PLACE, same } from "./selection.js";
+import { InputError, unpack } from "./wire.js";
 
-function decode(text) {
-  if (Uint8Array.fromBase64) return Uint8Array.fromBase64(text);
+/** @import { Answer, Data, Handle, Host, Scripts, Selection } from "./types.js" */
+
+const ABSENT = "This is not in the report. Open the source in the explorer to see it.";
+
+/** @param {Element | null} element a script of base64 @returns {Uint8Array<ArrayBuffer>} */
+function bytesOf(element) {
+  const text = element?.textContent ?? "";
+  const { fromBase64 } = /** @type {Data} */ (Uint8Array);
+  if (fromBase64) return fromBase64(text);
   const letters = atob(text);
   const bytes = new Uint8Array(letters.length);
   for (let index = 0; index < bytes.length; index++) bytes[index] = letters.charCodeAt(index);
   return bytes;
 }
 
-export function start(screens) {
-  const { keys } = JSON.parse(document.getElementById("contents").textContent);
-  const places = new Map(keys.map((key, index) => [key, index]));
-  // Large answers follow this script in the file, so that the first screen need not wait for them.
-  const early = document.querySelectorAll("[data-answer]").length;
-  const parsed = new Promise((resolve) => document.addEventListener("DOMContentLoaded", resolve));
+/**
+ * The held view that is nearest to the selection, and the amendments that bring it nearer.
+ * @param {Data[]} entries @param {Selection} selection
+ */
+export function heldView(entries, selection) {
+  const held = nearest(
+    entries.filter((entry) => !entry.amendment),
+    selection,
+  );
+  const matched = new Set(Object.keys(held.selection));
+  const amendments = [];
+  const adds = (/** @type {Data} */ entry) => entry.amendment && Object.keys(entry.selection).some((key) => !matched.has(key));
+  for (let next = nearest(entries.filter(adds), selection); next; next = nearest(entries.filter(adds), selection)) {
+    for (const key of Object.keys(next.selection)) matched.add(key);
+    amendments.push(next.amendment);
+  }
+  const { view = null, code } = held.data ?? {};
+  return { view, code, error: held.error, refused: view?.refused ?? {}, matched: [...matched], amendments };
+}
+
+/** @param {Scripts} scripts */
+export async function startReport(scripts) {
+  const elements = [...document.querySelectorAll("[data-parcel]")];
+  /** @type {Promise<(position: number) => Data>[]} */
+  const parcels = [];
+  /** @param {number} index @param {number} position */
+  const valueAt = async (index, position) => {
+    parcels[index] ??= unpack(bytesOf(elements[index]));
+    return (await parcels[index])(position);
+  };
+  const root = await valueAt(elements.length - 1, 0);
+  const value = (/** @type {Handle} */ handle) => valueAt(root.values[handle][0], root.values[handle][1]);
+  /** @type {Host} */
   const host = {
     live: false,
-    holds: (key) => places.has(key),
+    value,
+    outline: async () => root,
+    plotly: async () => bytesOf(document.getElementById("plotly")),
+    request: () => Promise.reject(new InputError(ABSENT)),
     publish() {},
     shown() {},
-    async fetch(name, args) {
-      const place = places.get(queryKey(name, args));
-      if (place === undefined) throw new InputError("This is not in the report. Open the source in the explorer to see it.");
-      if (place >= early) await parsed;
-      return decode(document.querySelector(`[data-answer="${place}"]`).textContent);
+    /** @returns {Promise<Answer>} */
+    async view(screen, selection) {
+      const at = (/** @type {string[]} */ keys, /** @type {Selection} */ wanted) =>
+        root.places.find((/** @type {Data} */ each) => keys.every((key) => same(each[key], wanted[key])));
+      const place = at(PLACE, selection);
+      const context = await value((place ?? at(["stage"], selection)).context);
+      if (place) return { ...heldView(await value(place.views[screen]), selection), context };
+      const why = "The report does not hold that run for this stage";
+      return { view: null, context, refused: "changes" in selection ? { changes: why } : { program: why } };
     },
   };
-  new Frame(document.getElementById("explorer"), host, screens, {}).load();
+  new Frame(/** @type {HTMLElement} */ (document.getElementById("explorer")), host, scripts, {}).load({});
 }

@@ -1,177 +1,143 @@
-"""Overview: what is this, and what should I look at first?
-
-Its parts are separate queries, so that one that is slow or fails leaves the others standing.
-"""
+"""Overview: what is this, and what should I look at first? A part that fails leaves the others standing."""
 
 from __future__ import annotations
 
-import hashlib
-import json
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
-
-from pimviz import __version__
-from pimviz.core.ir import Dump
-from pimviz.core.isa import Chip
-from pimviz.core.memory import unroll
-from pimviz.explorer.core import Call, Screen, query
-from pimviz.explorer.screens.memory import view as memory
-from pimviz.explorer.screens.strided.view import has_memrefs
-from pimviz.explorer.screens.timeline.runs import origin
-from pimviz.explorer.screens.values import view as values
-from pimviz.explorer.session import PROGRAM, Session, Stage
+from pimviz import plots
+from pimviz.core.ir import all_ops
+from pimviz.explorer import parts as ui
+from pimviz.explorer.expression import call
+from pimviz.explorer.parts import Content, Picture
+from pimviz.explorer.scene import Scene
+from pimviz.explorer.screens.overview.findings import findings_section, first_error, unchecked_section
+from pimviz.explorer.screens.overview.inputs import input_sections, printed_reports
+from pimviz.explorer.screens.overview.survey import Survey, survey
+from pimviz.explorer.session import Session
+from pimviz.explorer.view import Screen, View
 from pimviz.plots.activities import run_summary
-from pimviz.plots.overview import op_counts
-from pimviz.support.errors import PimvizError
-from pimviz.support.files import read_text
-from pimviz.support.units import format_bytes, format_ns, plural
-from pimviz.workspace import Workspace
+from pimviz.plots.overview import noun_of
+from pimviz.support.units import format_bytes, format_ns, format_pj, plural
 
-_LONGEST_REPORT = 100_000
-_LONGEST_SETTING = 200
+_BARS = 12
+_STAGES_AROUND = 6
 
 
-@query("overview.inputs")
-def inputs(session: Session) -> dict[str, Any]:
-    """What is true of the whole source."""
-    workspace, contents = session.workspace, session.workspace._contents
-    try:
-        chip = _describe_chip(workspace.chip)
-    except PimvizError as error:
-        chip = {"error": str(error)}
-    return {
-        "version": __version__,
-        "files": [_describe_file(path) for path in _input_files(session)],
-        "about": _about(workspace),
-        "passedOver": [path.name for path in contents.passed_over],
-        "chip": chip,
-        "stages": [(name, len(dump._walk())) for name, dump in workspace.dumps.items()],
-        "reports": [(path.name, _report_text(path)) for path in contents.reports],
-    }
-
-
-def _about(workspace: Workspace) -> str | None:
-    """The headline of a source that has no stages."""
-    if (graph := vars(workspace).get("graph")) is not None:
-        return f"A task graph of {plural(len(graph.tasks), 'task')} and {plural(len(graph.edges), 'edge')}"
-    if (generator := vars(workspace).get("generator")) is not None:
-        return f"A generator with {plural(sum(each.used for each in generator.parameters.values()), 'parameter')}"
-    return None
-
-
-def _input_files(session: Session) -> list[Path]:
-    """The workspace's own, then those that it is held against."""
-    old = session.baseline
-    others = old._unchanged_files() if isinstance(old, Workspace) else [getattr(old, "path", None)]
-    files = [*session.workspace._unchanged_files(), *others, *values.given_files(session)]
-    return [path for path in dict.fromkeys(files) if path is not None and path.is_file()]
-
-
-def _describe_file(path: Path) -> tuple[str, int, str]:
-    with path.open("rb") as file:
-        return path.name, path.stat().st_size, hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _describe_chip(chip: Chip | None) -> dict[str, Any] | None:
-    if chip is None or chip.assumed:
-        return None
-    rows, columns = chip["core_config.matrix_config.xbar_size"]
-    facts = {
-        "cores": f"{chip['core_cnt']:,}",
-        "clock": format_ns(chip["core_config.period"]),
-        "reorder buffer": f"{chip['core_config.rob_size']:,}",
-        "crossbars a core": f"{chip['core_config.matrix_config.xbar_array_count']:,} of {rows}×{columns}",
-        "local memory": format_bytes(chip["core_config.local_memory_config.memory_size"]),
-        "mode": "latency" if chip["sim_config.sim_mode"] else "throughput",
-    }
-    return {"name": chip.path and chip.path.name, "facts": list(facts.items()), "assumptions": chip.assumptions}
-
-
-def _report_text(path: Path) -> str:
-    try:
-        text = read_text(path)
-    except PimvizError as error:
-        return str(error)
-    left_out = len(text) - _LONGEST_REPORT
-    return text if left_out <= 0 else f"{text[:_LONGEST_REPORT]}\n… and {left_out:,} more characters"
-
-
-@query("overview.contents")
-def contents(session: Session, stage: str) -> dict[str, Any]:
-    """What one stage is made of, and what was not understood or was assumed."""
-    if stage != PROGRAM:
-        dump = session.dump(stage)
-        cores = len(set(dump._core_ids().values()))
-        return {"cores": cores, "noun": "op", "mix": op_counts(dump), "doubts": _doubts(session, stage, dump)}
-    program = session.workspace.program
-    if program is None:
-        trace = session.trace(PROGRAM)
-        return {"cores": len(trace.cores), "noun": "event", "mix": op_counts(trace), "doubts": []}
-    settings = {key: json.dumps(value, default=str) for key, value in program.config.items()}
-    return {
-        "cores": len(program.core_ids),
-        "noun": "instruction",
-        "mix": op_counts(program),
-        "doubts": [(None, text) for text in program.assumptions],
-        "config": [
-            (key, text[:_LONGEST_SETTING]) for key, text in settings.items() if not key.startswith("array_group")
+def view(scene: Scene) -> View:
+    if scene.stage.kind == "none":
+        return _without_stages(scene)
+    found = survey(scene)
+    headline, detail = _answer(scene, found)
+    figure = found.subject and call(plots.instruction_mix, found.subject, most=_BARS)
+    mix = figure and Picture(
+        "Ops by count", figure, "Ops" if scene.stage.kind == "dump" else "Instruction mix", "as written"
+    )
+    stages = _stages(scene) if len(scene.session.stages) > 1 else None
+    return View(
+        headline=headline,
+        detail=detail,
+        body=[
+            ui.box("pv-cards pv-figures", _cards(scene, found)),
+            [ui.error_box(trouble) for trouble in found.troubles],
+            findings_section(scene, found),
+            unchecked_section(found),
+            ui.columns(mix, stages, shares=(5, 4), least_width=260),
+            printed_reports(scene),
         ],
-    }
+        inspector=input_sections(scene, found),
+        note=f"Counts are read · {scene.run_origin}" if found.trace else "Read from the files",
+        frame=found.frame,
+        figure=figure,
+    )
 
 
-def _doubts(session: Session, stage: str, dump: Dump) -> list[tuple[int | None, str]]:
-    """The line and text of each; ops that are missing from the table are counted by name."""
-    doubts: list[tuple[int | None, str]] = [(problem.line, problem.message) for problem in dump.problems]
-    if skipped := dump.skipped_lines:
-        doubts.append((skipped[0], f"{len(skipped):,} of the lines are other output, not IR, and were skipped"))
-    if has_memrefs(session, session.stage(stage)):
-        alike: dict[str, list[int]] = {}
-        for gap in unroll(dump).gaps:
-            if gap.op.problem is None:
-                alike.setdefault(gap.message, []).append(gap.op.line)
-        doubts += [(lines[0], text + (f" ({len(lines):,} ops)" if lines[1:] else "")) for text, lines in alike.items()]
-    return doubts
+def _without_stages(scene: Scene) -> View:
+    workspace = scene.session.workspace
+    headline, tab = workspace.name or "Overview", None
+    if (graph := workspace.graph) is not None:
+        headline = f"A task graph of {plural(len(graph.tasks), 'task')} and {plural(len(graph.edges), 'edge')}"
+        tab = "schedule"
+    elif (generator := workspace.generator) is not None:
+        headline = f"A generator with {plural(sum(each.used for each in generator.parameters.values()), 'parameter')}"
+        tab = "generators"
+    elif workspace.sweep is not None:
+        headline, tab = f"A sweep of {plural(len(workspace.sweep), 'point')}", "sweep"
+    detail = tab and ui.link(f"Open {tab.capitalize()}", ui.go(tab=tab))
+    return View(headline=headline, detail=detail, inspector=input_sections(scene, Survey()), note="Read from the files")
 
 
-@query("overview.findings")
-def findings(session: Session, stage: str) -> dict[str, Any]:
-    is_checkable = stage != PROGRAM or session.workspace._has_program
-    return {"rows": session.findings(stage).drop(columns="file") if is_checkable else {}, "checked": is_checkable}
+def _answer(scene: Scene, found: Survey) -> tuple[str, Content]:
+    if found.subject is None:
+        return "This stage cannot be read", None
+    size = plural(found.size, noun_of(scene.value(found.subject)))
+    size += f" on {plural(found.cores, 'core')}" if found.cores else ""
+    trace = found.trace
+    pace = run_summary(trace) if trace is not None and found.has_events else None
+    to_timeline = ui.link("See the timeline", ui.go(tab="timeline"))
+    if trace is not None and len(trace.stuck) and pace and not scene.is_lowered:
+        return pace[0], [f"{size}. {pace[1]} ", to_timeline]
+    if error := first_error(scene, found):
+        return error[0], [f"{size}. ", error[1]]
+    if trace is None or scene.is_lowered or len(trace.stuck):
+        return size, pace and [f"{pace[0]}, by pimviz’s own lowering. ", to_timeline]
+    length = format_ns(trace.length_ns)
+    if trace.mode == "throughput":
+        took = f" give {plural(trace.outputs or 0, 'output')} in {length}"
+    else:
+        took = f"; the program’s run takes {length}" if scene.stage.kind == "dump" else f" take {length}"
+    return size + took, pace and [f"{pace[0]}. ", to_timeline]
 
 
-@query("overview.run")
-def totals(session: Session, run: str) -> dict[str, Any]:
-    trace = session.trace(run)
-    return {
-        "summary": run_summary(trace) if len(trace.events) else None,
-        "origin": origin(session, run),
-        "own": run == PROGRAM,
-        "mode": trace.mode,
-        "stuck": len(trace.stuck),
-        "latency": trace.latency_ns,
-        "length": trace.length_ns,
-        "energy": trace.energy_pj,
-        "power": trace.power_mw,
-        "outputs": trace.outputs,
-    }
+def _card(name: str, value: Content, note: str, **patch: object) -> Content:
+    return ui.card(ui.muted(name), ui.strong(value), ui.muted(note), click=ui.go(**patch))
 
 
-def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
-    yield inputs, {}
-    if stage.name is not None:
-        yield contents, {"stage": stage.name}
-        yield findings, {"stage": stage.name}
-    if stage.run is not None:
-        yield totals, {"run": stage.run}
-    if has_memrefs(session, stage):
-        yield memory.summary, {"stage": stage.name}
+def _cards(scene: Scene, found: Survey) -> Content:
+    cards = []
+    if found.subject is not None:
+        where = f"on {plural(found.cores, 'core')}" if found.cores else "as written"
+        tab = "source" if scene.stage.kind == "dump" or scene.has_program else "timeline"
+        cards.append(_card(f"{noun_of(scene.value(found.subject)).capitalize()}s", f"{found.size:,}", where, tab=tab))
+    if (peak := found.peak) is not None:
+        size = ("at least " if peak.is_lower_bound else "") + format_bytes(peak.bytes)
+        cards.append(_card("Peak memory", size, peak.place, tab="memory", core=peak.core, step=None))
+    if (trace := found.trace) is None:
+        return cards
+    source = "read from the trace" if trace.mode == "unknown" else "estimated" if scene.is_lowered else "simulated"
+    length = format_ns(trace.length_ns)
+    if len(trace.stuck):
+        return [*cards, _card("Latency", ui.fault("never ends"), f"stuck after {length}", tab="timeline")]
+    if trace.mode == "throughput":
+        cards.append(_card("Outputs", f"{trace.outputs or 0:,}", f"in {length}, {source}", tab="timeline"))
+    else:
+        cards.append(_card("Latency", format_ns(trace.latency_ns or trace.length_ns), source, tab="timeline"))
+    energy = "unknown" if trace.energy_pj is None else format_pj(trace.energy_pj)
+    power = "not in the trace" if trace.power_mw is None else f"{float(f'{trace.power_mw:.3g}'):,g} mW, {source}"
+    return [*cards, _card("Energy", energy, power, tab="timeline")]
 
 
-def _applies(session: Session, stage: Stage) -> bool:
-    workspace = session.workspace
-    parts = (workspace.chip, workspace.graph, workspace.generator, workspace.sweep) if stage.kind == "none" else [stage]
-    return any(part is not None for part in parts)
+def _sizes(session: Session) -> list[tuple[str | None, int | None]]:
+    dumps = session.workspace.dumps
+    return [(name, len(all_ops(dumps[name])) if name in dumps else None) for name in session.stages]
 
 
-SCREEN = Screen("overview", "screens/overview/overview.js", _applies, _embedded)
+def _stages(scene: Scene) -> Content:
+    """Of a long pass log, the stages around this one."""
+    sizes = scene.value(call(_sizes, scene.session.itself))
+    here = [name for name, _ in sizes].index(scene.stage.name)
+    first = max(0, min(here - _STAGES_AROUND, len(sizes) - 2 * _STAGES_AROUND - 1))
+    rows = []
+    for at, (name, size) in list(enumerate(sizes))[first : first + 2 * _STAGES_AROUND + 1]:
+        change = size - (sizes[at - 1][1] or 0) if at and size is not None else 0
+        cells = ["" if size is None else f"{size:,}", f"{change:+,}".replace("-", "−") if change else ""]
+        label = ui.box("", name, inline=True, title=name)
+        rows.append(ui.row(label, *cells, click=ui.go(stage=name), selected=at == here))
+    extent = "in pipeline order" if len(rows) == len(sizes) else f"{len(rows)} of {len(sizes):,}, around this one"
+    return [ui.caption("Stages", extent), ui.box("pv-stages", ui.table(["stage", "ops>", "change>"], rows))]
+
+
+def _applies(scene: Scene) -> bool:
+    workspace = scene.session.workspace
+    names = ("chip", "graph", "generator", "sweep")
+    return scene.stage.kind != "none" or any(getattr(workspace, name) is not None for name in names)
+
+
+SCREEN = Screen(tab="overview", title="Overview", position=0, applies=_applies, view=view)

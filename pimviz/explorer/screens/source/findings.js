@@ -9,8 +9,8 @@ const GLYPHS = { error: "✕", warning: "▲", unread: "?", note: "•" };
 export const worst = (findings = []) => Object.keys(GLYPHS).find((name) => findings.some(({ severity }) => severity === name));
 
 /** The stage's findings; none if a report does not hold them. */
-export async function loadFindings(app, stage = app.stage) {
-  return app.can("source.findings", { stage }) ? rows((await app.ask("source.findings", { stage })).rows) : [];
+export async function loadFindings(app, data) {
+  return data.findings === null ? [] : rows(await app.load(data.findings));
 }
 
 export function glyph(findings = []) {

@@ -22,7 +22,7 @@ function names(structure, values) {
   return all.length > 1 ? `${all.slice(0, -1).join(", ")} and ${all.at(-1)}` : all[0];
 }
 
-/** `view` is what `source.js` has gathered. Gives the headline and its detail. */
+/** `view` is what `script.js` has gathered. Gives the headline and its detail. */
 export function headline(view) {
   const { structure, line, op, value, users, aliases, findings } = view;
   const error = findings.find((each) => each.line === line && each.severity === "error");

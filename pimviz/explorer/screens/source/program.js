@@ -1,6 +1,6 @@
-// A program's instructions and their addresses, as `screens/source_program.py` packs them.
+// A program's instructions and their addresses, as `data.py` packs them.
 
-import { bisect } from "../../shell/chart.js";
+import { bisect } from "../../shell/arrays.js";
 import { count, hex } from "../../shell/format.js";
 
 /** How well an operand's place is known. */
@@ -86,8 +86,8 @@ export function flowText(program, row) {
   return [written || (read && other), read || (written && other)].filter(Boolean).join(" ← ");
 }
 
-export async function loadProgram(app) {
-  const [packed, addresses] = await Promise.all([app.ask("source.program"), app.ask("source.addresses")]);
-  if (!programs.has(packed)) programs.set(packed, new Program(packed, addresses));
-  return programs.get(packed);
+export async function loadProgram(app, data) {
+  const [packed, addresses] = await Promise.all([app.load(data.instructions), app.load(data.operands)]);
+  if (!programs.has(addresses)) programs.set(addresses, new Program(packed, addresses));
+  return programs.get(addresses);
 }

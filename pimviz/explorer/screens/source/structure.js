@@ -1,6 +1,6 @@
-// A dump's ops and values, as `screens/source.py` packs them. Both are numbered from 0, in text order.
+// A dump's ops and values, as `data.py` packs them. Both are numbered from 0, in text order.
 
-import { bisect } from "../../shell/chart.js";
+import { bisect } from "../../shell/arrays.js";
 import { cell } from "../../shell/table-data.js";
 
 const structures = new WeakMap();
@@ -74,14 +74,14 @@ class Structure {
     return candidates.findLast((value) => this.values.line[value] <= line) ?? candidates[0];
   }
 
-  /** The other values of the same buffer. `buffers` is the answer of "source.aliases". */
+  /** The other values of the same buffer. `buffers` is what `aliases` of `data.py` gives. */
   aliases(value, buffers) {
     return !buffers || buffers[value] < 0 ? [] : where(buffers, buffers[value]).filter((other) => other !== value);
   }
 }
 
-export async function loadStructure(app, stage = app.stage) {
-  const packed = await app.ask("source.structure", { stage });
+export async function loadStructure(app, data) {
+  const packed = await app.load(data.structure);
   if (!structures.has(packed)) structures.set(packed, new Structure(packed));
   return structures.get(packed);
 }

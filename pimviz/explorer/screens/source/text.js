@@ -2,7 +2,6 @@
 
 import { h } from "../../shell/dom.js";
 
-const PAGE_LINES = 20000;
 const TOKEN = new RegExp(
   [
     /(?<comment>\/\/.*)/,
@@ -18,12 +17,12 @@ const TOKEN = new RegExp(
 const HUES = { crossbar: "crossbar", matrix: "crossbar", vector: "vector", send: "transfer", receive: "transfer", load: "memory", store: "memory", copy: "memory" };
 
 /** The lines from `from` to `to` of a stage, as a function of the line's number. Others give undefined. */
-export async function loadText(app, stage, from = -Infinity, to = Infinity) {
-  const [first, last] = app.info.stages.find(({ name }) => name === stage).lines;
-  const page = (line) => Math.floor((Math.min(Math.max(line, first), last) - first) / PAGE_LINES);
-  const asked = Array.from({ length: page(to) - page(from) + 1 }, (_, n) => app.ask("source.lines", { stage, page: page(from) + n }));
+export async function loadText(app, data, from = -Infinity, to = Infinity) {
+  const [first, last] = data.lines;
+  const page = (line) => Math.floor((Math.min(Math.max(line, first), last) - first) / data.page_lines);
+  const asked = Array.from({ length: page(to) - page(from) + 1 }, (_, n) => app.load(data.pages[page(from) + n]));
   const pages = await Promise.all(asked);
-  return (line) => (line < first || line > last ? undefined : pages[page(line) - page(from)]?.lines[(line - first) % PAGE_LINES]);
+  return (line) => (line < first || line > last ? undefined : pages[page(line) - page(from)]?.[(line - first) % data.page_lines]);
 }
 
 /** The name of an op, in the colour of its unit. */

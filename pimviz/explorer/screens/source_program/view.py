@@ -1,67 +1,56 @@
-"""Source, for a program: every instruction, with its addresses resolved. `web/source/program.js` unpacks them.
-
-A column holds only the entries of the ops that have that field or operand, so most of a program is its op codes.
-"""
+"""Source, for a program: each core's instructions, with addresses resolved. Its script lists and words them."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
-
 import numpy as np
 
-from pimviz.core.isa import Program
-from pimviz.core.isa.addresses import addresses
-from pimviz.core.isa.opcodes import FIELD_RANGES, FIELDS_OF, OP_NAMES, UNIT_NAMES, UNIT_OF, Op, uses_field
-from pimviz.core.isa.resolver.operands import HAS_OPERAND, IS_GLOBAL
-from pimviz.explorer.core import Call, Screen, query
-from pimviz.explorer.screens.source.view import findings
-from pimviz.explorer.session import PROGRAM, Session, Stage
-from pimviz.support.errors import PimvizError
+from pimviz.core.isa import code_of, has_layers, layers_of
+from pimviz.explorer.expression import call, literal
+from pimviz.explorer.keys import each_layer
+from pimviz.explorer.parts import code, muted, slot, spacer, toolbar
+from pimviz.explorer.scene import Scene
+from pimviz.explorer.screens.source.data import instruction_layers, program_data
+from pimviz.explorer.view import Screen, View
 
 
-def _program(session: Session) -> Program:
-    if session.workspace.program is None:
-        raise PimvizError("the trace does not hold its program")
-    return session.workspace.program
+def _first_core(scene: Scene) -> int:
+    """The core with most of the selected layer's instructions; or else that of the first finding, or the first."""
+    program = scene.value(scene.program)
+    layers = layers_of(program) if scene.get("layer") else None
+    if layers is not None and len(cores := code_of(program).row_cores()[layers.column() == scene.get("layer")]):
+        return int(np.bincount(cores).argmax())
+    named = scene.value(scene.findings).dropna(subset=["core", "pc"])["core"]
+    return int(named.iloc[0] if len(named) else program.core_ids[np.argmax(np.diff(code_of(program).starts) > 0)])
 
 
-@query("source.program")
-def instructions(session: Session) -> dict[str, Any]:
-    program = _program(session)
-    code = program._code
-    columns = {name: code[name] for name in FIELD_RANGES} | {"rs2": code["rs2"] | code["unread_rs2"]}
-    return {
-        "file": program.path and program.path.name,
-        "cores": program.core_ids.tolist(),
-        "starts": program._starts,
-        "kinds": [{"name": OP_NAMES[op], "unit": UNIT_NAMES[UNIT_OF[op]], "fields": FIELDS_OF[op]} for op in Op],
-        "op": np.ascontiguousarray(code["op"]),
-        "fields": {name: column[uses_field(name)[code["op"]]] for name, column in columns.items()},
-    }
+def view(scene: Scene) -> View:
+    program, layer, first = scene.value(scene.program), scene.get("layer"), _first_core(scene)
+    instructions = scene.program.attribute("instructions").named("instructions")
+    core = literal(scene.get("core", first)).named("core")
+    frame = instructions.item(instructions.item("core").method("eq", core))
+    key = muted(code("address+bytes"), " written ← read; ~ is an estimate")
+    return View(
+        headline="",
+        body=[toolbar(slot("cores"), slot("find"), spacer(), key), slot("listing")],
+        note=f"Read from {program.path.name if program.path else 'the program'}",
+        frame=frame if layer is None else frame.method("query", f"layer == {layer!r}"),
+        script_makes_frame=True,
+        data={
+            "program": program_data(scene),
+            "layers": call(instruction_layers, scene.program) if has_layers(program) else None,
+            "core": first,
+            "columns": [] if scene.live else list(scene.value(instructions).columns),
+        },
+    )
 
 
-@query("source.addresses")
-def operands(session: Session) -> dict[str, Any]:
-    """The operand that is written, and the two that are read."""
-    found = addresses(_program(session), session.workspace.chip)
-    columns = []
-    for operand, has in enumerate(HAS_OPERAND.T):
-        given = has[found.ops]
-        entries = {name: getattr(found, name)[given, operand] for name in ("address", "bytes", "quality")}
-        columns.append({"has": has, "global": IS_GLOBAL[:, operand], **entries})
-    columns[1]["stride"] = found.stride[HAS_OPERAND[found.ops, 1]]
-    return {"operands": columns}
-
-
-def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
-    yield instructions, {}
-    yield operands, {}
-    yield findings, {"stage": PROGRAM}
-
-
-def _applies(session: Session, stage: Stage) -> bool:
-    return stage.kind == "program" and session.workspace._has_program
-
-
-SCREEN = Screen("source", "screens/source_program/source-program.js", _applies, _embedded)
+SCREEN = Screen(
+    tab="source",
+    title="Source",
+    position=30,
+    applies=lambda scene: scene.stage.kind == "program" and scene.has_program,
+    view=view,
+    follows=("core", "pc", "layer"),
+    scripted=("core", "pc"),
+    held=each_layer,
+)

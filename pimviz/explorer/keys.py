@@ -1,0 +1,88 @@
+"""The keys of the selection that all screens share, and the values that each may have."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pimviz.core.ir import core_ids, line_numbers
+from pimviz.core.isa import code_of, layers_of
+from pimviz.core.memory import HOST, unroll
+from pimviz.core.trace import event_layers, events_of
+from pimviz.explorer.scene import Scene
+from pimviz.explorer.view import Key, Limit
+
+PLACE = ("stage", "program", "changes")
+"""The keys that say which dump and which run every screen speaks of."""
+
+
+def _cores(scene: Scene) -> Limit:
+    cores = {HOST, *core_ids(scene.value(scene.dump)).values()} if scene.stage.kind == "dump" else set()
+    return Limit("There is no core {}", members=sorted(cores | set(() if scene.is_lowered else _instructions(scene))))
+
+
+def _lines(scene: Scene) -> Limit:
+    if scene.stage.kind == "dump":
+        lines = line_numbers(scene.value(scene.dump))
+    elif (generator := scene.session.workspace.generator) is not None:
+        lines = generator._kept
+    else:
+        return Limit("This stage has no lines", members=[])
+    return Limit(f"There is no line {{}}: this stage has lines {lines[0]} to {lines[-1]}", span=(lines[0], lines[-1]))
+
+
+def _steps(scene: Scene) -> Limit:
+    if not scene.has_memrefs:
+        return Limit("This stage has no steps", members=[])
+    cores, counts = np.unique(unroll(scene.value(scene.dump)).steps.core, return_counts=True)
+    return Limit("There is no step {}", counts=dict(zip(cores.tolist(), counts.tolist(), strict=True)))
+
+
+def _instructions(scene: Scene) -> dict[int, int]:
+    """How many instructions each core has."""
+    if scene.has_program:
+        program = scene.value(scene.program)
+        return dict(zip(program.core_ids.tolist(), np.diff(code_of(program).starts).tolist(), strict=True))
+    if not scene.has_run:
+        return {}
+    trace = scene.value(scene.trace)
+    return dict.fromkeys(trace.cores["core"].tolist(), 0) | (events_of(trace).groupby("core")["pc"].max() + 1).to_dict()
+
+
+def _pcs(scene: Scene) -> Limit:
+    return Limit("There is no pc {}", counts=_instructions(scene))
+
+
+def layer_names(scene: Scene) -> list[str]:
+    """The layers that the stage's dump or the run's instructions name."""
+    names = list(scene.value(scene.dump).ops["layer"].cat.categories) if scene.stage.kind == "dump" else []
+    if scene.has_run and not scene.is_lowered:
+        layers = layers_of(scene.value(scene.program)) if scene.has_program else event_layers(scene.value(scene.trace))
+        names += layers.names if layers else ()
+    model = scene.session.workspace.model
+    return list(dict.fromkeys([*([] if model is None else model.layers), *names]))
+
+
+def each_layer(scene: Scene) -> list[dict[str, str]]:
+    """For `Screen.held`."""
+    return [{"layer": name} for name in layer_names(scene)]
+
+
+def _layers(scene: Scene) -> Limit:
+    return Limit("There is no layer {}", members=layer_names(scene))
+
+
+def _programs(scene: Scene) -> Limit:
+    return Limit("There is no program {}", members=list(scene.session.programs))
+
+
+COMMON_KEYS = [
+    Key("program", "{}", limit=_programs),
+    Key("changes", "{}"),
+    Key("layer", "layer {}", limit=_layers),
+    Key("core", "core {}", limit=_cores),
+    Key("line", "line {}", of_stage=True, limit=_lines),
+    Key("value", "{}", of_stage=True),
+    Key("step", "step {}", of_stage=True, limit=_steps),
+    Key("pc", "pc {}", of_stage=True, limit=_pcs),
+    Key("window", "{}"),
+]
