@@ -54,11 +54,15 @@ def report(
     reference: ReferenceOption = None,
     inputs: InputsOption = None,
     against: Annotated[Path | None, typer.Option(help="An older compile or run, for the Compare screen.")] = None,
+    title: Annotated[str | None, typer.Option(help="A title for the top of the report.")] = None,
+    note: Annotated[str | None, typer.Option(help="A note to the reader, below the title.")] = None,
 ) -> None:
     """Write the explorer as one HTML file, which opens with no network and no Python."""
     from pimviz.support.units import format_bytes
 
     path = _path_or_example(source)
     subject = path if against is None else pimviz.diff(against, path, chip=chip)
-    written = pimviz.write_report(subject, output, chip=chip, reference=reference, inputs=inputs or None)
+    written = pimviz.write_report(
+        subject, output, chip=chip, reference=reference, inputs=inputs or None, title=title, note=note
+    )
     print(f"wrote {written} ({format_bytes(written.stat().st_size)})")

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
+
 import numpy as np
 
 from pimviz.core.ir import core_ids, line_numbers
 from pimviz.core.isa import code_of, layers_of
 from pimviz.core.memory import HOST, unroll
 from pimviz.core.trace import event_layers, events_of
-from pimviz.explorer.scene import Scene
+from pimviz.explorer.scene import LOWERING, Scene
 from pimviz.explorer.view import Key, Limit
+from pimviz.support.errors import PimvizError
 
 PLACE = ("stage", "program", "changes")
 """The keys that say which dump and which run every screen speaks of."""
@@ -55,11 +58,15 @@ def _pcs(scene: Scene) -> Limit:
 def layer_names(scene: Scene) -> list[str]:
     """The layers that the stage's dump or the run's instructions name."""
     names = list(scene.value(scene.dump).ops["layer"].cat.categories) if scene.stage.kind == "dump" else []
-    if scene.has_run and not scene.is_lowered:
-        layers = layers_of(scene.value(scene.program)) if scene.has_program else event_layers(scene.value(scene.trace))
-        names += layers.names if layers else ()
-    model = scene.session.workspace.model
-    return list(dict.fromkeys([*([] if model is None else model.layers), *names]))
+    with contextlib.suppress(PimvizError):  # Stale notes, say. The screens that need the layers show that.
+        if (model := scene.session.workspace.model) is not None:
+            names = model.layers + names
+        if scene.has_run and not scene.is_lowered:
+            found = (
+                layers_of(scene.value(scene.program)) if scene.has_program else event_layers(scene.value(scene.trace))
+            )
+            names += found.names if found else ()
+    return list(dict.fromkeys(names))
 
 
 def each_layer(scene: Scene) -> list[dict[str, str]]:
@@ -72,7 +79,8 @@ def _layers(scene: Scene) -> Limit:
 
 
 def _programs(scene: Scene) -> Limit:
-    return Limit("There is no program {}", members=list(scene.session.programs))
+    lowering = [LOWERING] if scene.stage.kind == "dump" and core_ids(scene.value(scene.dump)) else []
+    return Limit("This stage has no run of {}", members=[*scene.session.programs, *lowering])
 
 
 COMMON_KEYS = [

@@ -20,6 +20,9 @@ from pimviz.workspace.workspace import has_program, has_run
 
 T = TypeVar("T")
 
+LOWERING = "pimviz's lowering"
+"""As the selection's `program`: the lowering of the stage's dump, in place of the compiler's own program."""
+
 _MOST_STAGES_IN_FULL = 12
 
 
@@ -62,12 +65,12 @@ class Scene:
     @property
     def is_own_run(self) -> bool:
         """Whether the run is that of the workspace's own program or trace, on its own chip."""
-        return has_run(self.session.workspace) and not self.get("changes") and self._other_program is None
+        return not self.is_lowered and not self.get("changes") and self._other_program is None
 
     @property
     def is_lowered(self) -> bool:
-        """Whether the run is that of pimviz's lowering of the stage's dump, for want of a program."""
-        return self.stage.kind == "dump" and not has_run(self.session.workspace)
+        """Whether the run is that of pimviz's lowering of the stage's dump: by choice, or for want of a program."""
+        return self.stage.kind == "dump" and (self.get("program") == LOWERING or not has_run(self.session.workspace))
 
     @property
     def has_run(self) -> bool:

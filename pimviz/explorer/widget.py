@@ -100,7 +100,7 @@ class Explorer(anywidget.AnyWidget):
         if "task" in selection and "task" in parts and "tab" not in parts:
             selection["tab"] = "schedule"
         settled = settle(self._session, selection)
-        if "tab" not in parts and settled.scene.get("stage") != selection.get("stage") and "stage" in parts:
+        if "tab" not in parts and parts.get("stage") in self._session.stages.keys() - {None, settled.scene.stage.name}:
             del selection["tab"]  # The stage that was asked for lacks the open tab.
             settled = settle(self._session, selection)
         self._take(selection, settled)

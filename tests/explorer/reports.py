@@ -1,4 +1,4 @@
-"""Reading a report's answers back, without a browser."""
+"""Reading a report back, without a browser."""
 
 import base64
 import json
@@ -7,13 +7,19 @@ import struct
 import zlib
 
 
-def answers_of(path):
-    """Each query's key, with the JSON text and the array bytes of its answer."""
-    page = path.read_text(encoding="utf-8")
-    keys = json.loads(re.search(r'<script id="contents"[^>]*>(.*?)</script>', page)[1])["keys"]
-    answers = {}
-    for key, packed in zip(keys, re.findall(r'data-answer="\d+">([^<]*)</script>', page), strict=True):
+def parcels_of(path):
+    """The JSON text and the array bytes of each parcel."""
+    parcels = []
+    for packed in re.findall(r"data-parcel>([^<]*)</script>", path.read_text(encoding="utf-8")):
         data = zlib.decompress(base64.b64decode(packed))
         end = 4 + struct.unpack_from("<I", data)[0]
-        answers[key] = (data[4:end].decode(), data[end:])
-    return answers
+        parcels.append((data[4:end].decode(), data[end:]))
+    return parcels
+
+
+def text_in(path):
+    return "".join(text for text, _ in parcels_of(path))
+
+
+def outline_of(path):
+    return json.loads(parcels_of(path)[-1][0])[0]["data"]

@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,11 +12,7 @@ import pytest
 import pimviz
 from pimviz import PimvizError
 from pimviz.explorer import assets
-from tests.explorer.reports import answers_of
-
-
-def frame_of(path):
-    return json.loads(answers_of(path)['["frame"]'][0])["data"]
+from tests.explorer.reports import outline_of, parcels_of, text_in
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +24,7 @@ def mailed(tmp_path_factory):
 
 def test_a_report_names_its_inputs_by_hash_and_not_by_path(mailed):
     folder, report = mailed
-    texts = "".join(text for text, _ in answers_of(report).values())
+    texts = text_in(report)
     assert hashlib.sha256((folder / "dialects/pim1_buff.mlir").read_bytes()).hexdigest() in texts
     assert pimviz.__version__ in texts
     assert folder.parent.name not in texts + report.read_text(encoding="utf-8")
@@ -37,7 +34,7 @@ def test_a_report_names_the_reference_and_the_older_compile(tmp_path):
     old, new = pimviz.example("tiled_conv"), pimviz.example("strided_fault")
     np.save(tmp_path / "right.npy", pimviz.execute(new)[0])
     report = pimviz.write_report(pimviz.diff(old, new), tmp_path / "r.html", reference=tmp_path / "right.npy")
-    texts = "".join(text for text, _ in answers_of(report).values())
+    texts = text_in(report)
     for path in (tmp_path / "right.npy", old / "dialects/pim1_buff.mlir"):
         assert hashlib.sha256(path.read_bytes()).hexdigest() in texts
     assert tmp_path.name not in texts
@@ -47,20 +44,19 @@ def test_a_report_holds_no_weights(mailed):
     folder, report = mailed
     weights = re.findall(r'dense<"0x(\w{64})', (folder / "dialects/pim1_buff.mlir").read_text())
     assert weights
-    for text, arrays in answers_of(report).values():
+    for text, arrays in parcels_of(report):
         for weight in weights:
             assert weight[:16] not in text
             assert bytes.fromhex(weight)[3::4] not in arrays  # Arrays travel a byte plane at a time.
 
 
 def test_the_script_cannot_end_its_own_element():
-    scripts = [path.relative_to(assets._WEB).as_posix() for path in assets._WEB.rglob("*.js")]
-    assert not re.search(r"</script|<!--|\.innerHTML|\beval\(", assets.script("frame/report.js", scripts))
+    assert not re.search(r"</script|<!--|\.innerHTML|\beval\(", assets.script())
 
 
 def test_no_class_is_styled_by_two_sheets():
     owners = {}
-    for sheet in assets._WEB.rglob("*.css"):
+    for sheet in Path(assets.__file__).parent.rglob("*.css"):
         for name in set(re.findall(r"^\.(pv-[\w-]+) \{", sheet.read_text(encoding="utf-8"), re.MULTILINE)):
             owners.setdefault(name, []).append(sheet.name)
     assert {name: sheets for name, sheets in owners.items() if len(sheets) > 1} == {}
@@ -95,16 +91,16 @@ def results():
 def test_any_result_opens_on_its_own_screen():
     for name, (make, tab) in results().items():
         explorer = pimviz.explore(make())
-        described = explorer._query("frame", {})
+        described = explorer._answer_outline()
         assert (name, described["problem"], explorer.selection.get("tab", "overview")) == (name, None, tab)
         assert tab in [each["name"] for each in described["tabs"]], name
 
 
 def test_a_typed_path_and_chip_are_opened():
     explorer, chip = pimviz.explore(), pimviz.example("hang") / "chip.json"
-    explorer._query("open", {"path": f" '{pimviz.example('tiled_conv')}' ", "chip": str(chip)})
+    explorer._answer_open(f" '{pimviz.example('tiled_conv')}' ", str(chip))
     assert (explorer.workspace.name, explorer.workspace.chip.path) == ("tiled_conv", chip)
-    assert explorer._query("frame", {})["chip"] == str(chip)
+    assert explorer._answer_outline()["chip"] == str(chip)
 
 
 def test_what_cannot_be_read_leaves_the_open_source_on_show(tmp_path):
@@ -112,11 +108,11 @@ def test_what_cannot_be_read_leaves_the_open_source_on_show(tmp_path):
     explorer = pimviz.explore(folder)
     shown = explorer.workspace
     with pytest.raises(PimvizError, match=r"holds 1 workspace \(net\): name one"):
-        explorer._query("open", {"path": str(tmp_path)})
+        explorer._answer_open(str(tmp_path))
     (folder / "dialects/pim1_buff.mlir").write_text("module {")
     with pytest.raises(PimvizError, match=r"pim1_buff\.mlir"):
         explorer.reload()
-    assert explorer.workspace is shown and explorer._query("frame", {})["problem"] is None
+    assert explorer.workspace is shown and explorer._answer_outline()["problem"] is None
 
 
 def test_what_cannot_be_shown_is_refused(tmp_path):
@@ -128,7 +124,7 @@ def test_an_explorer_is_exported_on_its_selection(tmp_path):
     explorer = pimviz.explore(pimviz.example("hang"))
     explorer.select(tab="Timeline", core=np.int64(1), window=(0, 50.5))
     report = pimviz.write_report(explorer, tmp_path / "r.html")
-    assert frame_of(report)["selection"] == {"tab": "timeline", "core": 1, "window": [0, 50.5]}
+    assert outline_of(report)["selection"] == {"stage": "program", "tab": "timeline", "core": 1, "window": [0, 50.5]}
 
 
 @pytest.mark.parametrize("parts", [{"tab": "nope"}, {"core": "three"}, {"line": 1.5}, {"cor": 1}, {"window": (5, 1)}])
@@ -141,7 +137,8 @@ def test_a_bad_selection_is_refused_and_the_old_one_kept(parts):
 
 def test_closing_an_explorer_frees_what_it_computed():
     explorer = pimviz.explore(pimviz.example("hang"))
-    explorer._query("run.lanes", {"run": "program"})
+    explorer.select(tab="timeline")
+    assert explorer.figure is not None
     trace = weakref.ref(explorer.workspace.trace)
     explorer.close()
     gc.collect()
@@ -151,4 +148,19 @@ def test_closing_an_explorer_frees_what_it_computed():
 def test_the_report_command(cli, tmp_path):
     status, printed, _ = cli("report", "hang", "-o", tmp_path / "r.html", "--against", pimviz.example("pipeline"))
     assert (status, printed.startswith("wrote")) == (0, True)
-    assert frame_of(tmp_path / "r.html")["selection"] == {"tab": "compare"}
+    assert outline_of(tmp_path / "r.html")["selection"] == {"stage": "program", "tab": "compare"}
+
+
+def test_a_report_takes_a_title_and_a_note(cli, tmp_path):
+    assert cli("report", "hang", "-o", tmp_path / "r.html", "--title", "<b>Why", "--note", "See core 1").status == 0
+    assert [outline_of(tmp_path / "r.html")[part] for part in ("title", "note")] == ["<b>Why", "See core 1"]
+    assert "<title>&lt;b&gt;Why" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+def test_a_report_names_an_input_that_has_changed_since_it_was_read(tmp_path):
+    path = shutil.copy(pimviz.example("intrinsic"), tmp_path / "nests.mlir")
+    explorer = pimviz.explore(path)
+    path.write_text("// recompiled\n" + path.read_text())
+    text = text_in(pimviz.write_report(explorer, tmp_path / "r.html"))
+    assert '["nests.mlir"]' in text and "changed since it was read" in text
+    assert hashlib.sha256(path.read_bytes()).hexdigest() not in text
