@@ -26,6 +26,7 @@ _HOMES = {
     "analysis.scheduling": ["Schedule", "TaskGraph", "read_graph", "schedule", "task_graph"],
     "analysis.matching": ["find", "match_instructions", "match_intrinsic", "signature"],
     "analysis.generators": ["read_generator", "specialize"],
+    "analysis.occupancy.footprints": ["timed_accesses"],
     "analysis.checks": ["check"],
     "workspace": ["Workspace", "load"],
     "workspace.layers": ["crossbars", "layers"],

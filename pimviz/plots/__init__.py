@@ -9,7 +9,7 @@ _HOMES = {
     "crossbars": ["crossbar_map", "layer_tiles"],
     "strided": ["strided_view"],
     "memory": ["live_bytes", "memory_map", "peaks"],
-    "addresses": ["program_memory"],
+    "addresses": ["highest_addresses", "program_memory"],
     "timelines": ["stall_breakdown", "timeline"],
     "network": ["traffic_grid", "traffic_matrix"],
     "values": ["divergence"],
