@@ -44,8 +44,11 @@ def _followed(subject: DumpSubject) -> np.ndarray:
     """For each buffer and then for none: whether it is local, and every access to it is known and free of blame."""
     found, buffers = subject.accesses, subject.unrolled.buffers
     fits = (buffers.bytes != MISSING) & (buffers.bytes < _MAX_BYTES // max(len(buffers), 1))
-    followed = np.append((buffers.core != HOST) & fits, False)
+    # A core and its DMA engines use a static buffer in an order that locks decide, and the text does not show.
+    lasting = np.array([each.lasting for each in subject.unrolled.declarations], bool)[buffers.declaration]
+    followed = np.append((buffers.core != HOST) & fits & ~lasting, False)
     unsure = ~subject.static | subject.of_sites(lambda site: site.scope.summarised)
+    unsure |= subject.of_sites(lambda site: site.op in subject.faulty_ops) if subject.faulty_ops else False
     writes = np.array([operand.writes for operand in subject.unrolled.operands], bool)
     rows = np.flatnonzero((unsure | (subject.blamed & writes))[found.operand])
     followed[found.buffer[rows]] = False

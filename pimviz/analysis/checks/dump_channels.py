@@ -10,10 +10,48 @@ import pandas as pd
 from pimviz.analysis.checks.dump_subject import DumpSubject
 from pimviz.analysis.checks.findings import Finding
 from pimviz.core.dialects import Kind
-from pimviz.core.memory import MISSING, NONE
+from pimviz.core.dialects.advice import stray_integers
+from pimviz.core.memory import HOST, MISSING, NONE
+from pimviz.core.memory.numbers import constant
 from pimviz.support.units import plural
 
 _LISTED_WAITS = 4
+
+
+def _leave_undecided(subject: DumpSubject, steps: np.ndarray, reason: str) -> None:
+    subject.undecided += [(subject.site(steps[first]).op, reason) for first, _ in subject.once_per_op(steps)]
+
+
+def _hidden_partners(
+    subject: DumpSubject, own: np.ndarray, peer: np.ndarray, balanced: np.ndarray
+) -> Iterator[tuple[np.ndarray, str]]:
+    """Masks of the sends and receives whose partner may be in what was not understood, each with the cause."""
+    unrolled, kinds = subject.unrolled, (Kind.SEND, Kind.RECEIVE, Kind.CORE)
+    for op in sorted(subject.misread, key=lambda op: op.index):
+        if op.name in unrolled.rows and unrolled.rows[op.name].kind in kinds:  # It may belong to any channel.
+            yield np.ones(len(own), bool), f"{op.name} at line {op.line} is not understood"
+            return
+    if balanced.all():
+        return
+    for problem in unrolled.section.problems[:1]:
+        yield ~balanced, f"line {problem.line} is damaged"
+    unknown = [gap.op for gap in unrolled.gaps if gap.kind == "unknown"]
+    on_host = {site.op for site in unrolled.sites if site.peer is not None and constant(site.core) == HOST}
+    for op in [op for op in unknown if op.regions and not on_host.isdisjoint(op.walk())][:1]:
+        lost = (own == HOST) | ~np.isin(peer, unrolled.cores)
+        yield lost, f"{op.name} at line {op.line} is not in the op table, and may be a core"
+    # An op can be the other end only if it takes a memref and can name the core at this end.
+    tried = set()
+    for site in [site for op in unknown for site in unrolled.sites_of(op) if site.operands]:
+        op, by_operand = site.op, len(site.op.operands) * 2 > len(site.operands)
+        named = tuple(op.attributes[name] for name in stray_integers(op, None))
+        if (key := (constant(site.core), by_operand or named)) not in tried or key[0] is None:
+            tried.add(key)
+            lost = (
+                ~balanced & np.isin(peer, site.core) & (by_operand | np.isin(own, [n for n in named if abs(n) < 2**62]))
+            )
+            if lost.any():
+                yield lost, f"{op.name} at line {op.line} is not in the op table, and may be it"
 
 
 def _ends(subject: DumpSubject) -> pd.DataFrame:
@@ -28,10 +66,12 @@ def _ends(subject: DumpSubject) -> pd.DataFrame:
         channel = pd.factorize(pd.factorize(source)[0] * len(at) + pd.factorize(target)[0])[0]
         unsure = np.isin(channel, channel[inexact]) | (peer == MISSING)
         unsure |= np.isin(source, own[is_send & (peer == MISSING)]) | np.isin(target, own[~is_send & (peer == MISSING)])
-        for op, kind, _ in unrolled.gaps:  # A damaged send or receive may belong to any channel.
-            row = unrolled.rows.get(op.name)
-            unsure |= kind == "malformed" and row is not None and row.kind in (Kind.SEND, Kind.RECEIVE)
         balanced = ~np.isin(channel, channel[unrolled.partner[at] == NONE]) if len(at) else unsure
+        _leave_undecided(subject, at[unsure], "not all messages of its channel are known")
+        for hidden, why in _hidden_partners(subject, own, peer, balanced) if len(at) else ():
+            hidden = np.isin(channel, channel[hidden]) & ~unsure
+            _leave_undecided(subject, at[hidden], f"its partner is not known, because {why}")
+            unsure |= hidden
         columns = {"send": is_send, "channel": channel, "balanced": balanced}
         subject.channel_ends = pd.DataFrame(columns, index=at)[~unsure]
     return subject.channel_ends
@@ -44,7 +84,7 @@ def _rows(subject: DumpSubject, steps: np.ndarray) -> np.ndarray:
 
 
 def unmatched_channel(subject: DumpSubject) -> Iterator[Finding]:
-    ends, steps = _ends(subject), subject.steps
+    ends, steps, label = _ends(subject), subject.steps, subject.unrolled.core_label
     alone = ends.index[~ends.balanced].to_numpy()
     alone = alone[subject.unrolled.partner[alone] == NONE] if len(alone) else alone
     subject.faulty_cores.update(steps.core[alone].tolist(), steps.peer[alone].tolist())
@@ -61,8 +101,9 @@ def unmatched_channel(subject: DumpSubject) -> Iterator[Finding]:
         sent, received = (int(totals.get((channel, side), 0)) for side in (True, False))
         name = subject.unrolled.sites[steps.site[step]].op.name
         if peer in subject.unrolled.core_ops:
-            why = f"core {source} sends {plural(sent, 'message')} to core {target}, which receives {received:,} from it"
-            fix = f"Add the {'receive' if sends else 'send'} on core {peer}, or remove this op or correct its core id"
+            gives = f"{label(source)} sends {plural(sent, 'message')} to {label(target)}"
+            why = f"{gives}, which receives {received:,} from it"
+            fix = f"Add the {'receive' if sends else 'send'} on {label(peer)}, or remove this op or correct its core id"
         else:
             why, fix = f"there is no core {peer}", "Correct the core id"
         yield subject.finding(step, count, [f"{name} has no partner, and would wait for ever: {why}", fix])
@@ -87,7 +128,8 @@ def channel_size_mismatch(subject: DumpSubject) -> Iterator[Finding]:
         yield subject.at_row(
             sent[at],
             count,
-            f"{subject.unrolled.sites[subject.steps.site[own]].op.name} gives core {subject.steps.core[other]} "
+            f"{subject.unrolled.sites[subject.steps.site[own]].op.name} gives "
+            f"{subject.unrolled.core_label(subject.steps.core[other])} "
             f"{found.bytes[sent[at]]:,} B, but its receive at line {subject.steps.line[other]} "
             f"takes {found.bytes[received[at]]:,} B",
             "Make the sizes equal, or put the two cores' messages in the same order",
@@ -127,7 +169,8 @@ def deadlock(subject: DumpSubject) -> Iterator[Finding]:
 
     def waits(step: int) -> str:
         what = "send to" if ends.at[step, "send"] else "receive from"
-        return f"core {steps.core[step]} waits to {what} core {steps.peer[step]} (line {steps.line[step]})"
+        label = subject.unrolled.core_label
+        return f"{label(steps.core[step])} waits to {what} {label(steps.peer[step])} (line {steps.line[step]})"
 
     partner = np.searchsorted(at, subject.unrolled.partner[at])
     for cycle in _waiting_cycles(steps.core[at].tolist(), partner.tolist()):

@@ -10,15 +10,26 @@ import numpy as np
 import pandas as pd
 
 from pimviz.analysis.checks.findings import Finding
+from pimviz.core.ir import Op
 from pimviz.core.isa import Chip
 from pimviz.core.memory import HOST, MISSING, Declaration, Layout, Operand, Site, Unknown, Unrolled
 from pimviz.core.memory.assembly import or_missing
+from pimviz.core.memory.scopes import Scope
 from pimviz.core.memory.unrolled import unresolved
 
 
 def span(start: int, stop: int) -> str:
     start, stop = int(start), int(stop)  # numpy's integers would overflow
     return f"byte {start:,}" if stop - start == 1 else f"bytes {start:,} to {stop - 1:,}"
+
+
+def iterations(scope: Scope, first: int, count: int, total: int) -> list[str]:
+    """The sentence that says in which iterations something shows, if it is in a loop."""
+    if total < 2 or not (counters := scope.describe(first)):
+        return []
+    share = f"all {total:,}" if count == total else f"{count:,} of {total:,}"
+    kept = " that were kept" if scope.summarised else ""
+    return [f"This is in {share} iterations{kept}, {'at' if count == 1 else 'first at'} {counters}"]
 
 
 class Access(NamedTuple):
@@ -60,7 +71,11 @@ class DumpSubject:
         """The target core and the size of each send that nothing receives."""
         self.oversized = self.blamed.copy()
         """For each operand, whether its op's size is more than it holds."""
+        self.astray, self.unbounded = self.blamed.copy(), self.blamed.copy()
+        """For each operand, whether it is out of bounds if its op runs; and whether its bounds are not known."""
+        self.faulty_ops: set[Op] = set()
         self.skipped: list[Finding] = []
+        self.undecided: list[tuple[Op, str]] = []
         # What two or more rules of one module share, once the first has made it.
         self.channel_ends: pd.DataFrame | None = None
         self.cover: Any = None
@@ -68,6 +83,19 @@ class DumpSubject:
     def unchecked(self, step: int, rule: str, why: str) -> None:
         """Own up to a rule that stopped at a limit."""
         self.skipped.append(Finding(f"The rule {rule} stops at this op: {why}.", int(self.steps.line[step])))
+        self.undecided.append((self.site(step).op, f"the rule {rule} stops at this op: {why}"))
+
+    def site(self, step: int) -> Site:
+        return self.unrolled.sites[self.steps.site[step]]
+
+    def counters(self, step: int) -> str:
+        """Such as "%i = 1, %j = 4"; empty outside loops."""
+        return self.site(step).scope.describe(self.steps.iteration[step])
+
+    @cached_property
+    def misread(self) -> set[Op]:
+        """The ops that are damaged, or do not fit their row. What follows from that is no fault of the dump's."""
+        return {gap.op for gap in self.unrolled.gaps if gap.kind == "malformed"}
 
     def blame(self, rows: np.ndarray) -> None:
         self.blamed[self.accesses.operand[rows]] = True
@@ -76,7 +104,7 @@ class DumpSubject:
     def of_sites(self, holds: Callable[[Site], object]) -> np.ndarray:
         """For each operand, whether its site passes the test."""
         sites = self.unrolled.sites
-        return np.repeat(np.array([bool(holds(site)) for site in sites], bool), self._operand_counts)
+        return np.repeat(np.array([bool(holds(site)) for site in sites], bool), self.operand_counts)
 
     def of_layouts(self, numbers: Callable[[Layout], int | None]) -> np.ndarray:
         return or_missing([numbers(layout) for layout in self.unrolled.layouts])
@@ -86,7 +114,7 @@ class DumpSubject:
         return (operands & self.static & ~self.blamed)[self.accesses.operand] & (self.accesses.bytes != 0)
 
     @cached_property
-    def _operand_counts(self) -> np.ndarray:
+    def operand_counts(self) -> np.ndarray:
         return np.array([len(site.operands) for site in self.unrolled.sites], np.int64)
 
     @cached_property
@@ -146,13 +174,8 @@ class DumpSubject:
     def finding(self, step: int, count: int, sentences: Sequence[str], operand: Operand | None = None) -> Finding:
         """A finding at a step. The last sentence is the fix, and before it goes the iteration."""
         site, core = self.unrolled.sites[self.steps.site[step]], int(self.steps.core[step])
-        counters = site.scope.describe(self.steps.iteration[step])
         total = sum(each.scope.count for each in self.unrolled.sites_of(site.op))
-        when = []
-        if counters and total > 1 and not site.doubt:
-            share = f"all {total:,}" if count == total else f"{count:,} of {total:,}"
-            kept = " that were kept" if site.scope.summarised else ""
-            when = [f"This is in {share} iterations{kept}, {'at' if count == 1 else 'first at'} {counters}"]
+        when = [] if site.doubt else iterations(site.scope, self.steps.iteration[step], count, total)
         return Finding(
             ". ".join([*sentences[:-1], *when, sentences[-1]]) + ".",
             site.op.line,

@@ -69,6 +69,8 @@ def _compute(
     )
 
 
+_TENSORS = "it is taken to work on tensors, so what it does to a memref is not known"
+
 ROWS = [
     _row("pim.core", Kind.CORE, "weights...", attributes={"core": "coreId"}),
     _row("pim.halt", Kind.SILENT, ""),
@@ -95,7 +97,7 @@ ROWS = [
     _row("spat.compute", Kind.TASK, "inputs..."),
     _row("spat.compute_batch", Kind.TASK, "inputs..."),
     _row("spat.yield", Kind.YIELD, "values..."),
-    _row("spat.vmm", Kind.SILENT, "x", attributes={"weight_index": "weightIndex"}),
-    _row("spat.mvm", Kind.SILENT, "x", attributes={"weight_index": "weightIndex"}),
-    *[_row(f"spat.{name}", Kind.SILENT, "inputs...") for name in ("relu", "sigmoid", "transpose")],
+    _row("spat.vmm", Kind.SILENT, "x", attributes={"weight_index": "weightIndex"}, caveat=_TENSORS),
+    _row("spat.mvm", Kind.SILENT, "x", attributes={"weight_index": "weightIndex"}, caveat=_TENSORS),
+    *[_row(f"spat.{name}", Kind.SILENT, "inputs...", caveat=_TENSORS) for name in ("relu", "sigmoid", "transpose")],
 ]

@@ -19,17 +19,20 @@ class Kind(Enum):
     RECEIVE = "receive"
     INDEXED = "indexed"  # a load or a store at indices
     STRUCTURED = "structured"  # linalg's ins and outs
+    TRANSFER = "transfer"  # a DMA, with sizes and strides of its own
     # Ops that only give values.
     ALLOCATE = "allocate"
     GLOBAL = "global"
     VIEW = "view"
     INTEGER = "integer"
+    TILE = "tile"  # a core, as a value that other ops take
     SILENT = "silent"
     # Ops that hold, or leave, a region.
     MODULE = "module"
     FUNCTION = "function"
     CALL = "call"
     CORE = "core"
+    GRID = "grid"  # a body for each point of a grid, which may be a core
     TASK = "task"
     LOOP = "loop"
     BRANCH = "branch"
@@ -42,6 +45,12 @@ ROLES = ("read", "write", "update", "none")
 
 PARAMETERS = ("size", "dest_offset", "source_offset", "peer", "core", "weight_index", "axis", "permutation")
 """What a row can take from an operand (by naming it in `operands`) or from an attribute (in `attributes`)."""
+
+OTHER_PARAMETERS = ("address", "alignment", "column", "row", "offset", "length", "dimensions")
+"""Those of allocations, tiles and DMA descriptors. A compute op is free to give these names to memrefs."""
+
+SAME_SHAPE = "="
+"""The `indexing` of an op that works element by element."""
 
 WEIGHTS = ("weight", "weights")
 """Operands that live on crossbars, and so are not accesses."""
@@ -80,6 +89,16 @@ class OpRow:
     """One of `UNITS`; `None` for an op that is not the chip's."""
     host: tuple[str, ...] = ()
     """The operands that belong in host memory."""
+    space: str | None = None
+    """The memory that an allocation lies in, unless its type names one."""
+    lasting: bool = False
+    """Whether an allocation is static: live throughout, and shared by a core and its DMA engines in any order."""
+    indexing: str = ""
+    """A letter for each dimension of each memref operand, as in "mk,kn,mn"; or `SAME_SHAPE`. A capital is a window:
+    in the second operand it counts the filter's taps, and in the first it moves with both those and the small letter.
+    """
+    caveat: str = ""
+    """Why the row does not tell all that the op does to memory, if it does not."""
 
     @property
     def on_chip(self) -> bool:
@@ -116,3 +135,8 @@ class OpRow:
         if many is None or spare < 0:
             return self.names if count == len(self.names) else None
         return self.names[:many] + (self.names[many],) * spare + self.names[many + 1 :]
+
+
+def rows_of(kind: Kind, names: str, operands: str = "values...", like: str = "", **fields: Any) -> list[OpRow]:
+    """A row for each of several ops. With `like`, they share that meaning."""
+    return [OpRow(name, kind, like or name, tuple(operands.split()), **fields) for name in names.split()]

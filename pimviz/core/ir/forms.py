@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from pimviz.core.ir import custom, upstream, upstream_control, upstream_vector  # noqa: F401  (they add to READERS)
+from pimviz.core.ir import custom, tiled, upstream, upstream_control, upstream_vector  # noqa: F401  (they add to READERS)
 from pimviz.core.ir.affine_syntax import integer
 from pimviz.core.ir.attributes import DYNAMIC, Array, Opaque
 from pimviz.core.ir.damage import check_bare_name, check_signs, check_tokens

@@ -8,7 +8,7 @@ import numpy as np
 
 from pimviz.core.memory.layouts import Layout
 from pimviz.core.memory.model import HOST, NONE, Accesses, Buffers, Steps
-from pimviz.core.memory.numbers import MISSING, count_up, distinct_codes, spread
+from pimviz.core.memory.numbers import MISSING, Number, constant, count_up, distinct_codes, spread
 from pimviz.core.memory.records import Declaration, Operand, Site, View
 
 
@@ -85,7 +85,18 @@ def list_accesses(sites: Sequence[Site], operands: Sequence[Operand], steps: Ste
     )
 
 
-def list_buffers(declarations: Sequence[Declaration], steps: Steps, accesses: Accesses) -> Buffers:
+def _hold_returned(returned: Sequence[tuple[Number, int]], steps: Steps, core: np.ndarray, last: np.ndarray) -> None:
+    """A buffer that a function returns is live until the function's last step."""
+    on_host = steps.site[: steps.core.searchsorted(np.int32(HOST), "right")]
+    reached = np.maximum.accumulate(on_host)
+    for buffer, sites in returned:
+        if (buffer := constant(buffer)) is not None and core[buffer] == HOST and last[buffer] != MISSING:
+            last[buffer] = max(last[buffer], reached.searchsorted(sites) - 1)
+
+
+def list_buffers(
+    declarations: Sequence[Declaration], steps: Steps, accesses: Accesses, returned: Sequence[tuple[Number, int]]
+) -> Buffers:
     owner, iteration = count_up(np.array([each.scope.count for each in declarations], np.int64))
     core = spread([each.core for each in declarations], owner, iteration).astype(np.int32)
     # The extra entry takes the accesses whose buffer is not known.
@@ -95,6 +106,11 @@ def list_buffers(declarations: Sequence[Declaration], steps: Steps, accesses: Ac
     np.minimum.at(first, touched, when)
     np.maximum.at(last, touched, when)
     first[last == MISSING] = MISSING
+    _hold_returned(returned, steps, core, last)
+    lasting = np.flatnonzero(np.array([each.lasting for each in declarations], bool)[owner] & (core != HOST))
+    counts = steps.core.searchsorted(core[lasting], "right") - steps.core.searchsorted(core[lasting])
+    first[lasting], last[lasting] = 0, np.maximum(counts - 1, 0)
     size = spread([each.bytes for each in declarations], owner, iteration)
     size[size < 0] = MISSING
-    return Buffers(owner.astype(np.int32), core, size, first, last)
+    given = spread([each.address for each in declarations], owner, iteration)
+    return Buffers(owner.astype(np.int32), core, size, first, last, given)

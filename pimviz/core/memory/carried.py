@@ -9,7 +9,6 @@ the iterations so far, for those that swap or cycle.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,8 @@ import numpy as np
 from pimviz.core.ir.model import Block, Value
 from pimviz.core.memory.numbers import Number, Unknown, first_unknown, simplest
 from pimviz.core.memory.records import NotUnderstood, View
-from pimviz.core.memory.view_ops import with_stated
-from pimviz.core.memory.walk import Walk, stated_view
+from pimviz.core.memory.stated import stated_view, with_stated
+from pimviz.core.memory.walk import Walk
 
 _MAX_ROUNDS = 2048
 _MAX_WORK = 60_000_000  # rounds times iterations
@@ -112,7 +111,7 @@ def settle(
             if type(start) is View:
                 root = guess.root if yielded.root is guess.root else None
                 exact &= root is guess.root
-                view = replace(start, value=argument, scope=walk.scope, root=root, source=None, window=None, outside=0)
+                view = start.changed(value=argument, scope=walk.scope, root=root, source=None, window=None, outside=0)
                 guesses[at] = view.with_numbers(numbers)
             else:
                 guesses[at] = numbers[0]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pimviz.core.ir import Dump, without_collection
+from pimviz.core.ir import Dump, Value, without_collection
 from pimviz.core.memory import placement
 from pimviz.core.memory.assembly import or_missing
 from pimviz.core.memory.layouts import Layout
@@ -37,6 +38,23 @@ def _labels(labels: Sequence[str | None], rows: np.ndarray | slice = slice(None)
     return pd.Categorical.from_codes(narrow[rows], pd.Index(names), validate=False)
 
 
+def _core_names(unrolled: Unrolled, cores: np.ndarray) -> pd.Categorical:
+    """`cores` are in runs of equal entries, so each run is looked up once."""
+    starts = np.flatnonzero(np.diff(cores, prepend=HOST - 1))
+    distinct, which = np.unique(cores[starts], return_inverse=True)
+    names = _labels([unrolled.core_name(core) for core in distinct.tolist()], which)
+    return names.repeat(np.diff(starts, append=len(cores)))
+
+
+def _where(unrolled: Unrolled) -> str:
+    return f"{unrolled.path}:" if unrolled.path else "line "
+
+
+def _layer(value: Value) -> str | None:
+    """An argument belongs to no layer."""
+    return value.op.layer if value.op else None
+
+
 def _gather(parts: Sequence[Unrolled], build: Callable[[Unrolled], dict[str, Any]], counts_steps: bool) -> pd.DataFrame:
     """One frame for the sections. `attrs["gaps"]` counts the ops that were not followed in full, by kind."""
     frames = []
@@ -57,8 +75,8 @@ def _gather(parts: Sequence[Unrolled], build: Callable[[Unrolled], dict[str, Any
     summarised = [gap for gap in gaps if gap.kind == "summarised"]
     if summarised and counts_steps:
         others = f" (and {len(summarised) - 1:,} more)" if summarised[1:] else ""
-        where = f"{parts[0].path}:" if parts[0].path else "line "
-        warnings.warn(f"{where}{summarised[0].op.line}: {summarised[0].message}{others}", PimvizWarning, stacklevel=3)
+        cause = f"{summarised[0].message}{others}"
+        warnings.warn(f"{_where(parts[0])}{summarised[0].op.line}: {cause}", PimvizWarning, stacklevel=3)
     return whole
 
 
@@ -108,8 +126,9 @@ def _accesses(unrolled: Unrolled) -> dict[str, Any]:
         lines[varying] = declared[unrolled.buffers.declaration[found.buffer[varying]]]
     offset = found.view_offset + found.skip
     offset[(found.view_offset == MISSING) | (found.skip == MISSING)] = MISSING
+    core, site = steps.core[found.step], steps.site[found.step]
     return {
-        "core": steps.core[found.step],
+        "core": core,
         "step": steps.step[found.step],
         "line": steps.line[found.step],
         "role": _labels(["read", "write"], found.writes.view(np.int8)),
@@ -117,10 +136,12 @@ def _accesses(unrolled: Unrolled) -> dict[str, Any]:
         "byte_offset": _integers(offset),
         "bytes": _integers(found.bytes),
         "contiguous": _flags([layout.contiguous for layout in unrolled.layouts], found.layout),
-        "op": _labels([site.op.name for site in unrolled.sites for _ in site.operands], found.operand),
+        "op": _labels([site.op.name for site in unrolled.sites], site),
         "position": np.array([operand.position for operand in operands], np.int32)[found.operand],
         "value": _labels([operand.value.name for operand in operands], found.operand),
         "buffer": found.buffer.copy(),
+        "core_name": _core_names(unrolled, core),
+        "layer": _labels([site.op.layer for site in unrolled.sites], site),
     }
 
 
@@ -132,18 +153,27 @@ def accesses(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
     return _gather(unroll_sections(dump, section), _accesses, counts_steps=True)
 
 
-def _first_writers(unrolled: Unrolled) -> pd.Categorical:
-    """For each buffer, the unit that writes it first, or the op's name if it has no unit."""
+def _first_writers(unrolled: Unrolled) -> np.ndarray:
+    """For each buffer, the site that writes it first; the number of sites if none does."""
     found = unrolled.accesses
     rows = np.flatnonzero(found.writes & (found.buffer != NONE))
     first = np.full(len(unrolled.buffers), len(found))
     np.minimum.at(first, found.buffer[rows], rows)
-    site = np.append(unrolled.steps.site[found.step], len(unrolled.sites))[first]
-    return _labels([*[(each.row and each.row.unit) or each.op.name for each in unrolled.sites], None], site)
+    return np.append(unrolled.steps.site[found.step], len(unrolled.sites))[first]
+
+
+def _buffer_layers(unrolled: Unrolled, writers: np.ndarray) -> pd.Categorical:
+    """The layer of the op that makes a buffer, or else of the first to write it."""
+    own = [_layer(each.value) for each in unrolled.declarations]
+    declaration = unrolled.buffers.declaration
+    has_own = np.array([layer is not None for layer in own], bool)[declaration]
+    layers = [*own, *[site.op.layer for site in unrolled.sites], None]
+    return _labels(layers, np.where(has_own, declaration, len(own) + writers)).remove_unused_categories()
 
 
 def _buffers(unrolled: Unrolled) -> dict[str, Any]:
-    found, declarations = unrolled.buffers, unrolled.declarations
+    found, declarations, writers = unrolled.buffers, unrolled.declarations, _first_writers(unrolled)
+    placer = np.where(found.given_address != MISSING, 0, np.where(unrolled.addresses != MISSING, 1, 2))
     return {
         "core": found.core.copy(),
         "line": np.array([each.line for each in declarations], np.int32)[found.declaration],
@@ -156,21 +186,28 @@ def _buffers(unrolled: Unrolled) -> dict[str, Any]:
         "name": _labels([each.value.name for each in declarations], found.declaration),
         "type": _labels([each.type.text for each in declarations], found.declaration),
         "origin": _labels([each.origin for each in declarations], found.declaration),
-        "written_by": _first_writers(unrolled),
+        "written_by": _labels(
+            [*[(each.row and each.row.unit) or each.op.name for each in unrolled.sites], None], writers
+        ),
+        "core_name": _core_names(unrolled, found.core),
+        "placed_by": _labels(["compiler", "pimviz", None], placer),
+        "layer": _buffer_layers(unrolled, writers),
     }
 
 
 def buffers(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
     """A row for each buffer; an allocation in a loop makes one for each iteration.
 
-    It is live from `first_step` to `last_step` of its `core`, both included. The `address` is placed by pimviz.
+    It is live from `first_step` to `last_step` of its `core`, both included. `placed_by` says whether the `address`
+    is the compiler's, or one that pimviz chose.
     """
     return _gather(unroll_sections(dump, section), _buffers, counts_steps=True)
 
 
 def _live(unrolled: Unrolled, core: int, ids: np.ndarray) -> np.ndarray:
     found, steps = unrolled.buffers, unrolled.core_steps(core)
-    return placement.live_bytes(found.bytes[ids], found.first_step[ids], found.last_step[ids], steps.stop - steps.start)
+    count = max(steps.stop - steps.start, bool(unrolled.memories(core)))  # A tile may have buffers and no step.
+    return placement.live_bytes(found.bytes[ids], found.first_step[ids], found.last_step[ids], count)
 
 
 def live_bytes(unrolled: Unrolled, core: int, space: str | None = None) -> tuple[np.ndarray, np.ndarray]:
@@ -178,12 +215,17 @@ def live_bytes(unrolled: Unrolled, core: int, space: str | None = None) -> tuple
     found = unrolled.buffers
     live = _live(unrolled, core, np.zeros(0, np.int64))
     highest = live.copy()
-    for owner, name, ids in unrolled.memories():
-        if owner == core and space in (None, name):
+    for _, name, ids in unrolled.memories(core):
+        if space in (None, name):
             live += _live(unrolled, core, ids)
             ends = unrolled.addresses[ids] + found.bytes[ids]
             highest += greatest_over(ends, found.first_step[ids], found.last_step[ids] + 1, len(live))
     return live, highest
+
+
+def _unsized(unrolled: Unrolled) -> np.ndarray:
+    """The buffers that are live at some step, and whose size is not static."""
+    return np.flatnonzero((unrolled.buffers.bytes == MISSING) & (unrolled.buffers.first_step != MISSING))
 
 
 def _peaks(unrolled: Unrolled, by_space: bool) -> dict[str, Any]:
@@ -194,14 +236,17 @@ def _peaks(unrolled: Unrolled, by_space: bool) -> dict[str, Any]:
     for core, space, ids in unrolled.memories():
         if core != HOST or has_host_code:
             memories.setdefault((core, space if by_space else None), []).append(ids)
-    found, rows = unrolled.buffers, []
-    for (core, _), groups in memories.items():
+    found, rows, ids = unrolled.buffers, [], _unsized(unrolled)
+    spaces = unrolled.spaces[ids].tolist() if by_space else [None] * len(ids)
+    unsized = Counter(zip(found.core[ids].tolist(), spaces, strict=True))
+    memories |= {key: [] for key in unsized if key not in memories and (key[0] != HOST or has_host_code)}
+    for (core, name), groups in memories.items():
         live = _live(unrolled, core, np.concatenate([np.zeros(0, np.int64), *groups]))
         placed = sum(int((unrolled.addresses[ids] + found.bytes[ids]).max()) for ids in groups)
-        rows.append((core, live.max(initial=0), placed, live.argmax() if len(live) else 0))
-    columns: dict[str, Any] = dict(
-        zip(("core", "live_bytes", "placed_bytes", "step"), np.array(rows, np.int64).reshape(-1, 4).T, strict=True)
-    )
+        rows.append((core, live.max(initial=0), placed, live.argmax() if len(live) else 0, unsized[core, name]))
+    names = ("core", "live_bytes", "placed_bytes", "step", "unsized")
+    columns: dict[str, Any] = dict(zip(names, np.array(rows, np.int64).reshape(-1, len(names)).T, strict=True))
+    columns["core_name"] = _core_names(unrolled, columns["core"])
     return {**columns, "space": _labels([space for _, space in memories])} if by_space else columns
 
 
@@ -209,5 +254,13 @@ def peak_memory(dump: Dump | StrPath, section: int | None = None, *, by_space: b
     """A row for each core: the most `live_bytes`, the first `step` that has them, and the `placed_bytes` it needs.
 
     A dump without cores gives one row, for core -1. With `by_space`, each memory space has a row of its own.
+    `unsized` counts the buffers whose size is not static. With any, the bytes are lower bounds, and a warning says so.
     """
-    return _gather(unroll_sections(dump, section), lambda unrolled: _peaks(unrolled, by_space), counts_steps=True)
+    parts = unroll_sections(dump, section)
+    peaks = _gather(parts, lambda unrolled: _peaks(unrolled, by_space), counts_steps=True)
+    if peaks["unsized"].any():
+        part = next(part for part in parts if len(_unsized(part)))
+        first = part.declarations[part.buffers.declaration[_unsized(part)[0]]]
+        cause = f"the size of {first.value.name} is not static, so the peak is only a lower bound"
+        warnings.warn(f"{_where(part)}{first.line}: {cause}", PimvizWarning, stacklevel=2)
+    return peaks

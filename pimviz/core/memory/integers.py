@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 import operator
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pimviz.core.dialects import OpRow
+from pimviz.core.ir import CMPI_PREDICATES, DYNAMIC
 from pimviz.core.ir.affine import AffineMap
 from pimviz.core.ir.model import Op, Value
 from pimviz.core.ir.types import MemRefType, ScalarType
@@ -23,7 +25,7 @@ _PREDICATES = (operator.eq, operator.ne, *_ORDERS, *_ORDERS)  # arith.cmpi's, by
 _FIRST_UNSIGNED = 6
 
 
-def _bits(value: Value) -> int:
+def bits_of(value: Value) -> int:
     return min(getattr(value.type, "bits", _WORD_BITS), _WORD_BITS)
 
 
@@ -42,15 +44,15 @@ def wrap(number: Any, bits: int = _WORD_BITS) -> Number:
 
 
 def _signed(walk: Walk, value: Value) -> Number:
-    return -walk.number(value) if _bits(value) == 1 else walk.number(value)
+    return -walk.number(value) if bits_of(value) == 1 else walk.number(value)
 
 
-def _unsigned(walk: Walk, value: Value) -> Number:
+def unsigned(walk: Walk, value: Value) -> Number:
     number = walk.number(value)
     if type(number) is Unknown:
         return number
-    if _bits(value) < _WORD_BITS:
-        return number & ((1 << _bits(value)) - 1)
+    if bits_of(value) < _WORD_BITS:
+        return number & ((1 << bits_of(value)) - 1)
     return Unknown(value) if np.any(number < 0) else number
 
 
@@ -84,8 +86,11 @@ def _constant(walk: Walk, op: Op, row: OpRow) -> Number:
 
 
 def _compare(walk: Walk, op: Op, row: OpRow) -> Number:
-    predicate = op.attributes["predicate"]
-    numbers = [(_unsigned if predicate >= _FIRST_UNSIGNED else _signed)(walk, value) for value in op.operands]
+    if row.meaning == "index.cmp":
+        predicate = CMPI_PREDICATES.index(re.findall(r"\w+", str(op.attributes["pred"]))[-1])
+    else:
+        predicate = op.attributes["predicate"]
+    numbers = [(unsigned if predicate >= _FIRST_UNSIGNED else _signed)(walk, value) for value in op.operands]
     return first_unknown(numbers) or _PREDICATES[predicate](*numbers)
 
 
@@ -99,6 +104,11 @@ def _affine(pick: np.ufunc, walk: Walk, op: Op, row: OpRow) -> Number:
 
 def _dimension(walk: Walk, op: Op, row: OpRow) -> Number:
     shape, index = walk.view(op.operands[0]).shape, constant(walk.number(op.operands[1]))
+    if shape is None or index is None:
+        walk.require(op, "out-of-bounds", Unknown(op.operands[shape is not None]))
+    elif not 0 <= index < len(shape):
+        cause = f"asks for dim {index} of {op.operands[0].name}, which has {len(shape)}. Correct the index"
+        walk.require(op, "out-of-bounds", True, lambda pick: cause)
     return Unknown(op.results[0]) if shape is None or index is None or not 0 <= index < len(shape) else shape[index]
 
 
@@ -107,11 +117,46 @@ def _rank(walk: Walk, op: Op, row: OpRow) -> Number:
     return Unknown(op.results[0]) if shape is None else len(shape)
 
 
+def _tasklet(walk: Walk, op: Op, row: OpRow) -> Number:
+    return walk.scope.lift(*walk.point) if walk.point else Unknown(op.results[0])
+
+
+def _inner_basis(walk: Walk, op: Op, count: int) -> list[Number]:
+    """The sizes of all but the first of `count` dimensions. The op need not give the first."""
+    static = op.attributes["static_basis"]
+    given = list(op.operands[len(op.operands) - static.count(DYNAMIC) :])
+    basis = [walk.number(given.pop(0)) if size == DYNAMIC else int(size) for size in static]
+    if len(basis) not in (count - 1, count):
+        raise NotUnderstood("its basis does not fit its indices")
+    return basis[len(basis) - count + 1 :]
+
+
+def _linearize(walk: Walk, op: Op, row: OpRow) -> Number:
+    position, *indices = op.operands[: len(op.operands) - op.attributes["static_basis"].count(DYNAMIC)]
+    number = walk.number(position)
+    for index, size in zip(indices, _inner_basis(walk, op, len(indices) + 1), strict=True):
+        number = number * size + walk.number(index)
+    return number
+
+
+def _delinearize(walk: Walk, op: Op) -> None:
+    number = walk.number(op.operands[0])
+    for result, size in zip(op.results[:0:-1], _inner_basis(walk, op, len(op.results))[::-1], strict=True):
+        if type(size) is not Unknown and np.any(size <= 0):
+            size = Unknown(result)
+        walk.set(result, number % size)
+        number = number // size
+    walk.set(op.results[0], number)
+
+
 _MEANINGS: dict[str, Callable[[Walk, Op, OpRow], Number]] = {
     "arith.constant": _constant,
     "signed": functools.partial(_arithmetic, _signed),
-    "unsigned": functools.partial(_arithmetic, _unsigned),
+    "unsigned": functools.partial(_arithmetic, unsigned),
     "arith.cmpi": _compare,
+    "index.cmp": _compare,
+    "affine.linearize_index": _linearize,
+    "upmem.tasklet_id": _tasklet,
     "affine.apply": functools.partial(_affine, np.minimum),
     "affine.min": functools.partial(_affine, np.minimum),
     "affine.max": functools.partial(_affine, np.maximum),
@@ -130,5 +175,7 @@ def evaluate(walk: Walk, op: Op, row: OpRow) -> None:
         if is_integer or type(result.type) is MemRefType:
             condition, if_true, if_false = op.operands
             walk.set(result, either(walk.number(condition), walk.get(if_true), walk.get(if_false), result, walk.scope))
+    elif is_integer and row.meaning == "affine.delinearize_index":
+        _delinearize(walk, op)
     elif is_integer:
-        walk.set(result, wrap(_MEANINGS[row.meaning](walk, op, row), _bits(result)))
+        walk.set(result, wrap(_MEANINGS[row.meaning](walk, op, row), bits_of(result)))

@@ -80,6 +80,8 @@ class Buffers:
     first_step: np.ndarray
     """On the buffer's own core; `MISSING` if that core never touches it."""
     last_step: np.ndarray
+    given_address: np.ndarray
+    """The address that the compiler chose, or `MISSING`."""
 
     def __len__(self) -> int:
         return len(self.declaration)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pimviz.core.ir.model import Value
+from pimviz.core.ir import AffineExpr, Value
 
 MISSING = -(1 << 63)
 """In an array of offsets, sizes, steps or addresses: not known."""
@@ -69,6 +69,36 @@ def choose(condition: Number, if_true: Number, if_false: Number) -> Number:
     if if_true is if_false or (type(if_true) is type(if_false) is int and if_true == if_false):
         return if_true
     return first_unknown((condition, if_true, if_false)) or np.where(condition, if_true, if_false)
+
+
+def differs(a: Number, b: Number) -> Number:
+    """Whether two numbers differ; an `Unknown` if one is."""
+    return a if type(a) is Unknown else b if type(b) is Unknown else a != b
+
+
+def both(a: Number, b: Number) -> Number:
+    """Whether two conditions hold. One that plainly does not settles it, even if the other is not known."""
+    return False if a is False or b is False else first_unknown((a, b)) or a & b
+
+
+def extremes(index: AffineExpr, lasts: Sequence[Number]) -> tuple[Number, Number] | None:
+    """Bounds on an expression whose dimensions go from 0 to `lasts`. `None` for one that is not affine in them."""
+    if index.kind == "const":
+        return index.value, index.value
+    if index.kind == "dim":
+        return (0, lasts[index.value]) if index.value < len(lasts) else None
+    if index.left is None or (left := extremes(index.left, lasts)) is None:
+        return None
+    if index.kind == "+":
+        right = extremes(index.right, lasts)
+        return right and (left[0] + right[0], left[1] + right[1])
+    factor = index.right.value
+    if index.right.kind != "const" or (factor <= 0 and index.kind != "*"):
+        return None
+    if index.kind == "mod":
+        return 0, first_unknown(left) or choose((left[0] >= 0) & (left[1] < factor), left[1], factor - 1)
+    low, high = (AffineExpr(index.kind, 0, AffineExpr("dim"), index.right).evaluate([end]) for end in left)
+    return (low, high) if factor >= 0 else (high, low)
 
 
 def spread(numbers: Sequence[Number], owner: np.ndarray, iteration: np.ndarray, missing: int = MISSING) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ class Gap(NamedTuple):
     """An op that the walk could not follow in full.
 
     `kind` is "unknown" (not in the table), "malformed", "dynamic" (a loop or branch that is not static, and was
-    walked once) or "summarised" (a loop past the limit of steps).
+    walked once), "summarised" (a loop past the limit of steps) or "assumed" (followed on an assumption).
     """
 
     op: Op
@@ -43,12 +43,33 @@ class Gap(NamedTuple):
     message: str
 
 
+Pick = Callable[[Number], Number]
+"""Gives a number's value in one iteration."""
+
+
+class Requirement(NamedTuple):
+    """Something that an op needs of its operands' shapes, and that does not plainly hold.
+
+    `broken` says so for each iteration of `scope`, or is the `Unknown` that keeps it from being decided. `explain`
+    words what is wrong in one iteration, to follow the op's name, and then the fix.
+    """
+
+    op: Op
+    rule: str
+    scope: Scope
+    core: Number
+    doubt: Unknown | None
+    broken: Number
+    explain: Callable[[Pick], str] | None
+
+
 @dataclass(eq=False, slots=True)
 class Declaration:
     """What makes buffers, one for each iteration of `scope`, with ids that count up from `first`.
 
     `origin` is "allocation", "argument", "global", or "unknown" for a memref that an unknown op makes from nothing.
-    A global has its `symbol`, and its `data` if the dump gives any.
+    A global has its `symbol`, and its `data` if the dump gives any. `address` is set where the compiler chose one,
+    and a `lasting` buffer is live throughout.
     """
 
     value: Value
@@ -62,6 +83,9 @@ class Declaration:
     space: str
     symbol: str | None = None
     data: Dense | None = None
+    address: Number | None = None
+    alignment: int = 1
+    lasting: bool = False
 
 
 class Window(NamedTuple):
@@ -106,12 +130,22 @@ class View:
         """All that says where it lies."""
         return [self.buffer, self.base, self.offset, *(self.shape or ()), *self.strides]
 
+    def changed(self, **changes: Any) -> View:
+        """A copy with other values in these fields. It is several times as fast as `dataclasses.replace`."""
+        view = View(
+            self.value, self.scope, self.root, self.buffer, self.base, self.offset, self.shape, self.strides,
+            self.element, self.source, self.window, self.outside,
+        )  # fmt: skip
+        for name, value in changes.items():
+            setattr(view, name, value)
+        return view
+
     def with_numbers(self, numbers: Sequence[Number], **changes: Any) -> View:
         """A copy that lies where `numbers` say."""
         buffer, base, offset, *rest = numbers
         shape = None if self.shape is None else tuple(rest[: len(self.shape)])
         strides = tuple(rest[len(self.shape or ()) :])
-        return replace(self, buffer=buffer, base=base, offset=offset, shape=shape, strides=strides, **changes)
+        return self.changed(buffer=buffer, base=base, offset=offset, shape=shape, strides=strides, **changes)
 
     def lifted(self, scope: Scope) -> View:
         """The same view, for each iteration of a scope within its own."""

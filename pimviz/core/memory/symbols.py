@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from pimviz.core.dialects import Kind, OpRow
+from pimviz.core.dialects.cores import Cores
 from pimviz.core.ir.model import Op, Section, Value
 
 _ENTRY_NAMES = ("main_graph", "main")
@@ -40,8 +41,17 @@ class Symbols:
         return {callee for call, callee in callees if callee is not None and callee not in call.ancestors()}
 
     @cached_property
-    def core_positions(self) -> dict[Op, int]:
-        return {op: at for at, op in enumerate(self.of_kind(Kind.CORE))}
+    def cores(self) -> Cores:
+        return Cores(self._section, self._rows)
+
+    @cached_property
+    def _spelled(self) -> dict[tuple[Op | None, str], Op]:
+        return {(op.parent, op.syntax[1:].partition(" ")[0]): op for op in self._section.ops if op.syntax[:1] == "@"}
+
+    def declaring(self, name: object, user: Op) -> Op | None:
+        """As `look_up`, but first among the ops in a dialect's own syntax that begin with the symbol."""
+        found = (self._spelled.get((parent, str(name))) for parent in user.ancestors())
+        return next(filter(None, found), None) or self.look_up(name, user)
 
     @cached_property
     def entry(self) -> Op | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -12,14 +11,15 @@ from pimviz.core.dialects import Kind, table
 from pimviz.core.ir import Dump, as_dump, cache_of, sections_of, without_collection
 from pimviz.core.ir.model import Op, Section, Value
 from pimviz.core.ir.types import MemRefType, TensorType
-from pimviz.core.memory import assembly, control, integers, step_ops, view_ops
+from pimviz.core.memory import allocations, assembly, control, indexed, integers, step_ops, transfers, view_ops
 from pimviz.core.memory import walk as walking
 from pimviz.core.memory.layouts import Layout
 from pimviz.core.memory.model import HOST, NONE, Accesses, Buffers, Place, Steps
 from pimviz.core.memory.numbers import MISSING, Number, Unknown, distinct_codes, first_unknown, groups_by, spread
-from pimviz.core.memory.placement import Placer
+from pimviz.core.memory.placement import Placer, end_to_end
 from pimviz.core.memory.records import Operand, Site, View
 from pimviz.core.memory.scopes import Scope
+from pimviz.core.memory.stated import stated_view
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
@@ -27,10 +27,11 @@ from pimviz.support.units import plural
 _HANDLERS: dict[Kind, walking.Handler] = {
     **control.HANDLERS,
     **dict.fromkeys([Kind.COMPUTE, Kind.COPY, Kind.SEND, Kind.RECEIVE], step_ops.by_row),
-    Kind.INDEXED: step_ops.indexed,
+    Kind.INDEXED: indexed.indexed,
+    Kind.TRANSFER: transfers.transfer,
     Kind.STRUCTURED: step_ops.structured,
-    Kind.ALLOCATE: view_ops.allocate,
-    Kind.GLOBAL: view_ops.global_behind,
+    Kind.ALLOCATE: allocations.allocate,
+    Kind.GLOBAL: allocations.global_behind,
     Kind.VIEW: view_ops.make_view,
     Kind.INTEGER: integers.evaluate,
 }
@@ -39,8 +40,11 @@ _HOST_ALIGNMENT = 16
 
 def unresolved(site: Site) -> tuple[Unknown, Operand | None] | None:
     """The first thing about a site that is not static, and the operand that it belongs to, if any."""
-    if site.doubt is not None:
-        return site.doubt, None
+    return unplaced(site) if site.doubt is None else (site.doubt, None)
+
+
+def unplaced(site: Site) -> tuple[Unknown, Operand | None] | None:
+    """As `unresolved`, but whether the site runs at all is left aside."""
     for operand in site.operands:
         view = operand.view
         if view.shape is None or (view.root is not None and view.root.origin == "unknown"):
@@ -51,6 +55,10 @@ def unresolved(site: Site) -> tuple[Unknown, Operand | None] | None:
             return found, operand
     found = first_unknown([site.peer, *(site.weight.numbers() if type(site.weight) is View else [site.weight])])
     return None if found is None else (found, None)
+
+
+def _distinct(number: Number) -> list[int]:
+    return [number] if type(number) is int else np.unique(number).tolist()
 
 
 class Unrolled:
@@ -70,7 +78,12 @@ class Unrolled:
         self.symbols = walk.symbols
         self.sites = walk.sites
         self.declarations = walk.declarations
-        self.gaps = list({(gap.op, gap.kind): gap for gap in walk.gaps}.values())
+        gaps = {(gap.op, gap.kind): gap for gap in walk.gaps}.values()
+        self.gaps = [gap for gap in gaps if gap.kind != "assumed"]
+        self.assumptions = [gap for gap in gaps if gap.kind == "assumed"]
+        self.requirements = walk.requirements
+        self.blocks = walk.blocks
+        self._returned = walk.returned
         self.inputs = [view.place() for view in walk.inputs]
         self.outputs = [view.place() for view in walk.outputs]
         self._views, self._top, self._cores = walk.views, walk.top, walk.cores
@@ -88,7 +101,7 @@ class Unrolled:
     def views(self) -> dict[Value, View]:
         """Every memref value's view, in text order. An alias, such as a destination's result, shares its view."""
         return {
-            value: self._views.get(value) or walking.stated_view(value, self._top)
+            value: self._views.get(value) or stated_view(value, self._top)
             for value in self.section.values
             if type(value.type) is MemRefType or (value.type is None and value in self._views)
         }
@@ -116,11 +129,23 @@ class Unrolled:
     @cached_property
     def core_ops(self) -> dict[int, Op]:
         """Each core's first op."""
-        return {core: op for op, ids, _ in reversed(self._cores) for core in np.unique(ids).tolist()}
+        return {core: op for op, ids, _ in reversed(self._cores) for core in _distinct(ids)}
 
     @cached_property
     def cores(self) -> list[int]:
         return sorted(self.core_ops)
+
+    @cached_property
+    def _core_names(self) -> dict[int, str]:
+        return {HOST: "host"} | {number: name for name, number in self.symbols.cores.ids.items()}
+
+    def core_name(self, core: int) -> str:
+        """What the dump calls a core: "3", "(0, 2)" or "host"."""
+        return self._core_names.get(core) or str(core)
+
+    def core_label(self, core: int) -> str:
+        """For a sentence: "core 3", "core (0, 2)" or "the host"."""
+        return "the host" if core == HOST else f"core {self.core_name(core)}"
 
     @cached_property
     def steps(self) -> Steps:
@@ -146,38 +171,59 @@ class Unrolled:
 
     @cached_property
     def buffers(self) -> Buffers:
-        return assembly.list_buffers(self.declarations, self.steps, self.accesses)
+        return assembly.list_buffers(self.declarations, self.steps, self.accesses, self._returned)
 
     @cached_property
     def spaces(self) -> pd.Categorical[str]:
         """Each buffer's memory space."""
         return pd.Categorical([each.space for each in self.declarations])[self.buffers.declaration]
 
-    def memories(self) -> Iterator[tuple[int, str, np.ndarray]]:
-        """Each core and space, with its buffers that are touched there and have a known size."""
-        buffers = self.buffers
+    @cached_property
+    def _memories(self) -> dict[int, list[tuple[int, str, np.ndarray]]]:
+        buffers, spaces = self.buffers, self.spaces
         ids = np.flatnonzero((buffers.first_step != MISSING) & (buffers.bytes != MISSING))
-        key = buffers.core[ids].astype(np.int64) * len(self.spaces.categories) + self.spaces.codes[ids]
-        for group in groups_by(key, ids):
-            yield int(buffers.core[group[0]]), self.spaces[group[0]], group
+        names, codes = spaces.categories.tolist(), spaces.codes
+        found: dict[int, list[tuple[int, str, np.ndarray]]] = {}
+        for group in groups_by(buffers.core[ids].astype(np.int64) * len(names) + codes[ids], ids):
+            core = int(buffers.core[group[0]])
+            found.setdefault(core, []).append((core, names[codes[group[0]]], group))
+        return found
+
+    def memories(self, core: int | None = None) -> list[tuple[int, str, np.ndarray]]:
+        """Each core and space, or those of one core, with its buffers that are live there and have a known size."""
+        if core is not None:
+            return self._memories.get(core, [])
+        return [memory for memories in self._memories.values() for memory in memories]
 
     @cached_property
     def addresses(self) -> np.ndarray:
-        """Each buffer's placed address. Cores keep their own time, so beside them the host's buffers never overlap."""
+        """Each buffer's address: the compiler's, or else one that is placed above all of those in its memory.
+
+        Cores keep their own time, so beside them the host's buffers never overlap.
+        """
         buffers, placer = self.buffers, Placer()
-        addresses = np.full(len(buffers), MISSING)
+        addresses = buffers.given_address.copy()
+        alignments = np.array([each.alignment for each in self.declarations], np.int64)[buffers.declaration]
         for core, _, ids in self.memories():
-            addresses[ids] = 0
-            ids = ids[buffers.bytes[ids] > 0]
-            if len(ids) and not (self.cores and core == HOST):
-                if buffers.bytes[ids].sum(dtype=float) >= -MISSING / 2:
-                    raise PimvizError("its buffers hold more bytes than 64 bits can address", self.path)
-                addresses[ids] = placer.place(buffers.bytes[ids], buffers.first_step[ids], buffers.last_step[ids])
+            if not (self.cores and core == HOST):
+                ids, floor = self._to_place(ids, alignments)
+                addresses[ids] = floor
+                ids = ids[buffers.bytes[ids] > 0]
+                if len(ids):
+                    lives = buffers.first_step[ids], buffers.last_step[ids]
+                    addresses[ids] += placer.place(buffers.bytes[ids], *lives, alignments[ids])
         if self.cores:
-            ids = np.flatnonzero((buffers.core == HOST) & (buffers.bytes != MISSING))
-            padded = -(-buffers.bytes[ids] // _HOST_ALIGNMENT) * _HOST_ALIGNMENT
-            addresses[ids] = np.cumsum(padded) - padded
+            ids, floor = self._to_place(np.flatnonzero((buffers.core == HOST) & (buffers.bytes != MISSING)), alignments)
+            addresses[ids] = floor + end_to_end(buffers.bytes[ids], np.maximum(alignments[ids], _HOST_ALIGNMENT))
         return addresses
+
+    def _to_place(self, ids: np.ndarray, alignments: np.ndarray) -> tuple[np.ndarray, int]:
+        """Those of these buffers that have no address yet, and where the free memory begins."""
+        sizes, given = self.buffers.bytes[ids], self.buffers.given_address[ids]
+        if sizes.sum(dtype=float) + max(given.max(initial=0), 0) >= -MISSING / 2:
+            raise PimvizError("its buffers hold more bytes than 64 bits can address", self.path)
+        floor = int((given + sizes).max(initial=0))
+        return ids[given == MISSING], floor + -floor % int(alignments[ids].max(initial=1))
 
     @cached_property
     def partner(self) -> np.ndarray:

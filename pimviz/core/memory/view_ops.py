@@ -1,44 +1,25 @@
-"""The ops that give memrefs: allocations, globals and views. Operands are trusted over the result's type."""
+"""The ops that give views. Operands are trusted over the result's type."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from pimviz.core.dialects import OpRow
 from pimviz.core.ir.attributes import DYNAMIC
-from pimviz.core.ir.dense import Dense
 from pimviz.core.ir.limits import MAX_RANK
 from pimviz.core.ir.model import Op, Value
 from pimviz.core.ir.types import MemRefType
+from pimviz.core.memory import shapes
+from pimviz.core.memory.bounds import first_overrun, leaves
 from pimviz.core.memory.layouts import row_major_strides
-from pimviz.core.memory.numbers import Number, Unknown, choose, first_unknown, is_vast
-from pimviz.core.memory.records import NotUnderstood, View, Window
-from pimviz.core.memory.walk import Walk, stated_view
-
-
-def allocate(walk: Walk, op: Op, row: OpRow) -> None:
-    sizes = tuple([walk.number(value) for value in op.operands if str(value.type) == "index"]) if op.operands else ()
-    walk.set(op.results[0], walk.declare(op.results[0], "allocation", sizes))
-
-
-def global_behind(walk: Walk, op: Op, row: OpRow) -> None:
-    """All that fetch one global share its buffer, though each is the line that its own views lead back to."""
-    result, symbol = op.results[0], str(op.attributes["name"])
-    definition = walk.symbols.look_up(symbol, op)
-    if (first := walk.globals.get(definition or symbol)) is None:
-        first = walk.declare(result, "global", on_top=True).root
-        assert first is not None
-        data = definition and definition.attributes.get("initial_value")
-        first.symbol, first.data = symbol, data if isinstance(data, Dense) else None
-        walk.globals[definition or symbol] = first
-    view = stated_view(result, walk.top)
-    view.buffer = first.first
-    view.root = first if first.value is result else replace(first, value=result, line=result.line)
-    walk.set(result, view)
+from pimviz.core.memory.numbers import Number, Unknown, both, choose, first_unknown, is_vast
+from pimviz.core.memory.records import NotUnderstood, Pick, View, Window
+from pimviz.core.memory.shapes import OUT_OF_BOUNDS, shape_of
+from pimviz.core.memory.stated import stated_view, with_stated
+from pimviz.core.memory.walk import Walk
 
 
 def mixed_lists(walk: Walk, op: Op, names: Sequence[str], operands: Sequence[Value]) -> list[list[Number]]:
@@ -52,35 +33,32 @@ def mixed_lists(walk: Walk, op: Op, names: Sequence[str], operands: Sequence[Val
 _WINDOW = ("static_offsets", "static_sizes", "static_strides")
 
 
-def _derive(walk: Walk, value: Value, source: View, shape: Sequence[Number], strides: Sequence[Number]) -> View:
+def derive(walk: Walk, value: Value, source: View, shape: Sequence[Number], strides: Sequence[Number]) -> View:
     return View(
         value, walk.scope, source.root, source.buffer, source.base, source.offset, tuple(shape), tuple(strides),
         source.element, source, None, source.outside,
     )  # fmt: skip
 
 
-def _shape(view: View) -> tuple[Number, ...]:
-    if view.shape is None:
-        raise NotUnderstood(f"{view.value.name} has no rank")
-    return view.shape
-
-
 def _stated_shape(value: Value) -> list[Number]:
-    return list(_shape(stated_view(value, None)))  # type: ignore[arg-type]
+    return list(shape_of(stated_view(value, None)))  # type: ignore[arg-type]
 
 
-def leaves(offset: Number, size: Number, step: Number, extent: Number) -> Number:
-    """Whether a window leaves a dimension of this extent. False where that is not known."""
-    if Unknown in (type(offset), type(size), type(step), type(extent)):
-        return False
-    last = offset + (size - 1) * step
-    return (size < 0) | ((size > 0) & ((offset < 0) | (offset >= extent) | (last < 0) | (last >= extent)))
+def _require_inside(walk: Walk, op: Op, source: View, window: Window, broken: Number) -> None:
+    def explain(pick: Pick) -> str:
+        found = first_overrun(zip(*[map(pick, each) for each in (*window, shape_of(source))], strict=True))
+        assert found is not None
+        taken = found._replace(source=source.value.name).text
+        return f"is out of bounds: it takes {taken}. Correct the offset or size"
+
+    # Within a view that has itself left its source, this would be a second finding for one cause.
+    walk.require(op, OUT_OF_BOUNDS, both(broken, source.outside == 0), explain)
 
 
-def part_of(walk: Walk, value: Value, line: int, source: View, window: Window, kept: Sequence[int]) -> View:
+def part_of(walk: Walk, value: Value, op: Op, source: View, window: Window, kept: Sequence[int]) -> View:
     """A window of `source`, with only the dimensions `kept`."""
     offset, outside = source.offset, source.outside
-    for start, size, step, extent, stride in zip(*window, _shape(source), source.strides, strict=True):
+    for start, size, step, extent, stride in zip(*window, shape_of(source), source.strides, strict=True):
         if type(start) is not int or start:
             offset = start * stride if type(offset) is int and not offset else offset + start * stride
         if type(size) is type(step) is type(extent) is int and size > 0 and step > 0:  # The usual case, quickly.
@@ -89,10 +67,11 @@ def part_of(walk: Walk, value: Value, line: int, source: View, window: Window, k
                 continue
             if type(start) is np.ndarray and len(start) and 0 <= start.min() <= start.max() < room:
                 continue
-        if np.any(out := leaves(start, size, step, extent)):
-            outside = choose(out & (outside == 0), line, outside)
+        _require_inside(walk, op, source, window, out := leaves(start, size, step, extent))
+        if type(out) is not Unknown and np.any(out):
+            outside = choose(out & (outside == 0), op.line, outside)
     strides = [source.strides[dim] * window.steps[dim] for dim in kept]
-    view = _derive(walk, value, source, [window.sizes[dim] for dim in kept], strides)
+    view = derive(walk, value, source, [window.sizes[dim] for dim in kept], strides)
     view.offset, view.window, view.outside = offset, window, outside
     return view
 
@@ -119,16 +98,16 @@ def _kept_dimensions(op: Op, source: View, window: Window) -> Sequence[int]:
 
 def _subview(walk: Walk, op: Op, source: View) -> View:
     window = Window(*mixed_lists(walk, op, _WINDOW, op.operands[1:]))
-    if not len(window.offsets) == len(window.sizes) == len(window.steps) == len(_shape(source)):
-        raise NotUnderstood(f"it needs an offset, a size and a step for each of {len(_shape(source))} dimensions")
-    return part_of(walk, op.results[0], op.line, source, window, _kept_dimensions(op, source, window))
+    if not len(window.offsets) == len(window.sizes) == len(window.steps) == len(shape_of(source)):
+        raise NotUnderstood(f"it needs an offset, a size and a step for each of {len(shape_of(source))} dimensions")
+    return part_of(walk, op.results[0], op, source, window, _kept_dimensions(op, source, window))
 
 
 def _reinterpret(walk: Walk, op: Op, source: View) -> View:
     (offset,), shape, strides = mixed_lists(walk, op, _WINDOW, op.operands[1:])
     if len(shape) != len(strides):
         raise NotUnderstood("it needs a stride for each size")
-    return replace(_derive(walk, op.results[0], source, shape, strides), offset=offset, outside=0)
+    return derive(walk, op.results[0], source, shape, strides).changed(offset=offset, outside=0)
 
 
 def _groups(op: Op) -> Sequence[Sequence[int]]:
@@ -142,14 +121,15 @@ def _groups(op: Op) -> Sequence[Sequence[int]]:
 def _collapse(walk: Walk, op: Op, source: View) -> View:
     shape, strides = [], []
     for group in _groups(op):
+        shapes.require_no_gaps(walk, op, source, group)
         size, stride = 1, source.strides[group[0]]
         for dim in group:
-            extent = _shape(source)[dim]
+            extent = shape_of(source)[dim]
             size = size * extent
             stride = choose(type(extent) is Unknown or extent != 1, source.strides[dim], stride)
         shape.append(size)
         strides.append(stride)
-    return _derive(walk, op.results[0], source, shape, strides)
+    return derive(walk, op.results[0], source, shape, strides)
 
 
 def _expand(walk: Walk, op: Op, source: View) -> View:
@@ -158,44 +138,57 @@ def _expand(walk: Walk, op: Op, source: View) -> View:
     else:
         shape = _stated_shape(op.results[0])
     strides: list[Number] = [1] * len(shape)
-    for group, extent, stride in zip(_groups(op), _shape(source), source.strides, strict=True):
+    for at, (group, extent, stride) in enumerate(zip(_groups(op), shape_of(source), source.strides, strict=True)):
         open_dims = [dim for dim in group if type(shape[dim]) is Unknown]
         others = [shape[dim] for dim in group if dim not in open_dims]
         if len(open_dims) == 1 and all(type(size) is int and size > 0 for size in others):
             shape[open_dims[0]] = extent // math.prod(others)
+        shapes.require_product(walk, op, source, at, [shape[dim] for dim in group])
         for dim in reversed(group):
             strides[dim], stride = stride, stride * shape[dim]
-    return _derive(walk, op.results[0], source, shape, strides)
+    return derive(walk, op.results[0], source, shape, strides)
 
 
 def _transpose(walk: Walk, op: Op, source: View) -> View:
-    order = op.attributes["permutation"].evaluate(range(len(_shape(source))))
-    if sorted(order) != list(range(len(_shape(source)))):
+    order = op.attributes["permutation"].evaluate(range(len(shape_of(source))))
+    if sorted(order) != list(range(len(shape_of(source)))):
         raise NotUnderstood("its map is not a permutation of its source's dimensions")
-    return _derive(walk, op.results[0], source, [_shape(source)[n] for n in order], [source.strides[n] for n in order])
+    return derive(walk, op.results[0], source, [shape_of(source)[n] for n in order], [source.strides[n] for n in order])
 
 
 def _byte_view(walk: Walk, op: Op, source: View) -> View:
     shift, *sizes = [walk.number(value) for value in op.operands[1:]]
     stated = stated_view(op.results[0], walk.scope)
-    shape = [sizes.pop(0) if type(size) is Unknown else size for size in _shape(stated)]
-    view = _derive(walk, op.results[0], source, shape, row_major_strides(shape))
-    return replace(view, base=source.byte_offset + shift, offset=0, element=stated.element)
+    shape = [sizes.pop(0) if type(size) is Unknown else size for size in shape_of(stated)]
+    view = derive(walk, op.results[0], source, shape, row_major_strides(shape))
+    stop, room = shift + math.prod(shape) * (stated.element.bytes or Unknown(stated.value)), math.prod(shape_of(source))
+
+    def explain(pick: Pick) -> str:
+        taken = f"bytes {pick(shift):,} to {pick(stop) - 1:,} of {source.value.name}, which has {pick(room):,} B"
+        return f"is out of bounds: it takes {taken}. Correct the shift or the sizes"
+
+    walk.require(op, OUT_OF_BOUNDS, first_unknown((stop, room)) or (shift < 0) | (stop > room), explain)
+    return view.changed(base=source.byte_offset + shift, offset=0, element=stated.element)
 
 
 def _reshape(walk: Walk, op: Op, source: View) -> View:
     stated = stated_view(op.results[0], walk.scope)
-    return replace(_derive(walk, op.results[0], source, (), ()), shape=stated.shape, strides=stated.strides)
+    shapes.require_same_count(walk, op, source, stated)
+    if source.shape is None or stated.shape is None:
+        walk.require(op, shapes.MISMATCH, Unknown(op.operands[-1]))
+    return derive(walk, op.results[0], source, (), ()).changed(shape=stated.shape, strides=stated.strides)
 
 
 def _cast(walk: Walk, op: Op, source: View) -> View:
-    return replace(source, value=op.results[0], scope=walk.scope, source=source, window=None)
+    if op.results[0].type != op.operands[0].type:
+        shapes.require_as_stated(walk, op, source)
+    return source.changed(value=op.results[0], scope=walk.scope, source=source, window=None)
 
 
 def _metadata(walk: Walk, op: Op, source: View) -> View:
-    for result, number in zip(op.results[1:], [source.offset, *_shape(source), *source.strides], strict=True):
+    for result, number in zip(op.results[1:], [source.offset, *shape_of(source), *source.strides], strict=True):
         walk.set(result, number)
-    return replace(_derive(walk, op.results[0], source, (), ()), offset=0, outside=0)
+    return derive(walk, op.results[0], source, (), ()).changed(offset=0, outside=0)
 
 
 _MEANINGS: dict[str, Callable[[Walk, Op, View], View]] = {
@@ -209,19 +202,6 @@ _MEANINGS: dict[str, Callable[[Walk, Op, View], View]] = {
     "memref.cast": _cast,
     "memref.extract_strided_metadata": _metadata,
 }
-
-
-def with_stated(view: View, value: Value) -> View:
-    """The view, with what the type of `value` says wherever the walk knows nothing."""
-    if view.shape is not None and not first_unknown((view.offset, *view.shape, *view.strides)):
-        return view
-    stated = stated_view(value, view.scope)
-    if view.shape is None and stated.shape is not None:
-        view = replace(view, shape=stated.shape, strides=stated.strides)
-    if stated.shape is None or len(stated.shape) != len(view.shape or ()):
-        return view
-    pairs = zip(view.numbers(), [view.buffer, view.base, *stated.numbers()[2:]], strict=True)
-    return view.with_numbers([told if type(own) is Unknown and type(told) is int else own for own, told in pairs])
 
 
 def make_view(walk: Walk, op: Op, row: OpRow) -> None:

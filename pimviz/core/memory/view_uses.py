@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pimviz.core.memory import Unrolled
 from pimviz.core.memory.records import Operand, Site, View
 from pimviz.core.memory.scopes import Scope
+from pimviz.core.memory.unrolled import Unrolled
 
 
 class ViewUse(NamedTuple):

@@ -10,12 +10,12 @@ import numpy as np
 
 from pimviz.core.dialects import Kind, OpRow
 from pimviz.core.ir.model import Block, Op, Section, Value
-from pimviz.core.ir.types import MemRefType, Type
-from pimviz.core.memory.layouts import row_major_strides
+from pimviz.core.ir.types import MemRefType
 from pimviz.core.memory.model import HOST
-from pimviz.core.memory.numbers import Number, Unknown, choose, distinct_codes, first_unknown
-from pimviz.core.memory.records import Declaration, Gap, NotUnderstood, Operand, Site, View
+from pimviz.core.memory.numbers import Number, Unknown, distinct_codes, first_unknown
+from pimviz.core.memory.records import Declaration, Gap, NotUnderstood, Operand, Pick, Requirement, Site, View
 from pimviz.core.memory.scopes import Scope
+from pimviz.core.memory.stated import stated_view, whole_buffer
 from pimviz.core.memory.symbols import Symbols
 from pimviz.support.errors import PimvizError
 
@@ -39,28 +39,13 @@ _NUMBERS_PER_OP = 16
 # These dialects' other ops compute values that no address depends on.
 _PURE_DIALECTS = ("arith.", "math.", "complex.", "index.", "tensor.", "vector.", "std.", "ub.")
 # Generic form is not verified, so operands and attributes may be of any number and type.
-_MALFORMED = (LookupError, ValueError, TypeError, AttributeError, OverflowError)
-_NO_TYPE = Type("?")
+MALFORMED = (LookupError, ValueError, TypeError, AttributeError, OverflowError)
 
 Handler = Callable[["Walk", Op, OpRow], None]
 
 
 class TooLarge(Exception):
     """Unrolling has passed the limit of steps."""
-
-
-def stated_view(value: Value, scope: Scope) -> View:
-    """A view into an unknown buffer, with what its type says."""
-    unknown, stated = Unknown(value), value.type
-    view = View(value, scope, None, unknown, 0, unknown, None, (), getattr(stated, "element", _NO_TYPE))
-    if isinstance(stated, MemRefType) and stated.shape is not None:
-        strides, offset = stated.strided or ((None,) * len(stated.shape), None)
-        if len(strides) != len(stated.shape):
-            strides = (None,) * len(stated.shape)
-        view.shape = tuple([unknown if size is None else size for size in stated.shape])
-        view.strides = tuple([unknown if stride is None else stride for stride in strides])
-        view.offset = unknown if offset is None else offset
-    return view
 
 
 class Walk:
@@ -78,12 +63,14 @@ class Walk:
         self.known: dict[Value, Any] = {}  # An array is kept with its scope, as a pair.
         self.scope = self.top
         self.core: tuple[Number, Scope] = (HOST, self.top)
+        self.point: tuple[Number, Scope] | None = None  # The last coordinate of a core in a grid.
         self.weights: list[Any] = []
         self.doubt: Unknown | None = None
         self.depth = 0
         self.calls: tuple[Op, ...] = ()
         self.in_loop = False
         self.summarising = False
+        self.breadth = 1  # The cores of the grid around.
         self.spent = (0.0, 0.0)
         self.visits_left = _VISITS_PER_OP * len(section.ops) + max(_REVISITS * limit // MAX_STEPS, _FEWEST_REVISITS)
 
@@ -94,6 +81,9 @@ class Walk:
         self.declarations: list[Declaration] = []
         self.buffer_count = 0
         self.gaps: list[Gap] = []
+        self.requirements: list[Requirement] = []
+        self.blocks: dict[Block, bool] = {}  # Those that were walked, and whether iterations were left out.
+        self.returned: list[tuple[Number, int]] = []  # Buffers that a function returns, and the sites until then.
         self.cores: list[tuple[Op, Number, list[Any]]] = []
         self._core_ids: set[int] = set()
         self.globals: dict[object, Declaration] = {}
@@ -137,6 +127,8 @@ class Walk:
         values = count * (len(block.ops) if count < _MANY_ITERATIONS else sum(map(_arrays_needed, block.ops)))
         self.spend(values=values)
         self.visit(len(block.ops), 0 if self.keeps_steps else values)
+        if self.keeps_steps:
+            self.blocks[block] = self.scope.summarised or self.blocks.get(block, False)
         self.depth += 1
         try:
             for op in block.ops:
@@ -148,7 +140,7 @@ class Walk:
                         self._pass_unknown(op)
                     elif (handler := self.handlers.get(row.kind)) is not None:
                         handler(self, op, row)
-                except (NotUnderstood, *_MALFORMED) as error:
+                except (NotUnderstood, *MALFORMED) as error:
                     why = error if isinstance(error, NotUnderstood) else "its operands or attributes do not fit"
                     self.gap(op, "malformed", f"{op.name} is not understood: {why}")
                     self.assume_anything(op)
@@ -185,7 +177,8 @@ class Walk:
 
     def _view_or_none(self, value: Value) -> View | None:
         try:
-            return self.view(value) if type(value.type) is MemRefType else None
+            is_view = type(value.type) is MemRefType or type(self.known.get(value)) is View
+            return self.view(value) if is_view else None
         except (NotUnderstood, LookupError):
             return stated_view(value, self.top)
 
@@ -196,6 +189,17 @@ class Walk:
     def gap(self, op: Op, kind: str, message: str) -> None:
         if self.keeps_steps and (self.scope.count or kind != "dynamic"):
             self.gaps.append(Gap(op, kind, message))
+
+    def require(self, op: Op, rule: str, broken: Number, explain: Callable[[Pick], str] | None = None) -> None:
+        """Write down a requirement of the op, unless it holds in every iteration."""
+        if (
+            broken is not False
+            and self.keeps_steps
+            and self.scope.count
+            and (type(broken) is Unknown or np.any(broken))
+        ):
+            core = self.scope.lift(*self.core)
+            self.requirements.append(Requirement(op, rule, self.scope, core, self.doubt, broken, explain))
 
     def spend(self, steps: float = 0, values: float = 0) -> None:
         """Count steps, and the entries of arrays of values, against the limit, before making them."""
@@ -247,7 +251,7 @@ class Walk:
             like, size = self._static_types[stated.text]
             view = View(value, scope, None, 0, 0, like.offset, like.shape, like.strides, like.element)
         else:
-            view, size = _whole_buffer(value, stated, scope, sizes)
+            view, size = whole_buffer(value, stated, scope, sizes)
             if not sizes and not first_unknown([size, *view.numbers()[1:]]):
                 self._static_types[stated.text] = view, size
         core = HOST if on_top else scope.lift(*self.core)
@@ -272,7 +276,7 @@ class Walk:
 
     def checkpoint(self) -> Callable[[], None]:
         """Gives a function that takes back all that is written down from now on."""
-        lists: list[list[Any]] = [self.sites, self.declarations, self.gaps, self.cores]
+        lists: list[list[Any]] = [self.sites, self.declarations, self.gaps, self.requirements, self.cores]
         lengths, globals_count = [len(each) for each in lists], len(self.globals)
         scope, cursor, counts = self.scope, self.scope.cursor, (self.buffer_count, self.spent)
 
@@ -291,28 +295,3 @@ def _arrays_needed(op: Op) -> int:
     numbers = sum(1 + len(getattr(value.type, "shape", None) or ()) for value in (*op.operands, *op.results))
     numbers += sum(len(getattr(attribute, "results", ())) for attribute in op.attributes.values())
     return 1 + numbers // _NUMBERS_PER_OP
-
-
-def _whole_buffer(value: Value, stated: MemRefType, scope: Scope, sizes: tuple[Number, ...]) -> tuple[View, Number]:
-    """The view that declares a buffer, and that buffer's bytes."""
-    view = stated_view(value, scope)
-    if sizes and view.shape is not None:
-        given = iter(sizes)
-        view.shape = tuple([next(given, size) if type(size) is Unknown else size for size in view.shape])
-        if stated.layout is None:
-            view.strides = row_major_strides(view.shape)
-    return view, _elements_needed(view, stated) * (stated.element.bytes or Unknown(value))
-
-
-def _elements_needed(view: View, stated: MemRefType) -> Number:
-    """From a buffer's start to one past the last element of the view that declares it."""
-    if view.shape is None:
-        return Unknown(view.value)
-    count: Number = 1
-    if stated.layout is None or stated.strided is None:
-        for size in view.shape:
-            count = count * size
-        return count
-    for size, stride in zip(view.shape, view.strides, strict=True):
-        count = count + (size - 1) * (stride if type(stride) is Unknown else choose(stride > 0, stride, 0))
-    return 0 if stated.size == 0 else count + view.offset

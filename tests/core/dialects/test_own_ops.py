@@ -138,7 +138,7 @@ def test_an_ops_file_on_the_command_line(cli, tmp_path, monkeypatch):
         ({"operands": ["a", "a"]}, "one name"),
         ({"operands": ["a...", "b..."]}, "only one operand"),
         ({"operands": ["a"], "roles": {"a": "peek"}}, "a role is one of"),
-        ({"operands": ["a"], "attributes": {"length": "n"}}, "has keys from"),
+        ({"operands": ["a"], "attributes": {"breadth": "n"}}, "has keys from"),
         ({"like": "pim.core", "attributes": {"core": " id"}}, "not the name of an attribute"),
         ({"operands": ["a"], "compute": "print"}, "keys from like"),
     ],
