@@ -55,6 +55,8 @@ def find(
         error.file = error.file or (str(file) if file else None)
         raise
     print_table(hits, as_json, "no occurrence")
+    if "hint" in hits.attrs:
+        print(hits.attrs["hint"], file=sys.stderr if as_json else sys.stdout)
     if not as_json and len(counts := hits_by_stage(dumps, hits)) > 1:
         print(f"\n{first_appearance(counts)}.")
     if fail_if is (Presence.found if len(hits) else Presence.absent):

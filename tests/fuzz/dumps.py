@@ -24,7 +24,7 @@ OWN_PARSERS = [
 
 with atheris.instrument_imports(include=OWN_PARSERS):
     import pimviz
-    from pimviz.analysis.diff.passes import pass_diff
+    from pimviz.analysis.diff.dumps import pass_diff
     from pimviz.analysis.generators import Generator
     from pimviz.analysis.matching import descriptions
     from pimviz.core import dialects

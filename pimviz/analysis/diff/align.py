@@ -7,6 +7,7 @@ the ops whose key is unique. What lies between is left to the next key, and a sm
 from __future__ import annotations
 
 import bisect
+import itertools
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
@@ -20,6 +21,8 @@ _DOUBTFUL_OPS = 4
 """So many ops of a common end, next to a difference, are left to likeness: one of them may be the new one."""
 _MAX_USERS = 32
 _MAX_ROUNDS = 4
+_REACH = 16
+_SKIPS = sorted(itertools.product(range(_REACH), repeat=2), key=max)[1:]
 
 
 def _rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -57,15 +60,13 @@ def _common_start(a: Sequence[Hashable], b: Sequence[Hashable]) -> int:
 def _walk(a: list[Hashable], b: list[Hashable]) -> list[tuple[int, int]]:
     """Pairs for text that repeats itself and has no anchors: go along both, and get back in step after a difference."""
     pairs, i, j = [], 0, 0
-    reach = int(_MAX_TABLE_CELLS**0.5) // 2
-    skips = sorted(((di, dj) for di in range(reach) for dj in range(reach)), key=max)[1:]
     while i < len(a) and j < len(b):
         if a[i] == b[j]:
             pairs.append((i, j))
             i, j = i + 1, j + 1
             continue
         del pairs[max(0, len(pairs) - _DOUBTFUL_OPS) :]
-        step = next(((x, y) for x, y in skips if a[i + x : i + x + 2 * reach] == b[j + y : j + y + 2 * reach]), None)
+        step = next(((x, y) for x, y in _SKIPS if a[i + x : i + x + 2 * _REACH] == b[j + y : j + y + 2 * _REACH]), None)
         if step is None:
             break
         i, j = i + step[0], j + step[1]
@@ -75,6 +76,32 @@ def _walk(a: list[Hashable], b: list[Hashable]) -> list[tuple[int, int]]:
 def _overlap(a: Counter[Hashable], b: Counter[Hashable]) -> float:
     total = (a | b).total()
     return (a & b).total() / total if total else 1.0
+
+
+class InStep:
+    """Pairs ops by their labels alone, going along both sides. It is quick, and right where little has changed."""
+
+    def __init__(self, labels: Labels) -> None:
+        self.partner: dict[Op, Op] = {}
+        self._label = labels.__getitem__
+
+    def align(self, a: list[Op], b: list[Op]) -> None:
+        if len(a) == len(b) and [op.name for op in a] == [op.name for op in b]:
+            self.partner.update(zip(a, b, strict=True))
+            return
+        keys_a, keys_b = list[Hashable](map(self._label, a)), list[Hashable](map(self._label, b))
+        i = j = 0
+        for x, y in [*_walk(keys_a, keys_b), (len(a), len(b))]:
+            if x > i and y > j:
+                end = _common_start(keys_a[i:x][::-1], keys_b[j:y][::-1])
+                pairs = [
+                    *zip(a[i : x - end], b[j : y - end], strict=False),
+                    *zip(a[x - end : x], b[y - end : y], strict=True),
+                ]
+                self.partner.update(pair for pair in pairs if pair[0].name == pair[1].name)
+            if x < len(a):
+                self.partner[a[x]] = b[y]
+            i, j = x + 1, y + 1
 
 
 class Aligner:

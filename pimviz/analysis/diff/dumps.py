@@ -4,35 +4,23 @@ from __future__ import annotations
 
 import difflib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 
-from pimviz.analysis.diff.trees import Change, Comparison
+from pimviz.analysis.diff.passes import align_pass, align_stages
+from pimviz.analysis.diff.trees import Alignment, Change, Comparison
 from pimviz.core.ir import Dump, Op, as_dump, line_numbers, reading_alike, sections_of
+from pimviz.core.ir.states import State
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
 
 CHANGES = ("added", "removed", "changed")
 
 _SHOWN_CHANGES = 10
-
-
-class Alignment(NamedTuple):
-    """The ops that pair up and those that differ, in text order, and the numbers of the lines that spell each side."""
-
-    pairs: Sequence[tuple[Op, Op]]
-    changes: list[Change]
-    lines_a: Sequence[int]
-    lines_b: Sequence[int]
-
-    @classmethod
-    def of(cls, comparisons: Sequence[Comparison], lines_a: Sequence[int], lines_b: Sequence[int]) -> Alignment:
-        pairs = [pair for each in comparisons for pair in each.pairs]
-        return cls(pairs, [change for each in comparisons for change in each.changes], lines_a, lines_b)
 
 
 class DumpDiff:
@@ -118,9 +106,17 @@ def _section_pairs(a: Dump, b: Dump) -> Iterator[tuple[list[Op], list[Op]]]:
             yield x.block.ops if x else [], y.block.ops if y else []
 
 
+def pass_diff(log: Dump, section: int) -> DumpDiff | None:
+    """What changed in that section of a log. `None` for the first, and for the first dump of a function."""
+    alignment = align_pass(log, section)
+    return alignment and DumpDiff(log.section(section - 1), log.section(section), alignment)
+
+
 def diff_dumps(a: Dump | StrPath, b: Dump | StrPath) -> DumpDiff:
     """What differs between two dumps. Logs are compared section by section."""
     with reading_alike():
         a, b = as_dump(a), as_dump(b)
-        comparisons = [Comparison(x, y) for x, y in _section_pairs(a, b)]
+        if len(sections_of(a)) == len(sections_of(b)) == 1:
+            return DumpDiff(a, b, align_stages(a, b))
+        comparisons = [Comparison(State(x), State(y)) for x, y in _section_pairs(a, b)]
         return DumpDiff(a, b, Alignment.of(comparisons, line_numbers(a), line_numbers(b)))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
-from pimviz.core.ir import Dense, Op, attribute_key
+from pimviz.core.ir import Dense, Op, Type, attribute_key
+from pimviz.core.ir.states import State
 
 
 def _spelling(value: Any) -> Hashable:
@@ -24,14 +26,29 @@ class Labels(dict[Op, int]):
     def __init__(self) -> None:
         self._numbers: dict[Hashable, int] = {}
         self._by_form: dict[int, int] = {}
+        self._plain: dict[int, int] = {}
+        self._names: dict[int, str] = {}
 
-    def number_all(self, ops: list[Op]) -> None:
-        """As asking for each, but quicker: most ops have one result or none, and share their spelling with others."""
-        plain: dict[tuple[int, int], int] = {}
+    def number_all(self, ops: list[Op]) -> list[int]:
+        """As asking for each, but quicker: most ops have one result or none, and share their form with others."""
+        numbers, plain = [], self._plain
         for op in ops:
-            if not op.regions and len(results := op.results) < 2:
-                key = id(op.attributes), id(results[0].type) if results else 0
-                self[op] = plain[key] if key in plain else plain.setdefault(key, self[op])
+            form = op.form
+            if (number := plain.get(id(form))) is None:
+                number = self[op]
+                if not (form.guessed or form.arguments) and all(isinstance(each, Type) for each in form.result_types):
+                    plain[id(form)] = number  # The form alone tells the types of its results.
+            numbers.append(number)
+        self.update(zip(ops, numbers, strict=True))
+        return numbers
+
+    def fewest_changes(self, a: list[int], b: list[int]) -> int:
+        """How many ops at least are added, removed or given another label, between ops with these labels."""
+        counts, sides = Counter(a), (Counter[str](), Counter[str]())
+        counts.subtract(Counter(b))
+        for label, surplus in counts.items():
+            sides[surplus > 0][self._names[label]] += abs(surplus)
+        return (sides[0] | sides[1]).total()
 
     def __missing__(self, op: Op) -> int:
         form = self._by_form.get(id(op.attributes))  # Ops that are spelled alike share that dictionary.
@@ -40,15 +57,15 @@ class Labels(dict[Op, int]):
             form = self._by_form[id(op.attributes)] = self._numbers.setdefault(spelled, len(self._numbers))
         key = (form, op.groups, *[value.type and value.type.text for value in op.results])
         label = self[op] = self._numbers.setdefault(key, len(self._numbers))
+        self._names[label] = op.name
         return label
 
 
 class Fingerprints:
-    """Hashes of an op's surroundings, which tell apart ops that have one label. `ops` are in text order."""
+    """Hashes of an op's surroundings, which tell apart ops that have one label. `own` are the `ops`' labels."""
 
-    def __init__(self, ops: list[Op], labels: Labels) -> None:
-        self._ops, self._labels = ops, labels
-        self._own = list(map(labels.__getitem__, ops))
+    def __init__(self, side: State, ops: list[Op], own: list[int], labels: Labels) -> None:
+        self.side, self._ops, self._own, self._labels = side, ops, own, labels
         self._holders = [op for op in ops if op.regions]
 
     @cached_property
@@ -86,7 +103,7 @@ class Fingerprints:
 
     def _with_insides(self, hashes: dict[Op, int]) -> dict[Op, int]:
         for op in reversed(self._holders):
-            hashes[op] = hash((hashes[op], *map(hashes.get, op.children())))
+            hashes[op] = hash((hashes[op], *map(hashes.get, self.side.children(op))))
         return hashes
 
     def neighbours(self, op: Op) -> int:

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
 from pimviz.analysis.diff import ops as diff_ops
-from pimviz.analysis.diff.align import Aligner
+from pimviz.analysis.diff.align import Aligner, InStep
 from pimviz.analysis.diff.keys import Fingerprints, Labels
 from pimviz.core.ir import Block, Op, Value
+from pimviz.core.ir.states import State
 
 _IMPLICIT = ("scf.yield", "affine.yield")
 _MAX_OPERANDS_SHOWN = 8
-_SURELY_FEWEST = 1
-"""No alignment can give fewer changes than so many."""
+_OPS_PER_CHANGE = 50
+"""Where few ops can have changed, the dumps are first gone through in step. That stands if no pairing could be better."""
 
 
 class Change(NamedTuple):
@@ -30,84 +31,97 @@ class Change(NamedTuple):
         return "added" if self.a is None else "removed" if self.b is None else "changed"
 
 
-class Comparison:
-    """The ops `a` against the ops `b`. `pairs` and `changes` are in text order.
+class Alignment(NamedTuple):
+    """The ops that pair up and those that differ, in text order, and the numbers of the lines that spell each side."""
 
-    `current` gives the op that stands in for one of `a`, at any depth: in a log, a later dump of the same function.
+    pairs: Sequence[tuple[Op, Op]]
+    changes: list[Change]
+    lines_a: Sequence[int]
+    lines_b: Sequence[int]
+
+    @classmethod
+    def of(cls, comparisons: Sequence[Comparison], lines_a: Sequence[int], lines_b: Sequence[int]) -> Alignment:
+        pairs = [pair for each in comparisons for pair in each.pairs]
+        return cls(pairs, [change for each in comparisons for change in each.changes], lines_a, lines_b)
+
+
+class Comparison:
+    """The program `a` against the program `b`. `pairs` and `changes` are in text order.
+
+    `alike` pairs ops that are known to be the same inside, such as a function that a pass has left alone.
     """
 
-    def __init__(self, a: Sequence[Op], b: Sequence[Op], current: Callable[[Op], Op] | None = None) -> None:
-        self._current = current
-        self._labels = Labels()
-        self._a, self._b = self._updated(a), list(b)
-        self._ops_a, self._ops_b = self._flatten(self._a, True), self._flatten(self._b, False)
-        self._labels.number_all(self._ops_a + self._ops_b)
-        if [op.name for op in self._ops_a] == [op.name for op in self._ops_b]:
-            self._compare(None)
-            if len(self.changes) <= _SURELY_FEWEST:
+    def __init__(self, a: State, b: State, alike: dict[Op, Op] | None = None) -> None:
+        self._a, self._b, self._alike = a, b, alike or {}
+        self._closed = {*self._alike, *self._alike.values()}
+        self._labels = labels = Labels()
+        ops_a, ops_b = _flatten(a, a.tops, self._closed), _flatten(b, b.tops, self._closed)
+        own_a, own_b = labels.number_all(ops_a), labels.number_all(ops_b)
+        fewest = labels.fewest_changes(own_a, own_b)
+        if fewest <= len(ops_a) // _OPS_PER_CHANGE or [op.name for op in ops_a] == [op.name for op in ops_b]:
+            self._compare(InStep(labels))
+            if len(self.changes) <= 1 or len(self.changes) == fewest == self._relabelled:
                 return
-        sides = Fingerprints(self._ops_a, self._labels), Fingerprints(self._ops_b, self._labels)
-        self._compare(Aligner(*sides, self._labels))
+        sides = Fingerprints(a, ops_a, own_a, labels), Fingerprints(b, ops_b, own_b, labels)
+        self._compare(Aligner(*sides, labels))
 
-    def _updated(self, ops: Sequence[Op]) -> list[Op]:
-        return list(ops if self._current is None else map(self._current, ops))
-
-    def _flatten(self, ops: list[Op], first: bool) -> list[Op]:
-        flat, stack = [], ops[::-1]
-        while stack:
-            flat.append(op := stack.pop())
-            if op.regions:
-                stack += (self._updated(op.children()) if first else op.children())[::-1]
-        return flat
-
-    def _compare(self, aligner: Aligner | None) -> None:
-        """Pairs ops with the aligner, or by their places."""
+    def _compare(self, aligner: Aligner | InStep) -> None:
         self._aligner = aligner
         self._steps: list[tuple[Op | None, Op | None]] = []
         self._values: dict[Value, Value] = {}
         self._outer: set[Value] = set()
         self._blocks: dict[Block, Block] = {}
         self._pair_tops()
-        self.pairs = [(x, y) for x, y in self._steps if x is not None and y is not None]
-        moves = self._moves()
-        self.changes = []
-        for x, y in self._steps:
+        self.pairs: list[tuple[Op, Op]] = []
+        self.changes: list[Change] = []
+        self._relabelled = 0
+        labels, partner, moves = self._labels, self._values.get, self._moves()
+        for step in self._steps:
+            x, y = step
             if x is None or y is None:
                 self.changes.append(Change(x, y, moves.get(x or y, "")))
+                self._relabelled += 1
+                continue
+            self.pairs.append(step)  # type: ignore[arg-type]
+            is_plain = x.form is y.form and not x.regions and not x.successors and labels[x] == labels[y]
+            if is_plain and [*map(partner, x.operands)] == y.operands:
+                continue
+            if x in self._alike:
+                self.pairs += list(zip(x.walk(), y.walk(), strict=False))[1:]
             elif what := self._differences(x, y):
                 self.changes.append(Change(x, y, what))
+                self._relabelled += labels[x] != labels[y]
 
     def _pair_tops(self) -> None:
         """Where only one side has a module around its ops, that module is the difference, and not all inside it."""
-        a, b = self._a, self._b
+        a, b = self._a.tops, self._b.tops
         wrapped_a, wrapped_b = ([op.name for op in ops] == ["builtin.module"] for ops in (a, b))
         if wrapped_a and b and all(op.name != "builtin.module" for op in b):
             self._steps.append((a[0], None))
-            a = self._updated(a[0].children())
+            a = self._a.children(a[0])
         elif wrapped_b and a and all(op.name != "builtin.module" for op in a):
             self._steps.append((None, b[0]))
-            b = b[0].children()
+            b = self._b.children(b[0])
         self._pair_ops(a, b)
 
     def _pair_ops(self, a: list[Op], b: list[Op]) -> None:
-        if self._aligner is None:
-            partner = {x: y for x, y in zip(a, b, strict=False) if x.name == y.name}
-        else:
-            self._aligner.align(a, b)
-            partner = self._aligner.partner
-        rest = iter(b)
+        self._aligner.align(a, b)
+        partner, rest, steps, values = self._aligner.partner.get, iter(b), self._steps, self._values
         for x in a:
-            if (y := partner.get(x)) is None:
-                self._steps += [(op, None) for op in self._flatten([x], True)]
+            y = partner(x)
+            if y is None or (self._closed and self._alike.get(x) is not y and not self._closed.isdisjoint((x, y))):
+                steps += [(op, None) for op in _flatten(self._a, [x])]
                 continue
             while (added := next(rest)) is not y:
-                self._steps += [(None, op) for op in added.walk()]
-            self._steps.append((x, y))
-            if x.results:
+                steps += [(None, op) for op in _flatten(self._b, [added])]
+            steps.append((x, y))
+            if len(x.results) == 1 == len(y.results):
+                values[x.results[0]] = y.results[0]
+            elif x.results:
                 self._pair_values(x.results, y.results)
-            if x.regions or y.regions:
+            if (x.regions or y.regions) and x not in self._alike:
                 self._pair_regions(x, y)
-        self._steps += [(None, op) for added in rest for op in added.walk()]
+        steps += [(None, op) for added in rest for op in _flatten(self._b, [added])]
 
     def _pair_values(self, a: Sequence[Value], b: Sequence[Value]) -> None:
         """By place. Of lists of different lengths, the ends with the same types and numbers of uses pair first."""
@@ -127,13 +141,14 @@ class Comparison:
             if len(a) == len(b):
                 for block_a, block_b in zip(a, b, strict=True):
                     self._pair_blocks(block_a, block_b)
-                    self._pair_ops(self._updated(_written(block_a, y)), _written(block_b, x))
+                    self._pair_ops(_written(self._a.ops_in(block_a), y), _written(self._b.ops_in(block_b), x))
                 continue
             start = len(self._steps)
             ops_a, ops_b = (
-                [op for block in blocks for op in _written(block, other)] for blocks, other in ((a, y), (b, x))
+                [op for block in blocks for op in _written(side.ops_in(block), other)]
+                for side, blocks, other in ((self._a, a, y), (self._b, b, x))
             )
-            self._pair_ops(self._updated(ops_a), ops_b)
+            self._pair_ops(ops_a, ops_b)
             votes = Counter((p.block, q.block) for p, q in self._steps[start:] if p and q and q.parent is y)
             taken = set()
             for block_a, block_b in [*zip(a[:1], b[:1], strict=False), *(pair for pair, _ in votes.most_common())]:
@@ -197,9 +212,18 @@ class Comparison:
             yield f"and {len(differing) - _MAX_OPERANDS_SHOWN:,} more operands"
 
 
-def _written(block: Block, other: Op) -> list[Op]:
-    """The block's ops, without an empty terminator that the `other` op's custom syntax would leave out."""
-    ops = block.ops
-    if ops and ops[-1].generic and not other.generic and ops[-1].name in _IMPLICIT and not ops[-1].operands:
+def _flatten(side: State, ops: list[Op], closed: Container[Op] = ()) -> list[Op]:
+    """The ops and all inside them, in text order, but for what is inside the `closed` ones."""
+    flat = []
+    for op in ops:
+        flat.append(op)
+        if op.regions and op not in closed:
+            flat += _flatten(side, side.children(op), closed)
+    return flat
+
+
+def _written(ops: list[Op], other: Op) -> list[Op]:
+    """A block's ops, without an empty terminator that the `other` op's custom syntax would leave out."""
+    if ops and ops[-1].name in _IMPLICIT and ops[-1].generic and not other.generic and not ops[-1].operands:
         return ops if any(child.name in _IMPLICIT for child in other.children()[-1:]) else ops[:-1]
     return ops

@@ -52,6 +52,7 @@ class Step:
     attributes: dict[str, Any] = field(default_factory=dict)
     results: list[Slot] | None = None
     any_result: bool = False
+    op_names: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -136,7 +137,7 @@ class _Reader:
             raise self.expected("= after the name")
         if not (op_names := self.match(_OP_NAMES)):
             raise self.expected("an op name or a type")
-        step.op = name_test(op_names)
+        step.op, step.op_names = name_test(op_names), tuple(name.strip(' \t"') for name in op_names.split("|"))
         if self.take("("):
             step.operands = self.listed(self.operand, ")")
         if self.take("{"):

@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 
+from pimviz.analysis.matching.joins import Hit, search
 from pimviz.analysis.matching.patterns import Pattern, parse_pattern
-from pimviz.analysis.matching.search import Hit, search
 from pimviz.core.ir import Dump, as_dump, sections_of
 from pimviz.support import files
 from pimviz.support.errors import PimvizError, quote

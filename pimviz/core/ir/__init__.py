@@ -14,7 +14,7 @@ from pimviz.core.ir.attributes import (
 )
 from pimviz.core.ir.dense import Dense
 from pimviz.core.ir.dump import (
-    CORE_OPS,
+    CORE_FINDER,
     Dump,
     all_ops,
     all_values,
@@ -26,10 +26,10 @@ from pimviz.core.ir.dump import (
     sections_of,
     whole_file,
 )
+from pimviz.core.ir.folders import dump_files
 from pimviz.core.ir.model import Block, Op, Problem, Region, Section, Value
 from pimviz.core.ir.reading import (
     as_dump,
-    dump_files,
     parse_attribute,
     parse_ir,
     parse_type,
@@ -53,7 +53,7 @@ from pimviz.core.ir.upstream import CMPF_PREDICATES, CMPI_PREDICATES
 __all__ = [
     "CMPF_PREDICATES",
     "CMPI_PREDICATES",
-    "CORE_OPS",
+    "CORE_FINDER",
     "DYNAMIC",
     "UNIT",
     "AffineExpr",

@@ -19,13 +19,13 @@ from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 
 
-def _core_id(op: Op) -> int | None:
-    number = op.attributes.get("coreId")
-    return int(number) if isinstance(number, int) else None
+@dataclass
+class _CoreFinder:
+    find: Callable[[Section], dict[Op, int]] = lambda section: {}
 
 
-CORE_OPS: dict[str, Callable[[Op], int | None]] = {"pim.core": _core_id}
-"""The ops whose body runs on a core, and how to read that core's id. The table of ops' meanings adds to it."""
+CORE_FINDER = _CoreFinder()
+"""Gives a section's ops that are cores, with their ids. That is meaning, not syntax, so the op table sets it."""
 
 _SHOWN_PROBLEMS = 3
 
@@ -105,7 +105,7 @@ class Dump:
     @property
     def ops(self) -> pd.DataFrame:
         """A row per op. `parent` is the label of the op around it, and `core` the id of the core it is or is in."""
-        key = ("ops", *CORE_OPS.items())
+        key = ("ops", CORE_FINDER.find)
         if key not in cache_of(self):
             cache_of(self)[key] = self._ops_frame()
         return cache_of(self)[key]
@@ -190,6 +190,10 @@ def sections_of(dump: Dump) -> list[Section]:
     return _inside(dump).sections
 
 
+def source_of(dump: Dump) -> Source:
+    return _inside(dump).source
+
+
 def whole_file(dump: Dump) -> Dump:
     """The dump that this one is a section of, or else itself."""
     return _inside(dump).whole or dump
@@ -236,9 +240,4 @@ def op_at(dump: Dump, line: int) -> Op | None:
 
 def core_ids(dump: Dump) -> dict[Op, int]:
     """Each op that is a core, with its id. A core without an id is numbered by its position in its section."""
-    ids = {}
-    for part in sections_of(dump):
-        for position, op in enumerate([op for op in part.ops if op.name in CORE_OPS]):
-            number = CORE_OPS[op.name](op)
-            ids[op] = position if number is None or abs(number) >> 62 else number
-    return ids
+    return {op: number for part in sections_of(dump) for op, number in CORE_FINDER.find(part).items()}

@@ -33,6 +33,7 @@ _SHAPE = re.compile(r"\s*+(?:(?:\d{1,19}|[?*]|\[\s*\d{1,19}\s*\])\s*+x\s*+)*+")
 _EXTENT = r"\s*+(?:\?|-?\d{1,19})\s*+"
 _STRIDED = re.compile(rf"\s*\[((?:{_EXTENT}(?:,{_EXTENT})*+)?)\s*\]\s*(?:,\s*offset\s*:({_EXTENT}))?")
 _ALIAS = re.compile(rf"{STRING}|[#!][\w$-]++(?![.<])")
+_ALIAS_NAME = re.compile(r"[#!][\w$-]++(?![.<])")
 _SPACES = re.compile(rf"({STRING})|\s+")
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|.)")
 _WORDS = {"true": True, "false": False, "unit": UNIT}
@@ -43,6 +44,15 @@ _REUSE_DISCOUNT = 16  # Text that is used again is copied and compared, but not 
 def is_type(item: Any) -> bool:
     """Whether the item is a token that begins as a type does."""
     return type(item) is str and _TYPE.match(item) is not None
+
+
+def uses_aliases(text: str) -> bool:
+    return ("#" in text or "!" in text) and _ALIAS_NAME.search(text) is not None
+
+
+def holds_data(text: str) -> bool:
+    """Whether the text stands for a constant's data, which is its own section's."""
+    return "\0" in text or "dense_resource" in text
 
 
 def _unescape(match: re.Match[bytes]) -> bytes:
@@ -76,11 +86,6 @@ class Literals:
         self._alias_chars = 0
         self._depth = 0
 
-    @staticmethod
-    def is_local(text: str) -> bool:
-        """Whether the text may mean something else in another section, or in another file."""
-        return "#" in text or "!" in text or "\0" in text or "dense_resource" in text
-
     def start_file(self, source: Source) -> None:
         self.source, self._alias_chars = source, 0
 
@@ -89,7 +94,7 @@ class Literals:
 
     def expand(self, text: str, depth: int = 0) -> str:
         """The text with aliases written out."""
-        if not self.aliases or not self.is_local(text):
+        if not self.aliases or not uses_aliases(text):
             return text
 
         def written_out(match: re.Match[str]) -> str:
@@ -183,7 +188,7 @@ class Literals:
             found = self._read(token)
         finally:
             self._depth -= 1
-        if self.is_local(token):
+        if uses_aliases(token) or holds_data(token):
             self._local[token] = found, self._alias_chars - before
         else:
             self._plain[token] = found

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pimviz.core.ir.form import Form
 from pimviz.core.ir.forms import read_form
 from pimviz.core.ir.limits import MAX_INLINE_OPS, MAX_VALUES, TOO_MANY_VALUES, LimitError
-from pimviz.core.ir.literals import Literals
+from pimviz.core.ir.literals import Literals, holds_data, uses_aliases
 from pimviz.core.ir.source import Source
 from pimviz.core.ir.tokens import VALUE
 from pimviz.core.ir.types import Type
@@ -32,14 +32,26 @@ class Label(NamedTuple):
     types: list[Type | None]
 
 
+class _Part(NamedTuple):
+    """Entries of the memo that hold only for a while."""
+
+    lines: dict[str, Any]
+    forms: dict[str, Form]
+
+
 class Memo:
-    """`lines` has the `Form`, `Opening` or `Label` that a line was, by the text around its names."""
+    """`lines` has the `Form`, `Opening` or `Label` that a line was, by the text around its names.
+
+    What uses an alias is known only while the same aliases are defined, and a constant's data only in its section.
+    """
 
     def __init__(self, literals: Literals) -> None:
         self.literals = literals
         self.lines: dict[str, Any] = {}
+        self.aliases_changed = self._settled = False
         self._forms: dict[str, Form] = {}
-        self._local: list[str] = []
+        self._by_aliases: dict[frozenset[tuple[str, str]], _Part] = {}
+        self._aliased, self._of_section = _Part({}, {}), _Part({}, {})
         self._results = self._inline_ops = 0
 
     def start_file(self, source: Source) -> None:
@@ -52,23 +64,38 @@ class Memo:
             raise LimitError(f"has more than the limit of {MAX_INLINE_OPS:,} ops that do not begin a line")
 
     def start_section(self) -> None:
-        """Forget whatever may depend on the last section's aliases and resources."""
         self.literals.start_section()
-        for key in self._local:
-            self.lines.pop(key, None)
-            self._forms.pop(key, None)
-        self._local.clear()
+        self._forget(self._of_section)
+        self._of_section, self.aliases_changed, self._settled = _Part({}, {}), True, False
 
-    def _keep(self, table: dict[str, Any], key: str, meaning: Any) -> Any:
-        table[key] = meaning
-        if Literals.is_local(key):
-            self._local.append(key)
-        return meaning
+    def settle_aliases(self) -> None:
+        """Call before an op at the top. Recalls what was read in earlier sections that had the same aliases."""
+        if not self.aliases_changed:
+            return
+        self._forget(self._aliased)
+        aliases = self.literals.aliases
+        if self._settled or any(map(holds_data, aliases.values())):
+            self._aliased = _Part({}, {})
+        else:
+            self._aliased = self._by_aliases.setdefault(frozenset(aliases.items()), _Part({}, {}))
+        self.lines.update(self._aliased.lines)
+        self._forms.update(self._aliased.forms)
+        self.aliases_changed, self._settled = False, True
+
+    def _forget(self, part: _Part) -> None:
+        for table, keys in ((self.lines, part.lines), (self._forms, part.forms)):
+            for key in keys:
+                table.pop(key, None)
+
+    def _part_for(self, key: str) -> _Part | None:
+        return self._of_section if holds_data(key) else self._aliased if uses_aliases(key) else None
 
     def form(self, tokens: list[str], dialect: str) -> Form:
         key = dialect + "\n" + "\n".join(tokens)
         if (form := self._forms.get(key)) is None:
-            form = self._keep(self._forms, key, read_form(tokens, dialect, self.literals))
+            form = self._forms[key] = read_form(tokens, dialect, self.literals)
+            if part := self._part_for(key):
+                part.forms[key] = form
             self._results += len(form.result_types)
             if self._results > MAX_VALUES:
                 raise LimitError(TOO_MANY_VALUES)
@@ -78,4 +105,6 @@ class Memo:
         """Note what the line is, unless a string or a comment in it holds something that looks like a name."""
         parts = split_at_names(line)
         if parts[1::2] == names:
-            self._keep(self.lines, "\n".join(parts[::2]), meaning)
+            self.lines[key := "\n".join(parts[::2])] = meaning
+            if part := self._part_for(key):
+                part.lines[key] = meaning

@@ -182,6 +182,7 @@ class Section:
     values: list[Value] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     skipped_lines: list[int] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"<section {self.index} {self.title!r}: {len(self.ops):,} ops, lines {self.first_line}–{self.last_line}>"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pimviz.core.ir.dump import Dump, all_values
+from pimviz.core.ir.folders import dump_files, tree_files
 from pimviz.core.ir.limits import DamageError, LimitError
 from pimviz.core.ir.literals import Literals
 from pimviz.core.ir.memo import Memo
@@ -66,7 +67,8 @@ def _parse(source: Source) -> Dump:
 
 
 def read_ir(path: StrPath) -> Dump:
-    """Read a file of MLIR text, plain or gzip: one dump, or a log of passes. A workspace gives its bufferized dump.
+    """Read a file of MLIR text, plain or gzip: one dump, or a log of passes. A workspace gives its bufferized dump,
+    and the folder of `--mlir-print-ir-tree-dir` gives a log.
 
     Ops of any dialect are kept, in generic or custom syntax. Damage costs the op that it is in, and is listed in the
     dump's `problems`. Raises `PimvizError` for a file that is missing, empty, cut off, not MLIR, or past a limit.
@@ -84,20 +86,14 @@ def parse_ir(text: str, path: StrPath | None = None) -> Dump:
     return _parse(Source([io.StringIO(text.removeprefix("\ufeff"), newline=None).read()], Path(path) if path else None))
 
 
-def dump_files(folder: StrPath) -> list[Path]:
-    """The dumps of a workspace, or of its `dialects` folder, by name."""
-    inner = Path(folder) / "dialects"
-    where = inner if inner.is_dir() else Path(folder)
-    return sorted(
-        path for pattern in ("*.mlir", "*.mlir.gz") for path in where.glob(f"[!.]{pattern}") if path.is_file()
-    )
-
-
 def _bufferized(folder: Path) -> Dump:
     """The dump of that name, or else the one with the largest share of memrefs among its values."""
     paths = dump_files(folder)
     if not paths:
         raise PimvizError("the folder holds no dump: there is no .mlir file in it, or in its dialects folder", folder)
+
+    if paths[0].is_dir():
+        return _parse(Source.read(paths[0], tree_files(paths[0])))
 
     def share(dump: Dump) -> float:
         values = all_values(dump)

@@ -21,8 +21,10 @@ from pimviz.core.ir.tokens import render, tree
 from pimviz.support.errors import PimvizError, quote
 
 _SPLIT = re.compile(r"\s*// -----(?:\s*$|\s|//)")
-_TITLE = re.compile(r"(?:// -----// |(?:// |^)\*\*\* )IR Dump ((?:After|Before) ?(.*))")
+_TITLE = re.compile(r"(?:// -----// |(?:// |^)\*\*\* )IR Dump ((?:After|Before).*)")
 _TITLE_END = re.compile(r"(?://-----|\*\*\*).*")
+_PASS_OPTIONS = re.compile(r"\{.*\}")
+_NAME_END = re.compile(r" \(|: ")
 _DIAGNOSTIC = re.compile(r"\s*[^\s:]+:\d+:")
 _PROSE = re.compile(rf"\s*+(?!(?:{'|'.join(BARE_NAMES)})\b)(?:[\d\[(,*=-]|[A-Za-z_]\w*+(?!\.))")
 _ALIAS_LIKE = re.compile(r"[#!][A-Za-z_][\w$-]*(?: |$)|\w+ = affine_(?:map|set)<")
@@ -56,8 +58,8 @@ def _spans(lines: list[str]) -> Iterator[_Span]:
             continue  # Quoted in a comment, as a test's expectation is.
         if header or _SPLIT.match(line):
             yield _Span(title, name, start, row)
-            title, start = _TITLE_END.sub("", header[1]).strip() if header else "", row + 1
-            name = _TITLE_END.sub("", header[2]).partition(" (")[0].strip() if header else ""
+            title, start = _PASS_OPTIONS.sub("", _TITLE_END.sub("", header[1])).strip() if header else "", row + 1
+            name = _NAME_END.split(title.partition(" ")[2])[0].strip()
     yield _Span(title, name, start, len(lines))
 
 
@@ -65,7 +67,7 @@ class _TopLevel:
     """One attempt at a section."""
 
     def __init__(self, span: _Span, text: _Text, memo: Memo, locations: Locations, by_indent: bool) -> None:
-        self._span, self._literals, self._locations = span, memo.literals, locations
+        self._span, self._memo, self._literals, self._locations = span, memo, memo.literals, locations
         self.cursor = Cursor(text.lines, span.start, span.stop)
         self.reader = StatementReader(self.cursor, memo, text.in_log, by_indent, text.report)
         self._in_log = text.in_log
@@ -84,6 +86,7 @@ class _TopLevel:
             elif token == "{-#":
                 self._resources()
             elif cursor.starts_op() and self._may_be_op(row):
+                self._memo.settle_aliases()
                 statement = self.reader.op()
                 if self._is_op(statement):
                     self.statements.append(statement)
@@ -146,7 +149,7 @@ class _TopLevel:
                 break
             depth += _BRACKETS.get(token, 0)
             tokens.append(cursor.take())
-        self.alias_lines[name] = row + 1
+        self.alias_lines[name], self._memo.aliases_changed = row + 1, True
         if tokens[1:2] == ["loc"]:
             self._locations.aliases[name] = " ".join(tokens[1:])
         try:
@@ -233,7 +236,7 @@ def read_sections(
         block = Block(None, span.start + 1)
         first_line = span.start if span.title else span.start + 1
         section = Section(len(sections), span.title, span.name, first_line, span.stop, block, values)
-        section.problems, section.skipped_lines = notes, found.skipped
+        section.problems, section.skipped_lines, section.aliases = notes, found.skipped, memo.literals.aliases
         if values + count_results(found.statements) > MAX_VALUES:
             raise PimvizError(TOO_MANY_VALUES, source.path, first_line)
         Linker(section, ops).link(found.statements)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +22,15 @@ _HEX = re.compile(rf'"0x[0-9a-fA-F]{{{MAX_SHOWN_DATA - 3}}}[^"]*+"')
 _DECIMAL = re.compile(rf"dense<([-+.,\[\]()\s\da-fA-Fxtruls]{{{MAX_SHOWN_DATA + 1},}}+)>")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _HANDLE = re.compile(r"\0(\d+)")
+
+
+def _chunks(paths: Sequence[Path]) -> Iterator[str]:
+    for number, path in enumerate(paths):
+        if number:
+            yield "\n"
+        with files.open_bytes(path) as stream:
+            text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
+            yield from iter(partial(text.read, _CHUNK_CHARS), "")
 
 
 class Source:
@@ -54,10 +63,9 @@ class Source:
         self._numbers.clear()
 
     @classmethod
-    def read(cls, path: files.StrPath) -> Source:
-        with files.open_bytes(path) as stream:
-            text = io.TextIOWrapper(stream, encoding="utf-8-sig", errors="replace")
-            return cls(iter(partial(text.read, _CHUNK_CHARS), ""), Path(path))
+    def read(cls, path: files.StrPath, parts: Sequence[Path] = ()) -> Source:
+        """The file, or the `parts` of a folder one after the other."""
+        return cls(_chunks(parts or [Path(path)]), Path(path))
 
     def _add(self, pieces: list[str]) -> None:
         text = "".join(pieces)

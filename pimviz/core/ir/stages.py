@@ -8,11 +8,15 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pimviz.core.ir.dump import Dump, all_ops, sections_of
+from pimviz.core.ir.folders import counters
 from pimviz.core.ir.reading import read_ir
 
 
 def read_stages(paths: Iterable[Path], read: Callable[[Path], Dump] = read_ir) -> dict[str, Dump]:
     """The stages of those files, in pipeline order."""
+    paths = list(paths)
+    if all(map(counters, paths)):
+        return stages_of(*map(read, sorted(paths, key=counters)))
     return stages_of(*sorted(map(read, paths), key=_pipeline_position))
 
 

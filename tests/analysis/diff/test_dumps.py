@@ -3,8 +3,7 @@ import random
 import pytest
 
 import pimviz
-from pimviz.analysis.diff.dumps import diff_dumps
-from pimviz.analysis.diff.passes import pass_diff
+from pimviz.analysis.diff.dumps import diff_dumps, pass_diff
 from pimviz.core.ir import parse_ir, read_ir
 
 TEXT = """\

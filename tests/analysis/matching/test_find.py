@@ -125,7 +125,7 @@ def test_runs_of_operands_do_not_take_exponential_time():
 
 
 def test_too_many_pairings_are_refused(monkeypatch):
-    monkeypatch.setattr("pimviz.analysis.matching.search.MAX_TRIES", 1000)
+    monkeypatch.setattr("pimviz.analysis.matching.joins.MAX_TRIES", 1000)
     dump = parse_ir('%a = "x.a"() : () -> i1\n' + '"x.b"(%a) : (i1) -> ()\n' * 200)
     with pytest.raises(PimvizError, match="more ways than the limit"):
         pimviz.find(dump, "x.b(%a)\nx.b(%a)")
@@ -229,3 +229,16 @@ def test_signature_prints_what_the_script_does(cli, monkeypatch):
     assert pimviz.signature("yolo_tail/generic.mlir")
     uses = BOX + "\npim.vvadd|pim.vvsub|pim.vvmul|pim.concat(..., %box, ...)"
     assert [pimviz.find(path, uses).lines.tolist() for path in paths[:2]] == [[[12, 16]], [[12, 15]]]
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("memref.subveiw", "No op is named memref.subveiw. Did you mean memref.subview?"),
+        ("subview", "No op is named subview. Did you mean memref.subview?"),
+        ("gpu.launch", None),
+        ("memref.subview {absent}", None),
+    ],
+)
+def test_a_name_that_occurs_nowhere_gets_a_hint(name, hint):
+    assert pimviz.find(pimviz.example("pass_log"), name).attrs.get("hint") == hint

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pimviz.analysis.diff.dumps import DumpDiff, diff_dumps
-from pimviz.analysis.diff.passes import pass_diff
+from pimviz.analysis.diff.dumps import DumpDiff, diff_dumps, pass_diff
 from pimviz.core.ir import Dump, Op
 from pimviz.explorer.core import query
 from pimviz.explorer.screens.compare.sides import dump_pair
