@@ -79,13 +79,15 @@ class NoteReader:
 
     def _scan_some(self) -> None:
         """One note at least. Python decodes one that is cut by the end of the piece, faulty or oddly spelled."""
-        stream, before = self._stream, self._count
+        stream = self._stream
         self._make_room(1)
         stream.peek()
-        text = np.frombuffer(stream.text, np.uint8)
-        stream.at, self._count = scan_notes(text, stream.at, self._table, self._table.view(np.float32), before)
+        text, rows = np.frombuffer(stream.text, np.uint8), self._table[self._count :]
+        eights = np.ndarray(max(0, len(text) - 7), np.uint64, stream.text, strides=(1,))
+        stream.at, count = scan_notes(text, eights, stream.at, rows, rows.view(np.float32))
+        self._count += count
         self._advanced()
-        if self._count == before:
+        if not count:
             self._add([stream.value()[0]])
 
     def _add(self, notes: list[Any]) -> None:

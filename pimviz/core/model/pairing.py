@@ -11,7 +11,6 @@ from pimviz.core.isa.code import Code
 from pimviz.core.isa.opcodes import OP_NAMES, Op
 from pimviz.core.model.groups import NONE
 from pimviz.core.model.kernels.records import Operation
-from pimviz.core.model.kernels.writers import last_writers
 from pimviz.core.model.nodes import INPUT
 from pimviz.core.model.notes import Notes
 from pimviz.support.errors import PimvizError
@@ -20,6 +19,7 @@ from pimviz.support.units import plural
 _OP_OF = np.array([NONE if operation == Operation.VER else Op[operation.name] for operation in Operation])
 # One of these can be run with another's note, which says nothing that the instruction does not.
 _IS_PLAIN = np.isin(np.arange(len(Op)), _OP_OF[Operation.VVADD : Operation.LLDI])
+_MOST_WRITES = 1 << 22
 _MOST_CHANGED, _MOST_CHANGED_SHARE = 8, 0.02
 _ACTIVATIONS = [Operation.VRELU, Operation.VTANH, Operation.VSIGM]
 
@@ -76,7 +76,7 @@ def nodes_of_notes(notes: Notes) -> np.ndarray:
     origin = np.append(np.arange(len(records), dtype=np.int32), np.int32(NONE))
     for start, end in itertools.pairwise(notes.starts.tolist()):
         if (asking := asks[start:end]).any():
-            found = _last_writers(records[start:end], asking)[asking]
+            found = _last_writers(records[start:end], asking)
             origin[start:end][asking] = np.where(found == NONE, NONE, found + start)
     sends, receives = (np.flatnonzero(operations == kind) for kind in (Operation.SEND, Operation.RECV))
     origin[receives] = _partners(notes, sends, receives)
@@ -94,13 +94,20 @@ def _last_writers(records: np.ndarray, asking: np.ndarray) -> np.ndarray:
     operations = records["operation"]
     reads = records["source"][asking].astype(np.int64) + records["source_offset"][asking]
     addresses, positions = np.unique(reads, return_inverse=True)
-    asked = np.full(len(records), NONE, np.int64)
-    asked[asking] = positions
-    first = records["destination"].astype(np.int64) + records["destination_offset"]
+    start = records["destination"].astype(np.int64) + records["destination_offset"]
     lengths = np.where(operations == Operation.MVMUL, records["output_length"], records["length"])
     lengths[np.isin(operations, [Operation.ST, Operation.SEND, Operation.VER])] = 0
-    found, writer = np.full(len(records), NONE, np.int32), np.full(len(addresses), NONE, np.int32)
-    last_writers(asked, np.searchsorted(addresses, first), np.searchsorted(addresses, first + lengths), writer, found)
+    first = np.searchsorted(addresses, start)
+    counts = np.searchsorted(addresses, start + lengths) - first
+    # Each write of an address that is asked of is a number, address and then note. So is each question.
+    questions, found = positions << 32 | np.flatnonzero(asking), np.full(len(reads), NONE)
+    pieces = np.flatnonzero(np.diff(np.cumsum(counts) // _MOST_WRITES)) + 1
+    for notes in np.split(np.arange(len(records)), pieces):
+        ends = np.cumsum(counts[notes])
+        written = np.arange(ends[-1]) + np.repeat(first[notes] + counts[notes] - ends, counts[notes])
+        writes = np.append(NONE, np.sort(written << 32 | np.repeat(notes, counts[notes])))
+        before = writes[np.searchsorted(writes, questions) - 1]
+        found = np.where(before >> 32 == positions, before & 0xFFFFFFFF, found)
     return found
 
 

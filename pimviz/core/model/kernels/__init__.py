@@ -1,1 +1,1 @@
-"""The compiled loops that go over every note, with the record and the words that they know."""
+"""The compiled scanner of the notes, with the record that it fills and the words that it knows."""

@@ -59,21 +59,31 @@ OPERATION_OF = {op.name: op.value for op in Operation} | {"VSUB": Operation.VVSU
 STAGE_OF = {stage.name: stage.value for stage in Stage} | {f"MAIN-{part}": Stage.MAIN for part in "ABC"}
 
 UNKNOWN = -1
-STRAYED, ROOT = 0, 1
-"""The trie's state once the text can be no known word, and its first state."""
+LONGEST_WORD = 24
+MASKS = (np.tri(LONGEST_WORD + 1, LONGEST_WORD, -1, np.uint8) * 255).view(np.uint64)
+"""For each length, three integers that keep so many bytes."""
 
-_PREFIXES = sorted({word[:end] for word in (*FIELD_OF, *OPERATION_OF, *STAGE_OF) for end in range(len(word) + 1)})
-_STATES = {prefix: state for state, prefix in enumerate(_PREFIXES, ROOT)}
-FOLLOWING = np.full((len(_STATES) + 1, 256), STRAYED, np.uint16)
-"""The next state, by state and byte."""
-for _prefix in _PREFIXES[1:]:
-    FOLLOWING[_STATES[_prefix[:-1]], ord(_prefix[-1])] = _STATES[_prefix]
+_KNOWN = sorted({*FIELD_OF, *OPERATION_OF, *STAGE_OF})
+_AS_INTEGERS = np.array(_KNOWN, f"S{LONGEST_WORD}").view(np.uint64).reshape(-1, 3)
+STRANGER, SHIFT = 512, np.uint64(64 - 9)
 
 
-def _by_state(meanings: dict[str, int], otherwise: int) -> np.ndarray:
-    return np.array([otherwise, *(meanings.get(prefix, otherwise) for prefix in _PREFIXES)], np.int32)
+def _slots(multiplier: np.uint64) -> np.ndarray:
+    return _AS_INTEGERS.sum(axis=1) * multiplier >> SHIFT
 
 
-FIELD_AT = _by_state({key: FIELDS.index(field) for key, field in FIELD_OF.items()}, UNKNOWN)
-OPERATION_AT = _by_state(OPERATION_OF, UNKNOWN)
-STAGE_AT = _by_state(STAGE_OF, Stage.OTHER)
+_TRIED = np.arange(1, 1000, 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+MULTIPLIER = next(tried for tried in _TRIED if len(set(_slots(tried))) == len(_KNOWN))
+"""One that gives each known word a slot of its own, below `STRANGER`."""
+WORDS = np.zeros((STRANGER, 3), np.uint64)
+WORDS[_slots(MULTIPLIER)] = _AS_INTEGERS
+
+
+def _by_slot(meanings: dict[str, int], otherwise: int) -> np.ndarray:
+    table = np.full(STRANGER + 1, otherwise, np.int64)
+    table[_slots(MULTIPLIER)] = [meanings.get(word, otherwise) for word in _KNOWN]
+    return table
+
+
+FIELD_AT = _by_slot({key: FIELDS.index(field) for key, field in FIELD_OF.items()}, UNKNOWN)
+OPERATION_AT, STAGE_AT = _by_slot(OPERATION_OF, UNKNOWN), _by_slot(STAGE_OF, Stage.OTHER)
