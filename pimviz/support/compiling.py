@@ -37,6 +37,7 @@ class Kernel(Generic[P, R]):
         self._function = function
         self._plain_seconds = plain_seconds
         self._spent = 0.0
+        _helpers[self] = {}  # One kernel may call another.
 
     def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> R:
         if self._plain_seconds is None or self.pays(self._plain_seconds(*arguments, **keywords)):
@@ -52,22 +53,16 @@ class Kernel(Generic[P, R]):
         self._spent += seconds
         if self._spent < (_LOADING_A_KERNEL if _is_any_loaded() else _LOADING_NUMBA):
             return False
-        from pimviz.support.machine_code import is_cached
+        from pimviz.support.jit.kernels import is_cached
 
         return seconds > _LONGEST_CALL or self._spent > _LONGEST_IN_ALL or is_cached(self._compiled)
 
     @functools.cached_property
     def _compiled(self) -> Any:
-        from pimviz.support.machine_code import dispatcher
+        from pimviz.support.jit import kernels, references
 
-        return dispatcher(self._function, _helpers)
-
-    @property
-    def _numba_type_(self) -> Any:
-        """Lets one kernel call another."""
-        from pimviz.support.machine_code import type_of
-
-        return type_of(self._compiled)
+        references.register(by_reference)
+        return kernels.dispatcher(self._function, _helpers)
 
 
 def _is_any_loaded() -> bool:
@@ -99,9 +94,14 @@ def inlined(function: F) -> F:
 
 
 def stage(function: F) -> F:
-    """An `inlined` helper that allocates nothing, and so can do without numba's costly reference counts."""
-    _helpers[function] = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
+    """A `helper` that allocates nothing, and so can do without numba's costly reference counts."""
+    _helpers[function] = {"nrt": False, "error_model": "numpy"}
     return function
+
+
+def by_reference(parts: R) -> R:
+    """A kernel's named tuple, to pass to its helpers as one pointer. Passing many arrays makes compiling slow."""
+    return parts
 
 
 def always_compiled() -> AbstractContextManager[None]:

@@ -27,7 +27,9 @@ def _unpacked(value: Any, afterwards: ExitStack) -> Any:
     if isinstance(value, np.recarray):
         return _objects(value, afterwards)
     if isinstance(value, np.record):
-        return _objects(np.frombuffer(value.data, value.dtype), afterwards)[0]
+        copy = np.array([value], value.dtype)
+        afterwards.callback(_assign, value, copy)
+        return _objects(copy, afterwards)[0]
     if isinstance(value, tuple) and hasattr(value, "_fields"):
         return type(value)(*(_unpacked(part, afterwards) for part in value))
     return value
@@ -44,6 +46,11 @@ def _objects(records: np.ndarray, afterwards: ExitStack) -> list[Any]:
 def _write_back(records: np.ndarray, objects: list[Any]) -> None:
     for name in records.dtype.names or ():
         records[name] = list(map(operator.attrgetter(name), objects))
+
+
+def _assign(record: np.record, copy: np.ndarray) -> None:
+    for name in record.dtype.names or ():
+        record[name] = copy[name][0]
 
 
 @functools.cache

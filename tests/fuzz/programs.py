@@ -158,10 +158,13 @@ def programs(data):
 
 def scanner(data):
     """The compiled scanner must agree with Python's json."""
+    from pimviz.support.compiling import always_compiled, never_compiled
+
     results = []
-    for json_cores._PYTHON_FIRST in (0, 1 << 30):
+    for way in (always_compiled, never_compiled):
         try:
-            program = pimviz.read_program(written("program.json", data))
+            with way():
+                program = pimviz.read_program(written("program.json", data))
             results.append((program.digest, program.assumptions))
         except pimviz.PimvizError as error:
             results.append(str(error))
@@ -345,7 +348,6 @@ if __name__ == "__main__":
         from pimviz.analysis.sweeps.results import on_front, sweep_inputs
         from pimviz.analysis.timing import line_costs, wait_chain
         from pimviz.cli import main
-        from pimviz.core.isa import json_cores
         from pimviz.core.isa.binary import core_bytes
         from pimviz.core.sim import simulation
         from pimviz.core.sim.pimsim_report import printing
@@ -354,7 +356,6 @@ if __name__ == "__main__":
         from tests.core.sim.cases import random_case
 
     warnings.simplefilter("ignore", pimviz.PimvizWarning)
-    json_cores._PYTHON_FIRST = 1
     simulation.MAX_EVENTS = 50_000  # So that a run at the limit does not count as a hang.
     CASES = [case for case in map(random_case, range(60)) if 8 < len(case.program) < 50][:12]
     TRACE = pimviz.simulate(CASES[0].program, CASES[0].chip)

@@ -10,7 +10,7 @@ from pimviz.analysis.checks.findings import Finding
 from pimviz.analysis.checks.program_subject import ProgramSubject
 from pimviz.core.isa import code_of
 from pimviz.core.isa.fit import crossbar_mismatch
-from pimviz.core.isa.opcodes import UNIT_OF, Op, Unit, uses_field
+from pimviz.core.isa.opcodes import IS_DISPATCHED, UNIT_OF, Op, Unit, uses_field
 from pimviz.support.units import plural
 
 
@@ -106,7 +106,7 @@ def ends_with_scalar(subject: ProgramSubject) -> Iterator[Finding]:
     starts = code_of(subject.program).starts
     if subject.chip["sim_config.sim_mode"] == 1:  # In throughput mode a core starts again, and need not finish.
         for row in starts[1:][np.diff(starts) > 0] - 1:
-            if Op.SLDI <= subject.ops[row] <= Op.SETBW:
+            if not IS_DISPATCHED[subject.ops[row]]:
                 wrong = (
                     "is the core's last, but never enters the reorder buffer, so in pimsim-nn the core never finishes"
                 )

@@ -9,7 +9,7 @@ import numpy as np
 from pimviz.support.compiling import kernel
 
 
-@kernel
+@kernel(plain_seconds=lambda order, *_: 4e-6 * len(order))
 def paint(
     order: np.ndarray, starts: np.ndarray, ends: np.ndarray, ranks: np.ndarray, spans: np.ndarray, span_ends: np.ndarray
 ) -> int:

@@ -12,8 +12,8 @@ from pimviz.core.isa.chip import Chip, as_chip, source_attrs
 from pimviz.core.isa.opcodes import OP_NAMES
 from pimviz.core.isa.program import Program, code_of, named
 from pimviz.core.isa.reading import as_program
-from pimviz.core.isa.resolver.operands import HAS_OPERAND, IS_GLOBAL, OPERANDS, D
-from pimviz.core.isa.resolver.walk import ESTIMATED, EXACT, resolve_core
+from pimviz.core.isa.resolver.operands import IS_GLOBAL, D
+from pimviz.core.isa.resolver.walk import ESTIMATED, EXACT, TOUCHES_MEMORY, resolve_core
 from pimviz.support.files import StrPath
 
 
@@ -71,16 +71,16 @@ def addresses(program: Program | StrPath, chip: Chip | StrPath | None = None) ->
     """Follow each core's registers once, from first instruction to last. The chip gives the lengths of `mvmul`."""
     program = as_program(program)
     chip = as_chip(chip, program)
-    touches = HAS_OPERAND.any(axis=1)
     ops = np.ascontiguousarray(code_of(program).records["op"])
-    rows = np.flatnonzero(touches[ops])
+    rows = np.flatnonzero(TOUCHES_MEMORY[ops])
     starts = np.searchsorted(rows, code_of(program).starts)
     address, length = (np.zeros((len(rows), 3), np.int64) for _ in range(2))
     quality, stride = np.zeros((len(rows), 3), np.uint8), np.zeros(len(rows), np.int64)
+    records = code_of(program).for_kernels()
     for slot, core in enumerate(program.core_ids):
         part = slice(starts[slot], starts[slot + 1])
-        code, shapes = code_of(program).records[code_of(program).rows(core)], _group_shapes(program, chip, core)
-        resolve_core(code, OPERANDS, touches, shapes, address[part], length[part], quality[part], stride[part])
+        code, shapes = records[code_of(program).rows(core)], _group_shapes(program, chip, core)
+        resolve_core(code, shapes, address[part], length[part], quality[part], stride[part])
     return Addresses(program, rows, starts, ops[rows], address, length, quality, stride)
 
 

@@ -17,20 +17,8 @@ VERSION = 1
 
 _HEADER = struct.Struct("<4sII")
 _RECORD = np.dtype([("op", "u1"), ("rd", "u1"), ("rs1", "u1"), ("flags", "u1"), ("slots", "<i4", 4)])
-_SLOTS = {
-    (Op.SLDI, Op.SLD, Op.SADDI, Op.SMULI): ("imm", None, "offset_value", None),
-    (Op.SADD, Op.SSUB, Op.SMUL): ("unread_rs2", None, "offset_value", None),
-    (Op.SETBW,): (None, "ibiw", "obiw", None),
-    (Op.MVMUL,): ("mbiw", "relu", "group", None),
-    tuple(map(Op, range(Op.VVADD, Op.LD))): ("rs2", "offset_select", "offset_value", "len"),
-    (Op.LD, Op.ST): (None, "offset_select", "offset_value", "size"),
-    (Op.LLDI,): ("imm", "offset_select", "offset_value", "len"),
-    (Op.LMV,): (None, "offset_select", "offset_value", "len"),
-    (Op.SEND, Op.RECV): ("core", "offset_select", "offset_value", "size"),
-    (Op.WAIT,): (None, "event_register", "wait_value", None),
-    (Op.SYNC,): ("core", "event_register", None, None),
-}
-"""The field that each of a record's four 32-bit slots holds, by op."""
+_SLOTS = {slots: [op for op in Op if op.row.form.slots == slots] for slots in (op.row.form.slots for op in Op)}
+"""The fields that a record's four 32-bit slots may hold, and the ops whose records hold them."""
 
 
 def read_core(path: Path, core: int, room: int = MAX_INSTRUCTIONS) -> np.ndarray:
@@ -46,7 +34,7 @@ def read_core(path: Path, core: int, room: int = MAX_INSTRUCTIONS) -> np.ndarray
         code[name] = records[name]
     for name in ("rd", "rs1"):
         faults += [(pc, out_of_range(name, code[name][pc])) for pc in np.flatnonzero(code[name] >= REGISTERS)[:1]]
-    for group, fields in _SLOTS.items():
+    for fields, group in _SLOTS.items():
         pcs = np.flatnonzero(np.isin(ops, group, kind="table"))
         for field, values in zip(fields, records["slots"][pcs].T, strict=True):
             if field == "unread_rs2":  # pimsim-nn takes anything here, so what is no register is passed over.
@@ -67,7 +55,7 @@ def core_bytes(code: np.ndarray) -> bytes:
     records = np.zeros(len(code), _RECORD)
     for name in ("op", "rd", "rs1"):
         records[name] = code[name]
-    for group, fields in _SLOTS.items():
+    for fields, group in _SLOTS.items():
         pcs = np.flatnonzero(np.isin(code["op"], group, kind="table"))
         for slot, field in enumerate(fields):
             if field is not None:

@@ -31,6 +31,12 @@ class Code:
     def __len__(self) -> int:
         return len(self.records)
 
+    def for_kernels(self) -> np.recarray:
+        """The records as a kernel takes them: with fields as attributes, and not to be written."""
+        records = self.records.view(np.recarray)
+        records.flags.writeable = False
+        return records
+
     def row_cores(self) -> np.ndarray:
         """Each row's core."""
         return np.repeat(self.core_ids, np.diff(self.starts))

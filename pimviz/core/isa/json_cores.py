@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import difflib
+import gzip
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from pimviz.core.isa.code import join_records
-from pimviz.core.isa.json_stream import JsonStream, Spent
+from pimviz.core.isa.json_stream import MAX_DECODED_BYTES, JsonStream, Spent
 from pimviz.core.isa.json_values import described
-from pimviz.core.isa.opcodes import FIELD_RANGES, INSTRUCTION, MAX_INSTRUCTIONS, out_of_range
+from pimviz.core.isa.opcodes import FIELD_RANGES, INSTRUCTION, MAX_INSTRUCTIONS, OP_NAMES, out_of_range
 from pimviz.core.isa.scanner import words
+from pimviz.core.isa.scanner.instructions import VALUES, scan
 from pimviz.core.isa.validation import NO_SOFTMAX, place
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.files import open_bytes
@@ -24,12 +27,17 @@ MAX_ODD_INSTRUCTIONS = 200_000
 """The most instructions that may be spelled so oddly, as with escapes in their keys, that Python must read them."""
 
 _BLOCK = 1 << 18
-_PYTHON_FIRST = 200  # A program of fewer instructions is read sooner than the compiled scanner is loaded.
+# What reading takes without the scanner: seconds for a byte of JSON, and the bytes of JSON in one of gzip.
+_PLAIN_SECONDS_A_BYTE = 1e-7
+_GZIP_RATIO = 40
+_MOST_PLAIN_BYTES = MAX_DECODED_BYTES // 2  # Past this the scanner takes over, whatever the file's size promised.
+_MOST_PLAIN_INSTRUCTIONS = MAX_ODD_INSTRUCTIONS // 2
+_NEXT_OBJECT = re.compile(rb"[ \t\r\n]*,[ \t\r\n]*(\{[^{}]*(?:\{[^{}]*\}[^{}]*)?\})")
 _OFFSET_FIELDS = ("offset_select", "offset_value")
 _NOTES = {
     words.IGNORED_KEY: "Keys that are no field of an instruction are ignored",
     words.FRACTION: "Fractions are cut to whole numbers, as pimsim-nn cuts them",
-    words.RESPELLED: "`vsigmoid`, which pimsim-nn refuses, is read as `vsigm`",
+    words.RESPELLED: "Other spellings of an op, which pimsim-nn refuses, are read as that op",
 }
 
 
@@ -43,11 +51,15 @@ class CoreReader:
         self._free = np.zeros(0, INSTRUCTION)
         self._noted = np.zeros(len(_NOTES), np.int64)
         self._examples: dict[int, str] = {}
+        self._scans = False
+        self._seen: dict[bytes, bytes] = {}
 
     @contextmanager
     def open(self, path: Path) -> Iterator[JsonStream]:
         """A cursor at the start of the file."""
         with open_bytes(path) as stream:
+            size = path.stat().st_size * (_GZIP_RATIO if isinstance(stream, gzip.GzipFile) else 1)
+            self._scans = self._scans or scan.pays(size * _PLAIN_SECONDS_A_BYTE)
             yield JsonStream(stream, path, self._spent)
 
     def assumptions(self) -> list[str]:
@@ -83,7 +95,7 @@ class CoreReader:
         return join_records([*pieces, last]) if pieces else last
 
     def _read_run(self, stream: JsonStream, code: np.ndarray) -> int:
-        """Read one instruction in Python, and as many after it as the scanner will take. Gives how many in all."""
+        """Read one instruction in Python, and as many after it as can be taken faster. Gives how many in all."""
         value, offset = stream.value()
         try:
             notes = _fill(code[0], value)
@@ -92,7 +104,14 @@ class CoreReader:
         for kind, example in notes.items():
             self._noted[kind] += 1
             self._examples.setdefault(kind, f"{stream.place}: {example}")
-        count = 1 + (self._scan(stream, code[1:]) if self.instructions >= _PYTHON_FIRST else 0)
+        if self._scans or self._runs > _MOST_PLAIN_INSTRUCTIONS or self._spent.read > _MOST_PLAIN_BYTES:
+            text, room = np.frombuffer(stream.text, np.uint8), np.empty(VALUES, np.int64)
+            stream.at, count = scan(text, stream.at, code[1:], self._noted, room)
+        else:
+            if not notes:
+                self._seen[stream.since(offset)] = code[:1].tobytes()
+            count = self._repeats(stream, code[1:])
+        count += 1
         self.instructions += count
         self._runs += 1
         if self.instructions > MAX_INSTRUCTIONS:
@@ -102,11 +121,16 @@ class CoreReader:
             raise stream.error(f"{cause}, NaN, or deep nesting; write them plainly", offset)
         return count
 
-    def _scan(self, stream: JsonStream, code: np.ndarray) -> int:
-        from pimviz.core.isa.scanner.instructions import scan  # Importing numba takes half a second.
-
-        stream.at, count = scan(np.frombuffer(stream.text, np.uint8), stream.at, code, self._noted)
-        return count
+    def _repeats(self, stream: JsonStream, code: np.ndarray) -> int:
+        """Take the instructions that are spelled exactly as earlier ones were, which in a real program most are."""
+        records: list[bytes] = []
+        while len(records) < len(code) and (found := _NEXT_OBJECT.match(stream.text, stream.at)):
+            if (record := self._seen.get(found[1])) is None:
+                break
+            records.append(record)
+            stream.at = found.end()
+        code[: len(records)].view(np.uint8).data[:] = b"".join(records)
+        return len(records)
 
 
 def _fill(record: Any, instruction: Any) -> dict[int, str]:
@@ -120,7 +144,7 @@ def _fill(record: Any, instruction: Any) -> dict[int, str]:
     outer = {*FIELD_RANGES} - {*_OFFSET_FIELDS} | ({"offset_value"} if name == "sld" else set())
     members = [(key, value, key in _OFFSET_FIELDS) for key, value in offset.items()]
     members += [(key, value, key in outer) for key, value in instruction.items() if key not in ("op", "offset")]
-    notes = {words.RESPELLED: quote(name)} if name == "vsigmoid" else {}
+    notes = {words.RESPELLED: f"`{name}` for `{OP_NAMES[record['op']]}`"} if name in words.ALIASES else {}
     for key, value, is_field in members:
         if not is_field:
             notes.setdefault(words.IGNORED_KEY, quote(key))

@@ -101,6 +101,10 @@ class JsonStream:
             raise self.error(cause, start)
         return value, start
 
+    def since(self, offset: int) -> bytes:
+        """The text from this offset in the file, which `value` has just given, up to the cursor."""
+        return self.text[offset - self._offset : self.at]
+
     def _decode(self) -> tuple[Any, int]:
         self.peek()
         window = _FIRST_WINDOW

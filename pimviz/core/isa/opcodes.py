@@ -1,10 +1,40 @@
-"""The instruction set: each op's code, unit and fields, and the record that holds one instruction."""
+"""The instruction set: the table of instructions, and the record that holds one instruction."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
+
+from pimviz.core.isa.rows import (
+    ADD,
+    ALWAYS,
+    BYTE,
+    INPUT,
+    LEN,
+    LOAD,
+    MATRIX_COLUMNS,
+    MATRIX_ROWS,
+    MULTIPLY,
+    NO_OPERAND,
+    ONE,
+    OUTPUT,
+    SELECTED,
+    SET,
+    SIZE,
+    STRIDED,
+    SUBTRACT,
+    WORD,
+    A,
+    B,
+    D,
+    Operand,
+    Row,
+    Unit,
+    form,
+)
 
 REGISTERS = 32
 EVENT_COUNTERS = 32
@@ -18,57 +48,94 @@ MAX_INSTRUCTIONS = 25_000_000
 """The most instructions that a program may have."""
 
 
+_IMMEDIATE = "imm - offset_value -"
+_NOTHING = form(Unit.SCALAR, "", "- - - -")
+_CONSTANT = form(Unit.SCALAR, "rd imm", _IMMEDIATE)
+_WORD_AT = form(Unit.SCALAR, "rd rs1 offset_value", _IMMEDIATE)
+_TWO_REGISTERS = form(Unit.SCALAR, "rd rs1 rs2", "unread_rs2 - offset_value -")
+_WITH_CONSTANT = form(Unit.SCALAR, "rd rs1 imm", _IMMEDIATE)
+_WIDTHS = form(Unit.SCALAR, "ibiw obiw", "- ibiw obiw -")
+_MATRIX = form(Unit.MATRIX, "rd rs1 group mbiw relu", "mbiw relu group -")
+_UNARY = form(Unit.VECTOR, "rd rs1 len offset", "rs2 offset_select offset_value len")
+_BINARY = form(Unit.VECTOR, "rd rs1 rs2 len offset", "rs2 offset_select offset_value len")
+_MEMORY = form(Unit.TRANSFER, "rd rs1 size offset", "- offset_select offset_value size")
+_FILL = form(Unit.TRANSFER, "rd imm len offset", "imm offset_select offset_value len")
+_COPY = form(Unit.TRANSFER, "rd rs1 len offset", "- offset_select offset_value len")
+_TO_CORE = form(Unit.TRANSFER, "rd rs1 core size offset", "core offset_select offset_value size")
+_FROM_CORE = form(Unit.TRANSFER, "rd core size offset", "core offset_select offset_value size")
+_COUNTER = form(Unit.TRANSFER, "event_register wait_value", "- event_register wait_value -")
+_SIGNAL = form(Unit.TRANSFER, "core event_register", "core event_register - -")
+
+_IN, _OUT, _ONE_OUT = Operand(LEN, INPUT, SELECTED), Operand(LEN, OUTPUT, SELECTED), Operand(ONE, OUTPUT)
+_BYTES, _MESSAGE = Operand(LEN, BYTE, SELECTED), Operand(SIZE, BYTE, ALWAYS)
+_LOCAL, _GLOBAL = Operand(SIZE, BYTE, SELECTED), Operand(SIZE, BYTE, SELECTED, is_global=True)
+_OFFSET_ALONE = Operand(SIZE, BYTE, SELECTED, has_register=False)
+
+
 class Op(IntEnum):
-    """An op, by its code in the binary format."""
+    """The table of instructions. Reading, writing, checking, addresses and timing all follow from a `Row`.
 
-    NOP = 0
-    SLDI = 1
-    SLD = 2
-    SADD = 3
-    SSUB = 4
-    SMUL = 5
-    SADDI = 6
-    SMULI = 7
-    SETBW = 8
-    MVMUL = 9
-    VVADD = 10
-    VVSUB = 11
-    VVMUL = 12
-    VVDMUL = 13
-    VVMAX = 14
-    VVSLL = 15
-    VVSRA = 16
-    VAVG = 17
-    VRELU = 18
-    VTANH = 19
-    VSIGM = 20
-    VSOFTMAX = 21  # The binary format keeps this code, but the ISA has no such op, and no program may hold it.
-    VMV = 22
-    VRSU = 23
-    VRSL = 24
-    LD = 25
-    ST = 26
-    LLDI = 27
-    LMV = 28
-    SEND = 29
-    RECV = 30
-    WAIT = 31
-    SYNC = 32
+    A member's value is its code in the binary format.
+    """
+
+    row: Row
+
+    def __new__(cls, *row: Any) -> Op:
+        op = int.__new__(cls, row[0])
+        op._value_, op.row = row[0], Row(*row)
+        return op
+
+    NOP = Row(0, _NOTHING)
+    SLDI = Row(1, _CONSTANT, result=SET)
+    SLD = Row(2, _WORD_AT, a=Operand(WORD, BYTE, ALWAYS, is_global=True), result=LOAD)
+    SADD = Row(3, _TWO_REGISTERS, result=ADD)
+    SSUB = Row(4, _TWO_REGISTERS, result=SUBTRACT)
+    SMUL = Row(5, _TWO_REGISTERS, result=MULTIPLY)
+    SADDI = Row(6, _WITH_CONSTANT, result=ADD)
+    SMULI = Row(7, _WITH_CONSTANT, result=MULTIPLY)
+    SETBW = Row(8, _WIDTHS)
+    MVMUL = Row(9, _MATRIX, Operand(MATRIX_COLUMNS, OUTPUT), Operand(MATRIX_ROWS, INPUT))
+    VVADD = Row(10, _BINARY, _IN, _IN, _IN)
+    VVSUB = Row(11, _BINARY, _IN, _IN, _IN, aliases=("vsub",))
+    VVMUL = Row(12, _BINARY, _OUT, _IN, _IN)
+    VVDMUL = Row(13, _BINARY, _ONE_OUT, _IN, _IN, hazards={D: Operand(LEN, OUTPUT)})
+    VVMAX = Row(14, _BINARY, _IN, _IN, _IN)
+    VVSLL = Row(15, _BINARY, _OUT, _IN, _IN)
+    VVSRA = Row(16, _BINARY, _OUT, _IN, _IN)
+    VAVG = Row(17, _BINARY, _ONE_OUT, Operand(STRIDED, INPUT, ALWAYS))
+    VRELU = Row(18, _UNARY, _IN, _IN, hazards={D: Operand(LEN, OUTPUT, SELECTED, offset_width=INPUT)})
+    VTANH = Row(19, _UNARY, _OUT, _IN)
+    VSIGM = Row(20, _UNARY, _OUT, _IN, aliases=("vsigmoid",))
+    VSOFTMAX = Row(21, _UNARY)  # The binary format keeps this code, but the ISA has no such op: it is refused.
+    VMV = Row(22, _BINARY, Operand(LEN, INPUT), Operand(STRIDED, INPUT), hazards={D: NO_OPERAND, A: NO_OPERAND})
+    VRSU = Row(23, _BINARY, _OUT, _IN, hazards={B: Operand(LEN, INPUT)})
+    VRSL = Row(24, _BINARY, _OUT, _IN, hazards={B: Operand(LEN, INPUT)})
+    LD = Row(25, _MEMORY, _LOCAL, _GLOBAL, hazards={D: _OFFSET_ALONE})
+    ST = Row(26, _MEMORY, _GLOBAL, _LOCAL, hazards={A: _OFFSET_ALONE})
+    LLDI = Row(27, _FILL, Operand(LEN, BYTE, ALWAYS), hazards={D: Operand(ONE, BYTE, SELECTED)})
+    LMV = Row(28, _COPY, _BYTES, _BYTES, hazards={D: _LOCAL, A: _LOCAL})
+    SEND = Row(29, _TO_CORE, a=_MESSAGE)
+    RECV = Row(30, _FROM_CORE, _MESSAGE)
+    WAIT = Row(31, _COUNTER)
+    SYNC = Row(32, _SIGNAL)
 
 
-class Unit(IntEnum):
-    """The part of a core that runs an op."""
-
-    SCALAR = 0
-    MATRIX = 1
-    VECTOR = 2
-    TRANSFER = 3
+_BY_CODE = [Op(code) for code in range(len(Op))]
 
 
-OP_NAMES = tuple(op.name.lower() for op in Op)
+def by_op(column: Callable[[Row], Any]) -> np.ndarray:
+    """A column of the table, as an array to be indexed by op."""
+    return np.array([column(op.row) for op in _BY_CODE])
+
+
+OP_NAMES = tuple(op.name.lower() for op in _BY_CODE)
 UNIT_NAMES = tuple(unit.name.lower() for unit in Unit)
-UNIT_OF = np.searchsorted([Op.MVMUL, Op.VVADD, Op.LD], np.arange(len(Op)), side="right").astype(np.uint8)
-"""Each op's unit, by its code."""
+FIELDS_OF = {op: op.row.form.fields for op in Op}
+UNIT_OF = by_op(lambda row: row.form.unit).astype(np.uint8)
+RESULT_OF = by_op(lambda row: row.result)
+"""What each op puts in a register."""
+IS_DISPATCHED = by_op(lambda row: row.form.unit != Unit.SCALAR or row.code == Op.NOP)
+"""Whether each op enters the reorder buffer. The others end in the decode slot."""
 
 INSTRUCTION = np.dtype(
     [
@@ -97,27 +164,6 @@ INSTRUCTION = np.dtype(
 )
 """One instruction. A field that the file does not give is 0."""
 
-_OFFSET = "offset_select offset_value"
-_FIELDS = {
-    "nop": "",
-    "sldi": "rd imm",
-    "sld": "rd rs1 offset_value",
-    "sadd ssub smul": "rd rs1 rs2",
-    "saddi smuli": "rd rs1 imm",
-    "setbw": "ibiw obiw",
-    "mvmul": "rd rs1 group mbiw relu",
-    "vvadd vvsub vvmul vvdmul vvmax vvsll vvsra vavg vmv vrsu vrsl": f"rd rs1 rs2 len {_OFFSET}",
-    "vrelu vtanh vsigm vsoftmax lmv": f"rd rs1 len {_OFFSET}",
-    "ld st": f"rd rs1 size {_OFFSET}",
-    "lldi": f"rd imm len {_OFFSET}",
-    "send": f"rd rs1 core size {_OFFSET}",
-    "recv": f"rd core size {_OFFSET}",
-    "wait": "event_register wait_value",
-    "sync": "core event_register",
-}
-FIELDS_OF = {Op[name.upper()]: tuple(fields.split()) for names, fields in _FIELDS.items() for name in names.split()}
-"""The fields that each op uses."""
-
 _INT32 = (-(2**31), 2**31 - 1)
 _COUNT = (0, 2**31 - 1)
 FIELD_RANGES = {
@@ -143,12 +189,7 @@ FIELD_RANGES = {
 
 def uses_field(field: str) -> np.ndarray:
     """For each op, by its code, whether it uses the field."""
-    return np.array([field in FIELDS_OF[op] for op in Op])
-
-
-def send_register(code: np.ndarray) -> np.ndarray:
-    """The register that holds each `send`'s source: the ISA puts it in `rs1`, and PIMCOMP-NN in `rd`."""
-    return np.where(code["rd"] != 0, code["rd"], code["rs1"])
+    return by_op(lambda row: field in row.form.fields)
 
 
 def out_of_range(field: str, value: object) -> str:

@@ -18,7 +18,7 @@ import numpy as np
 from pimviz.core.isa import binary
 from pimviz.core.isa.code import Code
 from pimviz.core.isa.detect import is_folder
-from pimviz.core.isa.opcodes import FIELD_RANGES, FIELDS_OF, INSTRUCTION, OP_NAMES, Op
+from pimviz.core.isa.opcodes import FIELD_RANGES, FIELDS_OF, INSTRUCTION, OP_NAMES, Op, by_op
 from pimviz.support.errors import PimvizError, PimvizWarning, quote
 from pimviz.support.files import StrPath, replacing
 
@@ -95,7 +95,7 @@ def _save_folder(code: Code, config: dict[str, Any], path: StrPath, as_binary: b
     if absent := sorted({*cores} - {*code.core_ids.tolist()}):
         _warn(path, f"a folder holds every core, so absent ones (core {absent[0]} is the first) become empty ones")
     records = code.records
-    if as_binary and records["rs2"][(records["op"] >= Op.SADD) & (records["op"] <= Op.SMUL)].any():
+    if as_binary and records["rs2"][by_op(lambda row: "unread_rs2" in row.form.slots)[records["op"]]].any():
         _warn(path, "pimsim-nn takes r0 for the `rs2` of sadd, ssub and smul in a binary file, so times may change")
     with _replacing_folder(path) as folder:
         (folder / "config.json").write_text(json.dumps(_config(code, config, cores)) + "\n")

@@ -8,6 +8,7 @@ import numpy as np
 
 from pimviz.core.ir import Dump
 from pimviz.core.isa.chip import Chip, as_chip
+from pimviz.core.isa.layers import Layers
 from pimviz.core.isa.opcodes import INSTRUCTION, MAX_CORES, Op, uses_field
 from pimviz.core.isa.program import program_from_cores
 from pimviz.core.lowering.host import MAX_ADDRESS, Host, aligned, lay_out_host
@@ -69,7 +70,16 @@ def lower(dump: Dump | StrPath, chip: Chip | StrPath | None = None, *, flat: boo
     )
     matrices = {core: groups.matrices for core, groups in plan.groups.items()}
     lowering = Lowering(unrolled.steps.step[steps].astype(np.int32), host, matrices, elements, local_bytes)
-    return lowered(program, lowering)
+    return lowered(program, lowering, _layers(unrolled, steps))
+
+
+def _layers(unrolled: Unrolled, steps: np.ndarray) -> Layers | None:
+    """The layer of each of these steps' ops, in the order of the dump, if any has one."""
+    ops = [site.op for site in unrolled.sites]
+    names = dict.fromkeys(op.layer for op in sorted(ops, key=lambda op: op.line) if op.layer is not None)
+    code_of = {name: code for code, name in enumerate(names)}
+    codes = np.array([-1 if op.layer is None else code_of[op.layer] for op in ops], np.int32)
+    return Layers(tuple(names), codes[unrolled.steps.site[steps]]) if names else None
 
 
 def _require_cores(unrolled: Unrolled) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.core.ir.types import Type
+from pimviz.core.isa.layers import Layers
 from pimviz.core.isa.program import Program, code_of
 from pimviz.core.lowering.host import Host, HostView
 
@@ -40,9 +41,11 @@ class LoweredProgram(Program):
         return frame
 
 
-def lowered(program: Program, lowering: Lowering) -> LoweredProgram:
+def lowered(program: Program, lowering: Lowering, layers: Layers | None) -> LoweredProgram:
     """The program, with what its lowering knows."""
-    return LoweredProgram(code_of(program), program.config, program.assumptions, program.path, _lowering=lowering)
+    return LoweredProgram(
+        code_of(program), program.config, program.assumptions, program.path, layers, _lowering=lowering
+    )
 
 
 def lowering_of(program: LoweredProgram) -> Lowering:

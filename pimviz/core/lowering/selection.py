@@ -10,6 +10,7 @@ import numpy as np
 from pimviz.core.dialects import Kind, OpRow
 from pimviz.core.ir.types import ScalarType, Type
 from pimviz.core.isa.opcodes import Op
+from pimviz.core.isa.rows import INPUT
 from pimviz.core.lowering.templates import (
     MAX_OPERATIONS,
     UNUSED,
@@ -24,7 +25,7 @@ from pimviz.core.lowering.templates import (
 from pimviz.core.memory import Layout
 from pimviz.support.errors import quote
 
-KEEP_WIDTH = (Op.VVADD, Op.VVSUB, Op.VVMAX, Op.VRELU, Op.VMV)
+KEEP_WIDTH = tuple(op for op in Op if op.row.written.width == INPUT)
 """The instructions whose results are as wide as their inputs, whatever `obiw` is."""
 
 _PAIRWISE = ("vvadd", "vvsub", "vvmul", "vvmax", "vvsll", "vvsra")

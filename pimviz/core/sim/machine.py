@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pimviz.core import causes
 from pimviz.core.isa import Chip, Program, code_of
 from pimviz.core.isa.chip import network_matrices
 from pimviz.core.isa.opcodes import MAX_CORES
@@ -36,8 +37,8 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
     slots = len(cores)
     slot_of = np.zeros(MAX_CORES, np.int64)
     slot_of[program.core_ids] = np.arange(slots)
-    network = _records((slots, slots + 1), state.FLIT_COST)
-    network.ns, network.pj = network_matrices(chip, program.core_ids)
+    network = np.zeros((slots, slots + 1), state.FLIT_COST)
+    network["ns"], network["pj"] = network_matrices(chip, program.core_ids)
 
     run = _records(1, state.RUN)[0]
     run.unfinished = run.active_count = np.count_nonzero(cores.length)
@@ -49,11 +50,12 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
 
     count = 0 if events is None else int(events.sum())
     links = np.full((len(state.LINKS), count), NONE, np.int32)
-    links[state.CAUSE] = state.FRONT_END
+    links[state.CAUSE] = causes.FRONT_END
     machine = Machine(
         chip=settings,
         run=run,
-        code=np.require(code_of(program).records, requirements=["C", "W"]),
+        code=code_of(program).for_kernels(),
+        is_faster=np.zeros(len(program), np.bool_),
         slot_of=slot_of,
         cores=cores,
         active=np.argsort(cores.length == 0, kind="stable"),
@@ -69,7 +71,7 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
         steps=np.empty(steps, state.STEP),
     )
     if events is not None:
-        machine.event_pj[cores.first_event[cores.length > 0]] = cores.pj[cores.length > 0, state.FRONT_END]
+        machine.event_pj[cores.first_event[cores.length > 0]] = cores.pj[cores.length > 0, causes.FRONT_END]
     return with_more_messages(machine)
 
 
@@ -164,7 +166,7 @@ def _cores(program: Program, settings: state.Record, events: np.ndarray | None) 
     cores.finish_time[cores.length == 0] = 0
     cores.rounds = cores.length == 1
     cores.last_release = -NEVER
-    cores.pj[:, state.FRONT_END] = settings.read_pj + settings.write_pj + settings.fetch_pj * (cores.length > 0)
+    cores.pj[:, causes.FRONT_END] = settings.read_pj + settings.write_pj + settings.fetch_pj * (cores.length > 0)
 
     most = settings.end_time // settings.period * (cores.length > 0) if settings.loops else cores.length
     in_flight = np.minimum(settings.rob_size, most)
@@ -202,5 +204,5 @@ def _memories(chip: Chip, slots: int) -> Any:
     for name, key in keys.items():
         memories[name][:slots] = chip[f"core_config.local_memory_config.{key}"]
         memories[name][slots] = chip[f"global_memory_config.{key}"]
-    memories.cause = [*[state.LOCAL] * slots, state.GLOBAL]
+    memories.cause = [*[causes.LOCAL] * slots, causes.GLOBAL]
     return memories

@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pimviz.core import causes
+from pimviz.core.causes import CAUSES
 from pimviz.core.isa import Chip, Program, code_of
 from pimviz.core.isa.opcodes import OP_NAMES, UNIT_NAMES, UNIT_OF, Op, Unit, uses_field
 from pimviz.core.isa.program import named
 from pimviz.core.sim.deadlock import stuck_cores
 from pimviz.core.sim.engine import state
-from pimviz.core.sim.engine.state import CAUSES, PS_PER_NS, Machine
+from pimviz.core.sim.engine.state import PS_PER_NS, Machine
 from pimviz.core.trace.run import (
     ENERGY_COLUMNS,
     EVENT_COLUMNS,
@@ -83,7 +85,7 @@ def _events(program: Program, machine: Machine) -> pd.DataFrame:
     waits = np.flatnonzero(columns["op"] == Op.WAIT.value)
     woken = waits[columns["partner"][waits] != NONE]
     columns["peer"][woken] = columns["core"][columns["partner"][woken]]
-    for name, names in (("op", OP_NAMES), ("unit", UNIT_NAMES), ("cause", CAUSES[: state.UNIT_BUSY + 1])):
+    for name, names in (("op", OP_NAMES), ("unit", UNIT_NAMES), ("cause", CAUSES[: causes.UNIT_BUSY + 1])):
         columns[name] = named(columns[name], names)
     return pd.DataFrame({name: columns[name] for name in [*EVENT_COLUMNS, "line"] if name in columns}, copy=False)
 

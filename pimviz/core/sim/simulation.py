@@ -9,7 +9,7 @@ import numpy as np
 from pimviz.core.isa import Chip, Program, as_chip, as_program, code_of
 from pimviz.core.isa.detect import files_of_kind, is_folder, only_file
 from pimviz.core.isa.fit import check_fit
-from pimviz.core.isa.opcodes import Op
+from pimviz.core.isa.opcodes import IS_DISPATCHED
 from pimviz.core.sim.engine import state
 from pimviz.core.sim.engine.loop import advance
 from pimviz.core.sim.engine.state import Machine
@@ -68,8 +68,7 @@ def read_inputs(program: Program | StrPath, chip: Chip | StrPath | None) -> tupl
 
 def _dispatched(program: Program, counts: np.ndarray) -> int:
     """At most how many of these events, by core, enter a reorder buffer."""
-    op = code_of(program).records["op"]
-    enters = (op > Op.SETBW) | (op == Op.NOP)
+    enters = IS_DISPATCHED[code_of(program).records["op"]]
     return sum(
         int(np.count_nonzero(enters[first:last]) * -(-count // (last - first)))
         for first, last, count in zip(code_of(program).starts[:-1], code_of(program).starts[1:], counts, strict=True)

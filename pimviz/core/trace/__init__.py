@@ -1,7 +1,7 @@
 """The trace of a run, and its files."""
 
+from pimviz.core.causes import CAUSES
 from pimviz.core.trace.run import (
-    CAUSES,
     EVENT_COLUMNS,
     GLOBAL_MEMORY,
     NONE,

@@ -23,21 +23,6 @@ GLOBAL_MEMORY = -10
 
 UNKNOWN = "unknown"
 
-CAUSES = (
-    "front end",
-    "hazard",
-    "reorder buffer",
-    "unit busy",
-    "commit",
-    "matrix",
-    "vector",
-    "transfer",
-    "local memory",
-    "global memory",
-    "network",
-)
-"""What a step of the graph of causes can spend its time on."""
-
 # Each frame's columns and their types.
 EVENT_COLUMNS = {
     "core": "int32",

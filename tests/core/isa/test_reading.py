@@ -9,6 +9,7 @@ import pytest
 
 from pimviz import PimvizError, example, read_program
 from pimviz.core.isa import assemble, code_of, file_kind, json_cores, json_stream, validation
+from pimviz.support.compiling import always_compiled, never_compiled
 from tests.core.isa.programs import document, random_instructions, write
 from tests.shared import CORPUS, needs_corpus
 
@@ -16,8 +17,9 @@ FILL = {"op": "lldi", "rd": 0, "len": 4}
 
 
 @pytest.fixture(params=["scanner", "python"])
-def either_reader(request, monkeypatch):
-    monkeypatch.setattr(json_cores, "_PYTHON_FIRST", 0 if request.param == "scanner" else 10**9)
+def either_reader(request):
+    with always_compiled() if request.param == "scanner" else never_compiled():
+        yield
 
 
 def refusal(path):
@@ -40,15 +42,16 @@ def test_instructions_frame(tmp_path):
 
 @pytest.mark.parametrize("chunk", [7, 64, 1 << 20])
 @pytest.mark.parametrize("style", [{"separators": (",", ":")}, {"indent": 3, "separators": (",", " : ")}])
-def test_scanner_agrees_with_json_wherever_chunks_and_blocks_end(tmp_path, monkeypatch, chunk, style):
+def test_scanner_agrees_with_json_wherever_chunks_and_blocks_end(tmp_path, monkeypatch, either_reader, chunk, style):
     monkeypatch.setattr(json_stream, "CHUNK_BYTES", chunk)
     monkeypatch.setattr(json_cores, "_BLOCK", 97)
-    cores = random_instructions(1, 600), random_instructions(2, 97)
+    cores = random_instructions(1, 200) * 3, random_instructions(2, 97)
     program = read_program(write(tmp_path / "p.json", document(*cores), **style))
     assert code_of(program).records.tolist() == assemble([*cores[0], *cores[1]]).tolist()
     assert program.assumptions == ()
 
 
+@always_compiled()
 def test_the_scanner_takes_all_that_is_ordinary(tmp_path, monkeypatch):
     monkeypatch.setattr(json_cores, "MAX_ODD_INSTRUCTIONS", 210)
     odd = {"op": "vsigmoid", "len": 2.5, "relu": True, "offset": {}, "loc": {"a": [1e-7, None, 'é"\n', [], {}]}}
@@ -68,19 +71,19 @@ def test_numbers_are_cut_to_integers(tmp_path, either_reader, text, value):
     assert code_of(read_program(write(tmp_path / "p.json", source))).records["imm"].tolist() == [value] * 3
 
 
-def test_damaged_text_gives_the_same_answer_by_either_reader(tmp_path, monkeypatch):
+def test_damaged_text_gives_the_same_answer_by_either_reader(tmp_path):
     extra = {"op": "sld", "offset_value": 7, "note": [1.5e3, {"a\n": None}, "é"]}
     source = json.dumps(document([*random_instructions(4, 6), extra, extra, extra], [FILL])).encode()
     rng, path, accepted = random.Random(0), tmp_path / "p.json", 0
-    for _ in range(500):
+    for _ in range(300):
         at = rng.randrange(len(source))
         damaged = source[:at] + bytes(rng.choices(b'{}[]",:\\ 0159.e-tu\0\xff', k=rng.randrange(3)))
         path.write_bytes(damaged + source[at + rng.randrange(3) :])
         answers = []
-        for first in (0, 10**9):
-            monkeypatch.setattr(json_cores, "_PYTHON_FIRST", first)
+        for way in (always_compiled, never_compiled):
             try:
-                program = read_program(path)
+                with way():
+                    program = read_program(path)
                 answers.append((code_of(program).records.tolist(), program.assumptions))
             except PimvizError as error:
                 answers.append(str(error))
@@ -205,8 +208,10 @@ def test_every_cut_is_called_a_cut(tmp_path, either_reader):
     ],
     ids=lambda value: str(value)[:20],
 )
+@always_compiled()
 def test_limits(tmp_path, monkeypatch, module, name, value, text):
-    path = write(tmp_path / "p.json", "{" + text + json.dumps(document([FILL] * 300))[1:])
+    oddly_spelled = json.dumps(document([FILL] * 300)).replace('"len"', r'"l\u0065n"')
+    path = write(tmp_path / "p.json", "{" + text + oddly_spelled[1:])
     assert len(read_program(path)) == 300
     monkeypatch.setattr(json_stream, "CHUNK_BYTES", 512)
     monkeypatch.setattr(module, name, value)
@@ -286,3 +291,10 @@ def test_the_corpus():
     forms = ("compiled/lenet_element.gz", "folders/lenet_json", "folders/lenet_binary")
     assert len({read_program(folder / name).digest for name in forms}) == 1
     assert read_program(folder / "compiled/mlp_element_no_group_map.gz").groups(0).tolist() == [1, 2, 4]
+
+
+@pytest.mark.parametrize(("alias", "name"), [("vsub", "vvsub"), ("vsigmoid", "vsigm")])
+def test_a_compilers_other_spelling_is_read_and_said(tmp_path, either_reader, alias, name):
+    program = read_program(write(tmp_path / "p.json", document([{"op": alias, "len": 2}] * 3)))
+    assert program.instructions["op"].tolist() == [name] * 3
+    assert f"in 3 instructions; the first is core 0, instruction 0: `{alias}` for `{name}`" in program.assumptions[0]

@@ -44,7 +44,7 @@ def _next_unwritten(onward: np.ndarray, piece: int) -> int:
     return piece
 
 
-@jit.kernel
+@jit.kernel(plain_seconds=lambda low, *_: 1.5e-5 * len(low))
 def find_unwritten(
     low: np.ndarray,
     high: np.ndarray,
@@ -77,7 +77,7 @@ def find_unwritten(
                 piece = _next_unwritten(onward, piece)
 
 
-@jit.kernel
+@jit.kernel(plain_seconds=lambda low, *_: 1e-5 * len(low))
 def find_races(
     low: np.ndarray, high: np.ndarray, stride: np.ndarray, width: np.ndarray, times: np.ndarray, found: np.ndarray
 ) -> None:

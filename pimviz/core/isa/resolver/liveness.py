@@ -10,7 +10,7 @@ from pimviz.support import compiling as jit
 NEVER_WRITTEN = -1
 
 
-@jit.kernel
+@jit.kernel(plain_seconds=lambda first, end, *_: 3e-6 * len(first) + 1e-6 * float((end - first).sum()))
 def add_live_changes(
     first: np.ndarray, end: np.ndarray, sizes: np.ndarray, touched: np.ndarray, changes: np.ndarray
 ) -> None:

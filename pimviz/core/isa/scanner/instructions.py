@@ -18,11 +18,12 @@ from pimviz.support import compiling as jit
 # Beyond the fields, `values` holds the op's word and the `offset_value` that stands outside `offset`, as in `sld`.
 _OP_WORD = words.OP
 _OUTER_OFFSET = words.OP + 1
-_VALUES = words.OP + 2
+VALUES = words.OP + 2
 _NOT_GIVEN = 1 << 40
+_FIRST_LETTER = ord("a")
 
 
-@jit.helper
+@jit.stage
 def _store(values: np.ndarray, record: Any) -> None:
     record["op"] = words.CODE_OF_WORD[values[_OP_WORD]]
     record["rd"] = values[words.RD]
@@ -43,7 +44,7 @@ def _store(values: np.ndarray, record: Any) -> None:
     record["wait_value"] = values[words.WAIT_VALUE]
 
 
-@jit.helper
+@jit.stage
 def _members(text: np.ndarray, at: int, values: np.ndarray) -> tuple[int, int]:
     """From just inside an instruction's brace to just past its end. Also gives a bit for each thing to be noted."""
     notes = 0
@@ -55,7 +56,7 @@ def _members(text: np.ndarray, at: int, values: np.ndarray) -> tuple[int, int]:
             return FAILED, 0
         of_offset = key == words.OFFSET_SELECT or key == words.OFFSET_VALUE
         if key < words.OP and (of_offset == in_offset or key == words.OFFSET_VALUE):
-            at, value, fraction = tokens.number(text, at) if byte_at(text, at) < ord("a") else _truth(text, at)
+            at, value, fraction = tokens.number(text, at) if byte_at(text, at) < _FIRST_LETTER else _truth(text, at)
             if not words.RANGES[key, 0] <= value <= words.RANGES[key, 1]:
                 return FAILED, 0
             values[key if of_offset == in_offset else _OUTER_OFFSET] = value
@@ -82,20 +83,19 @@ def _members(text: np.ndarray, at: int, values: np.ndarray) -> tuple[int, int]:
         at += 1
 
 
-@jit.helper
+@jit.stage
 def _truth(text: np.ndarray, at: int) -> tuple[int, int, bool]:
     at, word = tokens.bare_word(text, at)
     return FAILED if word == words.NULL else at, 1 if word == words.TRUE else 0, False
 
 
 @jit.kernel
-def scan(text: np.ndarray, at: int, code: np.ndarray, noted: np.ndarray) -> tuple[int, int]:
+def scan(text: np.ndarray, at: int, code: np.ndarray, noted: np.ndarray, values: np.ndarray) -> tuple[int, int]:
     """Fill the zeroed `code` from text of the form `, {…}, {…}`. Gives where it stopped, and how many it took.
 
     `noted` counts instructions with an ignored key, a fraction, or another spelling of the op. The first of each kind
-    is left to the reader, which keeps it as the example.
+    is left to the reader, which keeps it as the example. `values` is room for `VALUES` numbers.
     """
-    values = np.empty(_VALUES, np.int64)
     for count in range(len(code)):
         start = skip_space(text, at)
         if byte_at(text, start) != tokens.COMMA:
@@ -103,7 +103,7 @@ def scan(text: np.ndarray, at: int, code: np.ndarray, noted: np.ndarray) -> tupl
         start = skip_space(text, start + 1)
         if byte_at(text, start) != tokens.OPEN_OBJECT:
             return at, count
-        for index in range(_VALUES):
+        for index in range(VALUES):
             values[index] = 0
         values[_OUTER_OFFSET] = _NOT_GIVEN
         end, notes = _members(text, start + 1, values)
@@ -114,7 +114,7 @@ def scan(text: np.ndarray, at: int, code: np.ndarray, noted: np.ndarray) -> tupl
                 values[words.OFFSET_VALUE] = values[_OUTER_OFFSET]
             else:
                 notes |= 1 << words.IGNORED_KEY
-        notes |= (values[_OP_WORD] == words.VSIGMOID) << words.RESPELLED
+        notes |= (values[_OP_WORD] >= words.FIRST_ALIAS) << words.RESPELLED
         if notes:
             for kind in range(len(noted)):
                 if notes >> kind & 1 and not noted[kind]:

@@ -6,8 +6,6 @@ The text must end in a zero byte. No token holds one, so every loop stops there 
 # ruff: noqa: SIM109 (numba compiles `in` on a tuple to a loop)
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pimviz.core.isa.scanner import words
@@ -24,13 +22,13 @@ _MOST_DEPTH = 62  # One bit of an integer says for each level whether it is an o
 _HUGE = 10**17  # Past any field's range. Digits beyond it only scale the number.
 
 
-@jit.helper
+@jit.stage
 def byte_at(text: np.ndarray, at: int) -> int:
     """Indexing by an unsigned number spares the test for a negative one."""
     return text[np.uint64(at)]
 
 
-@jit.helper
+@jit.stage
 def skip_space(text: np.ndarray, at: int) -> int:
     byte = byte_at(text, at)
     while byte <= _SPACE and (byte == _SPACE or byte == _LINE_FEED or byte == _RETURN or byte == _TAB):
@@ -39,12 +37,12 @@ def skip_space(text: np.ndarray, at: int) -> int:
     return at
 
 
-@jit.helper
+@jit.stage
 def quoted_word(text: np.ndarray, at: int) -> tuple[int, int]:
     """A string with no escapes, and which word it is."""
     if byte_at(text, at) != QUOTE:
         return FAILED, words.OTHER
-    state = np.uint8(words.ROOT)
+    state = np.uint16(words.ROOT)
     while True:
         at += 1
         byte = byte_at(text, at)
@@ -55,10 +53,10 @@ def quoted_word(text: np.ndarray, at: int) -> tuple[int, int]:
         state = words.FOLLOWING[state, byte]
 
 
-@jit.helper
+@jit.stage
 def bare_word(text: np.ndarray, at: int) -> tuple[int, int]:
     """`false`, `true` or `null`, and which."""
-    state = np.uint8(words.ROOT)
+    state = np.uint16(words.ROOT)
     while _A <= byte_at(text, at) <= _Z:
         state = words.FOLLOWING[state, byte_at(text, at)]
         at += 1
@@ -66,7 +64,7 @@ def bare_word(text: np.ndarray, at: int) -> tuple[int, int]:
     return at if words.FALSE <= word <= words.NULL else FAILED, word
 
 
-@jit.helper
+@jit.stage
 def _digits(text: np.ndarray, at: int, value: int) -> tuple[int, int, int]:
     """One digit or more: `value` with them appended, and how many of them it had no room for."""
     start, dropped = at, 0
@@ -79,13 +77,12 @@ def _digits(text: np.ndarray, at: int, value: int) -> tuple[int, int, int]:
     return at if at > start else FAILED, value, dropped
 
 
-@jit.helper
+@jit.stage
 def number(text: np.ndarray, at: int) -> tuple[int, int, bool]:
     """A number cut to an integer, and whether that lost a fraction. One of more than 17 digits comes out as huge."""
     negative = byte_at(text, at) == _MINUS
     start = at + negative
-    zero: Any = np.int64(0)  # A literal would have `_digits` compiled a second time.
-    at, value, scale = _digits(text, start, zero)
+    at, value, scale = _digits(text, start, 0)
     if at == FAILED or (at > start + 1 and byte_at(text, start) == _ZERO):
         return FAILED, 0, False
     if byte_at(text, at) == _POINT:
@@ -96,7 +93,7 @@ def number(text: np.ndarray, at: int) -> tuple[int, int, bool]:
         scale -= at - start - dropped
     if byte_at(text, at) | _LOWER_CASE == _E:
         sign = byte_at(text, at + 1)
-        at, exponent, _ = _digits(text, at + 1 + (sign == _MINUS or sign == _PLUS), zero)
+        at, exponent, _ = _digits(text, at + 1 + (sign == _MINUS or sign == _PLUS), 0)
         scale += -exponent if sign == _MINUS else exponent
     fraction = False
     while scale < 0 and value:
@@ -107,7 +104,7 @@ def number(text: np.ndarray, at: int) -> tuple[int, int, bool]:
     return at, -value if negative else value, fraction
 
 
-@jit.helper
+@jit.stage
 def _skip_string(text: np.ndarray, at: int) -> int:
     if byte_at(text, at) != QUOTE:
         return FAILED
@@ -131,7 +128,7 @@ def _skip_string(text: np.ndarray, at: int) -> int:
                 return FAILED
 
 
-@jit.helper
+@jit.stage
 def after_colon(text: np.ndarray, at: int) -> int:
     """From the end of a key, which may be `FAILED`, to the start of its value."""
     if at == FAILED:
@@ -140,7 +137,7 @@ def after_colon(text: np.ndarray, at: int) -> int:
     return skip_space(text, at + 1) if byte_at(text, at) == COLON else FAILED
 
 
-@jit.helper
+@jit.stage
 def skip_value(text: np.ndarray, at: int) -> int:
     """Any value, checked but not kept."""
     depth = objects = 0

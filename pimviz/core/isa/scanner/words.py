@@ -4,16 +4,17 @@ import numpy as np
 
 from pimviz.core.isa.opcodes import FIELD_RANGES, OP_NAMES, Op
 
-OP_CODES = {name: code for code, name in enumerate(OP_NAMES) if code != Op.VSOFTMAX} | {"vsigmoid": Op.VSIGM.value}
-"""Every spelling of an op. PIMCOMP-NN writes `vsigmoid` in batch mode."""
+ALIASES = {alias: int(op) for op in Op for alias in op.row.aliases}
+OP_CODES = {name: code for code, name in enumerate(OP_NAMES) if code != Op.VSOFTMAX} | ALIASES
+"""Every spelling of an op, the aliases last."""
 
 # A word's number. Fields come first, so that a field's number is its place in `RANGES`.
 _WORDS = [*FIELD_RANGES, "op", "offset", "false", "true", "null", *OP_CODES]
 RD, RS1, RS2, IMM, LEN, SIZE, OFFSET_SELECT, OFFSET_VALUE = range(8)
 CORE, GROUP, MBIW, RELU, IBIW, OBIW, EVENT_REGISTER, WAIT_VALUE = range(8, 16)
 OP, OFFSET, FALSE, TRUE, NULL, FIRST_OP = range(16, 22)
-VSIGMOID = _WORDS.index("vsigmoid")
 OTHER = len(_WORDS)
+FIRST_ALIAS = OTHER - len(ALIASES)
 
 RANGES = np.array(list(FIELD_RANGES.values()), np.int64)
 CODE_OF_WORD = np.array([OP_CODES.get(word, 0) for word in _WORDS], np.uint8)
@@ -28,7 +29,7 @@ STRAYED, ROOT = 0, 1
 def _trie() -> tuple[np.ndarray, np.ndarray]:
     prefixes = sorted({word[:end] for word in _WORDS for end in range(len(word) + 1)})
     states = {prefix: state for state, prefix in enumerate(prefixes, ROOT)}
-    following = np.full((len(states) + 1, 256), STRAYED, np.uint8)
+    following = np.full((len(states) + 1, 256), STRAYED, np.uint16)
     for prefix in prefixes[1:]:
         following[states[prefix[:-1]], ord(prefix[-1])] = states[prefix]
     word_at = np.full(len(following), OTHER, np.int64)

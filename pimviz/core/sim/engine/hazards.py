@@ -7,53 +7,61 @@ from __future__ import annotations
 
 import math
 
-from pimviz.core.isa.opcodes import Op
-from pimviz.core.sim.engine.state import Record, stage
-from pimviz.core.sim.engine.units import changes_width, has_two_inputs, matrix_outputs
+from pimviz.core.isa import rows
+from pimviz.core.isa.opcodes import by_op
+from pimviz.core.isa.rows import A, B, D
+from pimviz.core.sim.engine.state import Record
+from pimviz.core.sim.engine.units import matrix_outputs
+from pimviz.support.compiling import stage
+
+_ELEMENTS, _WIDTH, _HAS_OFFSET, _OFFSET_WIDTH, _HAS_REGISTER = range(5)
+
+
+def _ranges(row: rows.Row) -> list[tuple[int, ...]]:
+    local = [rows.NO_OPERAND if each.is_global else each for each in row.operands]
+    ranges = [(row.hazards or {}).get(operand, each) for operand, each in enumerate(local)]
+    return [
+        (elements, width, offset != rows.NEVER, width if offset_width is None else offset_width, has_register)
+        for elements, width, offset, _, offset_width, has_register in ranges
+    ]
+
+
+_RANGES = by_op(_ranges)
 
 
 @stage
 def set_ranges(chip: Record, core: Record, instruction: Record, entry: Record, crossbars: float) -> None:
     """Give the entry its two read ranges, `a` and `b`, and its write range, from the core's present registers."""
-    op, ib, ob = instruction["op"], float(entry.ib), float(entry.ob)
-    length, size = float(instruction["len"]), float(instruction["size"])
-    registers = core.registers
-    rd, rs1, rs2 = registers[instruction["rd"]], registers[instruction["rs1"]], registers[instruction["rs2"]]
-    # For the sources, pimsim-nn tests the bits of the offset itself in place of those of `offset_select`.
-    offset = instruction["offset_value"]
-    to_rd = float(offset if instruction["offset_select"] & 1 else 0)
-    to_rs1 = float(offset if offset & 2 else 0)
-    to_rs2 = float(offset if offset & 4 else 0)
+    entry.write_low, entry.write_high = _range(chip, core, instruction, entry, crossbars, D, instruction.rd)
+    entry.a_low, entry.a_high = _range(chip, core, instruction, entry, crossbars, A, instruction.rs1)
+    entry.b_low, entry.b_high = _range(chip, core, instruction, entry, crossbars, B, instruction.rs2)
 
-    a = b = write = (math.nan, 0.0)  # An address and a length. NaN meets nothing.
-    if op == Op.MVMUL:
-        a, write = (float(rs1), chip.xbar_rows * ib), (float(rd), matrix_outputs(chip, instruction, crossbars) * ob)
-    elif Op.VVADD <= op <= Op.VRSL and op != Op.VMV:
-        a = (rs1 + to_rs1 * ib, length * ib)
-        if has_two_inputs(op):
-            b = (rs2 + to_rs2 * ib, length * ib)
-        elif op == Op.VRSU or op == Op.VRSL:
-            b = (float(rs2), length * ib)
-        if changes_width(op):
-            write = (rd + to_rd * ob, length * ob)
-        elif op == Op.VVDMUL or op == Op.VAVG:
-            write = (float(rd), length * ob if op == Op.VVDMUL else ob)
-        else:
-            write = (rd + to_rd * ib, length * (ob if op == Op.VRELU else ib))
-    elif op == Op.LD:
-        write = (to_rd, size)
-    elif op == Op.ST:
-        a = (to_rs1, size)
-    elif op == Op.LLDI:
-        write = (rd + to_rd, 1.0)
+
+@stage
+def _range(
+    chip: Record, core: Record, instruction: Record, entry: Record, crossbars: float, operand: int, register: int
+) -> tuple[float, float]:
+    op = instruction.op
+    elements = int(_RANGES[op, operand, _ELEMENTS])
+    if elements == rows.UNUSED:
+        return math.nan, math.nan  # NaN meets nothing.
+    low = float(core.registers[register]) if _RANGES[op, operand, _HAS_REGISTER] else 0.0
+    # For the sources, pimsim-nn tests the bits of the offset itself in place of those of `offset_select`.
+    selection = instruction.offset_select if operand == D else instruction.offset_value
+    if _RANGES[op, operand, _HAS_OFFSET] and selection >> operand & 1:
+        low += instruction.offset_value * _bytes(entry, int(_RANGES[op, operand, _OFFSET_WIDTH]))
+    if elements == rows.MATRIX_COLUMNS:
+        count = matrix_outputs(chip, instruction, crossbars)
+    elif elements == rows.MATRIX_ROWS:
+        count = chip.xbar_rows
     else:
-        if op == Op.LMV or op == Op.SEND:
-            a = (rs1 + to_rs1, size)
-        if op == Op.LMV or op == Op.RECV:
-            write = (rd + to_rd, size)
-    entry.a_low, entry.a_high = a[0], a[0] + a[1]
-    entry.b_low, entry.b_high = b[0], b[0] + b[1]
-    entry.write_low, entry.write_high = write[0], write[0] + write[1]
+        count = 1.0 if elements == rows.ONE else float(instruction.size if elements == rows.SIZE else instruction.len)
+    return low, low + count * _bytes(entry, int(_RANGES[op, operand, _WIDTH]))
+
+
+@stage
+def _bytes(entry: Record, width: int) -> float:
+    return float(1 if width == rows.BYTE else entry.ib if width == rows.INPUT else entry.ob)
 
 
 @stage

@@ -17,22 +17,29 @@ from pimviz.core.sim.engine.state import (
     TRANSFER_UNIT,
     VECTOR_UNIT,
     Machine,
-    stage,
 )
 from pimviz.core.sim.engine.timers import make_ready, pop, push, skip_idle_ticks
 from pimviz.core.sim.engine.transfers import run_port, run_transfer
 from pimviz.core.sim.engine.units import end, run_group, run_vector
-from pimviz.support.compiling import kernel
+from pimviz.support.compiling import by_reference, kernel, stage
 
 MESSAGES_PER_INSTANT = 4
 """More messages than one core can post in an instant."""
 
 
-@kernel
-def advance(machine: Machine, work: int) -> int:
+def _plain_seconds(machine: Machine, work: int) -> float:
+    chip, cores = machine.chip, len(machine.cores)
+    # A core fetches at most one instruction an edge.
+    instructions = len(machine.code) + (chip.end_time // chip.period * cores if chip.loops else 0)
+    return 4e-5 * (instructions - machine.run.fetched) + 1e-5 * (len(machine.entries) + len(machine.workers))
+
+
+@kernel(plain_seconds=_plain_seconds)
+def advance(whole: Machine, work: int) -> int:
     """Run until the end, or until about `work` more has been done. Returns which; it can then be called again."""
+    machine = by_reference(whole)
     status = _run_instants(machine, machine.run.work + work)
-    if status not in (RUNNING, OUT_OF_MESSAGES):
+    if status != RUNNING and status != OUT_OF_MESSAGES:
         _settle(machine, status)
     return status
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from pimviz.core.isa.opcodes import Op
+from pimviz.core.causes import FRONT_END, HAZARD, ROB_FULL, UNIT_BUSY
+from pimviz.core.isa.opcodes import Op, by_op
+from pimviz.core.isa.rows import Unit
 from pimviz.core.sim.engine.hazards import reads_from, set_ranges
 from pimviz.core.sim.engine.recording import add_step, charge, note_link, note_time
 from pimviz.core.sim.engine.scalars import catch_up, decode_energy, execute, execute_with_energy, is_scalar
@@ -12,22 +14,21 @@ from pimviz.core.sim.engine.state import (
     DECODED,
     DISPATCHED,
     FIRST_GROUP,
-    FRONT_END,
-    HAZARD,
     LAST_STEP,
     NEVER,
     NO_TIME,
     NONE,
-    ROB_FULL,
     TRANSFER_UNIT,
-    UNIT_BUSY,
     VECTOR_UNIT,
     Machine,
     Record,
-    stage,
 )
 from pimviz.core.sim.engine.timers import make_ready
 from pimviz.core.sim.engine.units import start
+from pimviz.support.compiling import stage
+
+_WORKER_OF_UNIT = {Unit.VECTOR: VECTOR_UNIT, Unit.TRANSFER: TRANSFER_UNIT, Unit.MATRIX: FIRST_GROUP}
+_WORKER_OF = by_op(lambda row: _WORKER_OF_UNIT.get(row.form.unit, NONE))
 
 
 @stage
@@ -50,7 +51,7 @@ def run_edge(machine: Machine, core: Record) -> bool:
 
     if chip.has_front_end_energy:
         charge(machine, core, FRONT_END, core.decode_event, execute_with_energy(chip, machine.code, core))
-    elif core.decode_row != NONE and is_scalar(machine.code[core.decode_row]["op"]):
+    elif core.decode_row != NONE:
         execute(core.registers, machine.code[core.decode_row])  # Even in a stall, as in pimsim-nn.
     moves = advances and (core.decode_row != NONE or core.pc < core.length)
     if moves:
@@ -184,20 +185,21 @@ def _retire(machine: Machine, core: Record) -> None:
 @stage
 def _shift(machine: Machine, core: Record) -> None:
     """Move the decode slot's instruction to the dispatch slot, with the present registers and widths."""
-    if core.decode_row == NONE or is_scalar(machine.code[core.decode_row]["op"]):
+    if core.decode_row == NONE or is_scalar(machine.code[core.decode_row].op):
         return
     instruction = machine.code[core.decode_row]
-    op = instruction["op"]
+    op = instruction.op
     if op == Op.SETBW:
-        core.ibiw, core.obiw = instruction["ibiw"], instruction["obiw"]
+        core.ibiw, core.obiw = instruction.ibiw, instruction.obiw
         return
     entry = machine.entries[core.dispatch_entry]
     entry.row, entry.event, entry.commit_time, entry.commit_step = core.decode_row, core.decode_event, NEVER, NONE
     entry.ibiw, entry.ib, entry.ob = core.ibiw, (core.ibiw + 7) >> 3, (core.obiw + 7) >> 3
-    unit = FIRST_GROUP + instruction["group"] if op == Op.MVMUL else TRANSFER_UNIT if op >= Op.LD else VECTOR_UNIT
-    entry.worker = NONE if op == Op.NOP else core.first_worker + unit  # No unit takes a `nop`, so it never commits.
+    unit = int(_WORKER_OF[op])
+    worker = core.first_worker + unit + (instruction.group if unit == FIRST_GROUP else 0)
+    entry.worker = NONE if unit == NONE else worker  # No unit takes a `nop`, so it never commits.
     if machine.chip.rob_size > 1:
-        set_ranges(machine.chip, core, instruction, entry, machine.workers[core.first_worker + unit].crossbars)
+        set_ranges(machine.chip, core, instruction, entry, machine.workers[worker].crossbars)
     core.has_dispatch = True
 
 

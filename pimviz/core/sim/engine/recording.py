@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from pimviz.core.sim.engine.state import NONE, PS_PER_NS, Machine, Record, stage
+from pimviz.core.sim.engine.state import NONE, PS_PER_NS, Machine, Record
+from pimviz.support.compiling import stage
 
 
 @stage

@@ -1,48 +1,55 @@
 """Scalar instructions, and the energy of the front end, which is charged each time that one of its wires changes."""
 
+# ruff: noqa: SIM109 (numba compiles `in` on a tuple to a loop)
 from __future__ import annotations
 
-import numpy as np
-
-from pimviz.core.isa.opcodes import Op
+from pimviz.core.causes import FRONT_END
+from pimviz.core.isa.opcodes import RESULT_OF, Op, by_op, uses_field
+from pimviz.core.isa.rows import ADD, LOAD, MULTIPLY, NO_RESULT, SET
 from pimviz.core.sim.engine.recording import charge
-from pimviz.core.sim.engine.state import FRONT_END, NONE, Machine, Record, stage
+from pimviz.core.sim.engine.state import NONE, Machine, Record
+from pimviz.support.compiling import stage
 
 # A register that feeds itself either comes to rest within 32 steps, or never does. The wires take a few more.
 _EDGES_TO_SETTLE = 36
 _EDGES_FOR_WIRES = 3
 
+_HAS_IMMEDIATE = uses_field("imm")
+_IS_WIDE = by_op(lambda row: any(operand.is_global for operand in row.operands))
+_SIGN = 1 << 31
+
 
 @stage
 def is_scalar(op: int) -> bool:
-    return Op.SLDI <= op <= Op.SMULI
+    return int(RESULT_OF[op]) != NO_RESULT
 
 
 @stage
 def _wrapped(value: int) -> int:
-    return np.int64(np.int32(value))  # type: ignore[return-value]
+    return ((value + _SIGN) & 0xFFFFFFFF) - _SIGN
 
 
 @stage
 def execute(registers: Record, instruction: Record) -> None:
-    op, rd, imm = instruction["op"], instruction["rd"], np.int64(instruction["imm"])
-    if op == Op.SLDI:
-        registers[rd] = imm
-    elif op == Op.SLD:  # pimsim-nn loads nothing.
+    kind, rd = int(RESULT_OF[instruction.op]), instruction.rd
+    if kind == SET:
+        registers[rd] = instruction.imm
+    elif kind == LOAD:  # pimsim-nn loads nothing.
         registers[0] = 0
-    else:
-        first = registers[instruction["rs1"]]
-        second = imm if op >= Op.SADDI else registers[instruction["rs2"]]
-        if op == Op.SMUL or op == Op.SMULI:
-            registers[rd] = _wrapped(first * second)
-        else:
-            registers[rd] = _wrapped(first - second if op == Op.SSUB else first + second)
+    elif kind != NO_RESULT:
+        first = registers[instruction.rs1]
+        second = instruction.imm if _HAS_IMMEDIATE[instruction.op] else registers[instruction.rs2]
+        registers[rd] = _wrapped(
+            first + second if kind == ADD else first * second if kind == MULTIPLY else first - second
+        )
 
 
 @stage
 def _feeds_itself(instruction: Record) -> bool:
-    op, rd = instruction["op"], instruction["rd"]
-    return Op.SADD <= op <= Op.SMULI and (rd == instruction["rs1"] or (op <= Op.SMUL and rd == instruction["rs2"]))
+    kind, rd = int(RESULT_OF[instruction.op]), instruction.rd
+    if kind == NO_RESULT or kind == SET or kind == LOAD:
+        return False
+    return rd == instruction.rs1 or (rd == instruction.rs2 and not _HAS_IMMEDIATE[instruction.op])
 
 
 @stage
@@ -51,8 +58,12 @@ def _execute_many(registers: Record, instruction: Record, count: int) -> None:
 
     Each is x -> factor * x + term, but for squaring, which has come to rest by now.
     """
-    rd = instruction["rd"]
-    if instruction["op"] == Op.SMUL and instruction["rs1"] == instruction["rs2"]:
+    rd = instruction.rd
+    if (
+        RESULT_OF[instruction.op] == MULTIPLY
+        and not _HAS_IMMEDIATE[instruction.op]
+        and instruction.rs1 == instruction.rs2
+    ):
         return
     value = registers[rd]
     registers[rd] = 0
@@ -80,18 +91,18 @@ def execute_with_energy(chip: Record, code: Record, core: Record) -> float:
     pj = chip.read_pj * core.write_changed
     core.write_changed = False
     row, registers = core.decode_row, core.registers
-    if row == NONE or not is_scalar(code[row]["op"]):
+    if row == NONE or not is_scalar(code[row].op):
         core.executed_row = NONE
         return pj
     instruction = code[row]
-    is_load = instruction["op"] == Op.SLD
-    rs1, rs2 = registers[instruction["rs1"]], registers[instruction["rs2"]]
-    pair = _pair(registers, instruction["rs1"]) if is_load else 0
+    is_load = RESULT_OF[instruction.op] == LOAD
+    rs1, rs2 = registers[instruction.rs1], registers[instruction.rs2]
+    pair = _pair(registers, instruction.rs1) if is_load else 0
     if row != core.executed_row or rs1 != core.executed_rs1 or rs2 != core.executed_rs2 or pair != core.executed_pair:
         pj += chip.scalar_pj
     core.executed_row, core.executed_rs1, core.executed_rs2, core.executed_pair = row, rs1, rs2, pair
     execute(registers, instruction)
-    written = 0 if is_load else np.int64(instruction["rd"])
+    written = 0 if is_load else instruction.rd
     if written != core.write_register or registers[written] != core.write_value:
         core.write_register, core.write_value, core.write_changed = written, registers[written], True
         pj += chip.write_pj
@@ -102,12 +113,12 @@ def execute_with_energy(chip: Record, code: Record, core: Record) -> float:
 def decode_energy(chip: Record, code: Record, core: Record, has_entered: bool) -> float:
     """The pJ of reading registers and decoding on this edge. `has_entered`: an instruction came into the slot."""
     is_read = core.write_changed != 0
-    if has_entered and code[core.decode_row]["op"] != Op.NOP:
+    if has_entered and code[core.decode_row].op != Op.NOP:
         instruction = code[core.decode_row]
-        is_wide = instruction["op"] in (Op.SLD, Op.LD, Op.ST)
-        selection = (np.int64(instruction["rd"]), np.int64(instruction["rs1"]), np.int64(instruction["rs2"]))
-        is_read |= selection != (core.rd, core.rs1, core.rs2) or is_wide != core.is_wide
-        (core.rd, core.rs1, core.rs2), core.is_wide = selection, is_wide
+        is_wide = _IS_WIDE[instruction.op]
+        rd, rs1, rs2 = instruction.rd, instruction.rs1, instruction.rs2
+        is_read |= rd != core.rd or rs1 != core.rs1 or rs2 != core.rs2 or is_wide != core.is_wide
+        core.rd, core.rs1, core.rs2, core.is_wide = rd, rs1, rs2, is_wide
     registers = core.registers
     if core.is_wide:
         values = (0, 0, registers[core.rs2], _pair(registers, core.rd), _pair(registers, core.rs1))
@@ -117,7 +128,7 @@ def decode_energy(chip: Record, code: Record, core: Record, has_entered: bool) -
     for place in range(len(core.selected)):
         has_changed |= core.selected[place] != values[place]
         core.selected[place] = values[place]
-    decodes = int(has_entered) + int(has_changed and core.decode_row != NONE)
+    decodes = (1 if has_entered else 0) + (1 if has_changed and core.decode_row != NONE else 0)
     return chip.read_pj * is_read + chip.decode_pj * decodes
 
 

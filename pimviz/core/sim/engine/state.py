@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pimviz.core.causes import CAUSES
 from pimviz.core.isa.opcodes import EVENT_COUNTERS, REGISTERS
 from pimviz.support.compiling import stage  # noqa: F401
 
@@ -26,22 +27,6 @@ NO_TIME = 0
 NEVER = 1 << 61
 LONGEST_PS = 1 << 60
 PS_PER_NS = 1000
-
-CAUSES = (
-    "front end",
-    "hazard",
-    "reorder buffer",
-    "unit busy",
-    "commit",
-    "matrix",
-    "vector",
-    "transfer",
-    "local memory",
-    "global memory",
-    "network",
-)
-FRONT_END, HAZARD, ROB_FULL, UNIT_BUSY, COMMIT, MATRIX, VECTOR, TRANSFER, LOCAL, GLOBAL, NETWORK = range(11)
-"""What a step spent its time on. The first four are also why an event started no earlier. Energy is kept by these."""
 
 TIMES = ("decode_ns", "dispatch_ns", "start_ns", "end_ns", "commit_ns", "wait_start_ns", "wait_end_ns")
 DECODED, DISPATCHED, STARTED, ENDED, COMMITTED, SLEPT, WOKEN = range(7)
@@ -64,7 +49,7 @@ RUNNING, FINISHED, STUCK, OUT_OF_TIME, OUT_OF_MESSAGES = range(5)
 CHIP = _record(
     "period rob_size loops end_time has_front_end_energy pipelined dac_resolution dac_steps",
     "vector_width vector_pass_ns vector_pass_pj bus_width xbar_rows xbar_bits matrix_period front_cycles back_cycles"
-    " matrix_step_pj fetch_pj decode_pj scalar_pj read_pj write_pj",
+    " matrix_step_pj fetch_pj decode_pj scalar_pj read_pj write_pj faster_share",
 )
 RUN = _record(
     "now next_tick edge_is_due unfinished timer_count active_count first_ready last_ready first_deferred last_deferred"
@@ -92,7 +77,7 @@ ENTRY = _record(
     "row event worker ibiw ib ob commit_time commit_step next_open",
     "a_low a_high b_low b_high write_low write_high",
 )
-WORKER = _record("index slot kind phase next entry row event step idle_time", "crossbars")
+WORKER = _record("index slot kind phase next entry row event step idle_time", "crossbars time_share")
 MEMORY = _record("cause free_time step", "width period read_cycles write_cycles read_pj write_pj")
 MESSAGE = _record("kind target row event step posted next", "bytes")
 FLIT_COST = _record("", "ns pj")
@@ -106,6 +91,7 @@ class Machine(NamedTuple):
     chip: Record
     run: Record
     code: Any
+    is_faster: Any
     slot_of: Any
     cores: Any
     active: Any

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import math
 
-from pimviz.core.sim.engine.state import CLOCK, LONGEST_PS, NONE, PS_PER_NS, Machine, Record, stage
+from pimviz.core.sim.engine.state import CLOCK, LONGEST_PS, NONE, PS_PER_NS, Machine, Record
+from pimviz.support.compiling import stage
 
 _TICKS_BEFORE_LOOKING_FOR_A_CYCLE = 4
 
@@ -18,11 +19,16 @@ def to_ps(ns: float) -> int:
 
 
 @stage
+def _copy(to: Record, timer: Record) -> None:
+    to.time, to.worker = timer.time, timer.worker
+
+
+@stage
 def push(run: Record, timers: Record, time: int, worker: int) -> None:
     run.timer_count += 1
     place = run.timer_count
     while place > 1 and time < timers[place >> 1].time:
-        timers[place] = timers[place >> 1]
+        _copy(timers[place], timers[place >> 1])
         place >>= 1
     timers[place].time = time
     timers[place].worker = worker
@@ -40,9 +46,9 @@ def pop(run: Record, timers: Record) -> int:
             child += 1
         if timers[child].time >= last.time:
             break
-        timers[place] = timers[child]
+        _copy(timers[place], timers[child])
         place = child
-    timers[place] = last
+    _copy(timers[place], last)
     return place
 
 

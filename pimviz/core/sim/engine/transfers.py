@@ -1,10 +1,13 @@
 """The transfer unit of a core, and its port on the network."""
 
+# ruff: noqa: SIM109 (numba compiles `in` on a tuple to a loop)
 from __future__ import annotations
 
 import numpy as np
 
-from pimviz.core.isa.opcodes import Op
+from pimviz.core.causes import NETWORK, TRANSFER
+from pimviz.core.isa.opcodes import Op, by_op
+from pimviz.core.isa.rows import LEN
 from pimviz.core.sim.engine.recording import add_step, charge, note_link, note_time
 from pimviz.core.sim.engine.state import (
     ACCEPT,
@@ -15,7 +18,6 @@ from pimviz.core.sim.engine.state import (
     FLYING,
     IDLE,
     LOAD,
-    NETWORK,
     NO_TIME,
     NONE,
     OFFER,
@@ -29,16 +31,19 @@ from pimviz.core.sim.engine.state import (
     SLEPT,
     STORE,
     TAKING,
-    TRANSFER,
     TRANSFER_UNIT,
     WOKEN,
     WRITE,
     Machine,
     Record,
-    stage,
 )
 from pimviz.core.sim.engine.timers import make_ready, to_ps, wait_until
-from pimviz.core.sim.engine.units import access, end, write_and_end
+from pimviz.core.sim.engine.units import access, end, time_share, write_and_end
+from pimviz.support.compiling import stage
+
+# A fill or a copy within local memory. The other transfers each have a protocol of their own.
+_IS_LOCAL = by_op(lambda row: row.written.elements == LEN)
+_READS = by_op(lambda row: row.a.elements == LEN)
 
 
 @stage
@@ -47,41 +52,41 @@ def run_transfer(machine: Machine, worker: Record) -> None:
         _begin(machine, worker)
     elif worker.phase == SLEEPING:
         _after_sleep(machine, worker)
-    elif machine.code[worker.row]["op"] == Op.ST:
+    elif machine.code[worker.row].op == Op.ST:
         _post(machine, worker, STORE, len(machine.cores), worker.step)
         _sleep(machine, worker)
     else:  # A `send` ends as soon as its data is with the port.
-        _post(machine, worker, DATA, machine.slot_of[machine.code[worker.row]["core"]], worker.step)
+        _post(machine, worker, DATA, machine.slot_of[machine.code[worker.row].core], worker.step)
         end(machine, worker)
 
 
 @stage
 def _begin(machine: Machine, worker: Record) -> None:
     core, instruction, memory = machine.cores[worker.slot], machine.code[worker.row], machine.memories[worker.slot]
-    op = instruction["op"]
-    if op == Op.LLDI or op == Op.LMV:
-        if op == Op.LMV:
-            access(machine, worker, memory, READ, float(instruction["len"]))
-        write_and_end(machine, worker, float(instruction["len"]))
+    op = instruction.op
+    if _IS_LOCAL[op]:
+        if _READS[op]:
+            access(machine, worker, memory, READ, float(instruction.len))
+        write_and_end(machine, worker, float(instruction.len))
     elif op == Op.ST:
-        wait_until(machine, worker, access(machine, worker, memory, READ, float(instruction["size"])), READING)
+        wait_until(machine, worker, access(machine, worker, memory, READ, float(instruction.size)), READING)
     elif op == Op.SYNC:
-        _post(machine, worker, SIGNAL, machine.slot_of[instruction["core"]], worker.step)
+        _post(machine, worker, SIGNAL, machine.slot_of[instruction.core], worker.step)
         done = machine.run.now + machine.chip.period
         worker.step = add_step(machine, worker.event, TRANSFER, worker.step, done, NO_TIME)
         wait_until(machine, worker, done, DONE)
-    elif op == Op.WAIT and core.counters[instruction["event_register"]] >= instruction["wait_value"]:
-        core.counters[instruction["event_register"]] -= instruction["wait_value"]
+    elif op == Op.WAIT and core.counters[instruction.event_register] >= instruction.wait_value:
+        core.counters[instruction.event_register] -= instruction.wait_value
         end(machine, worker)
     else:
         if op == Op.WAIT:
-            core.awaited_counter, core.awaited_value = instruction["event_register"], instruction["wait_value"]
+            core.awaited_counter, core.awaited_value = instruction.event_register, instruction.wait_value
         elif op == Op.LD:
             _post(machine, worker, LOAD, len(machine.cores), worker.step)
         elif op == Op.SEND:
-            _post(machine, worker, OFFER, machine.slot_of[instruction["core"]], worker.step)
+            _post(machine, worker, OFFER, machine.slot_of[instruction.core], worker.step)
         else:
-            core.listening_to = machine.slot_of[instruction["core"]]
+            core.listening_to = machine.slot_of[instruction.core]
             if machine.cores[core.listening_to].offered_to == core.slot:
                 _accept(machine, core, worker.step)
         _sleep(machine, worker)
@@ -90,7 +95,7 @@ def _begin(machine: Machine, worker: Record) -> None:
 @stage
 def _after_sleep(machine: Machine, worker: Record) -> None:
     core, instruction = machine.cores[worker.slot], machine.code[worker.row]
-    op, size = instruction["op"], float(instruction["size"])
+    op, size = instruction.op, float(instruction.size)
     note_time(machine, WOKEN, worker.event, machine.run.now)
     if op == Op.SEND:
         wait_until(machine, worker, access(machine, worker, machine.memories[worker.slot], READ, size), READING)
@@ -99,7 +104,7 @@ def _after_sleep(machine: Machine, worker: Record) -> None:
         write_and_end(machine, worker, size)
     else:
         if op == Op.WAIT:
-            core.counters[instruction["event_register"]] -= instruction["wait_value"]
+            core.counters[instruction.event_register] -= instruction.wait_value
         end(machine, worker)
 
 
@@ -141,7 +146,7 @@ def _post(machine: Machine, worker: Record, kind: int, target: int, step: int) -
     run.free_messages -= 1
     message.kind, message.target, message.next = kind, target, NONE
     message.row, message.event, message.step, message.posted = worker.row, worker.event, step, run.now
-    message.bytes = instruction["size"] if kind in (DATA, STORE) else 1
+    message.bytes = instruction.size if kind == DATA or kind == STORE else 1
     if core.first_message == NONE:
         core.first_message = number
     else:
@@ -165,10 +170,11 @@ def run_port(machine: Machine, port: Record) -> None:
         port.phase = IDLE
         return
     now, message = machine.run.now, machine.messages[core.first_message]
+    port.time_share = time_share(machine, message.row)
     link = machine.network[core.slot, message.target]
     flits = np.ceil(message.bytes / machine.chip.bus_width)
-    arrival = now + to_ps(np.floor(flits * link.ns))
-    charge(machine, core, NETWORK, message.event, flits * link.pj)
+    arrival = now + to_ps(np.floor(flits * link["ns"] * port.time_share))
+    charge(machine, core, NETWORK, message.event, flits * link["pj"])
     previous = message.step if message.posted == now else port.step
     port.event = message.event
     port.step = add_step(machine, message.event, NETWORK, previous, arrival, now - message.posted)
@@ -184,7 +190,7 @@ def _deliver(machine: Machine, core: Record, port: Record) -> None:
     resume, phase = run.now, TAKING
     if message.kind == LOAD or message.kind == STORE:
         direction = READ if message.kind == LOAD else WRITE
-        resume = access(machine, port, machine.memories[message.target], direction, float(instruction["size"]))
+        resume = access(machine, port, machine.memories[message.target], direction, float(instruction.size))
         phase = ACCESSING
     elif message.kind == OFFER:
         core.offered_to, core.offer_event = message.target, message.event
@@ -193,7 +199,7 @@ def _deliver(machine: Machine, core: Record, port: Record) -> None:
         resume += PS_PER_NS
         port.step = add_step(machine, message.event, NETWORK, port.step, resume, NO_TIME)
     elif message.kind == SIGNAL:
-        target, counter = machine.cores[message.target], instruction["event_register"]
+        target, counter = machine.cores[message.target], instruction.event_register
         target.counters[counter] += 1
         if target.awaited_counter == counter and target.counters[counter] >= target.awaited_value:
             target.awaited_counter = NONE

@@ -4,29 +4,32 @@ from __future__ import annotations
 
 import numpy as np
 
-from pimviz.core.isa.opcodes import Op
+from pimviz.core.causes import COMMIT, MATRIX, VECTOR
+from pimviz.core.isa.opcodes import by_op
+from pimviz.core.isa.rows import LEN, OUTPUT, UNUSED
 from pimviz.core.sim.engine.recording import add_step, charge, note_link, note_time
 from pimviz.core.sim.engine.state import (
     BEGIN,
-    COMMIT,
     COMMITTED,
     DONE,
     ENDED,
     FIRST_GROUP,
     LAST_STEP,
-    MATRIX,
     NEVER,
     NO_TIME,
     READ,
     STARTED,
-    VECTOR,
     WRITE,
     WRITING,
     Machine,
     Record,
-    stage,
 )
 from pimviz.core.sim.engine.timers import to_ps, wait_until
+from pimviz.support.compiling import stage
+
+_READS = by_op(lambda row: (row.a.elements != UNUSED) + (row.b.elements != UNUSED))
+# pimsim-nn writes `len` inputs for every other vector op, even for one whose result is a single output.
+_CHANGES_WIDTH = by_op(lambda row: (row.written.elements, row.written.width) == (LEN, OUTPUT))
 
 
 @stage
@@ -36,10 +39,17 @@ def start(machine: Machine, worker: Record, entry: int, step: int) -> None:
     worker.row = machine.entries[entry].row
     worker.event = machine.entries[entry].event
     worker.step = step
+    worker.time_share = time_share(machine, worker.row)
     worker.phase = BEGIN
     worker.idle_time = NEVER
     note_time(machine, STARTED, worker.event, machine.run.now)
     note_link(machine, LAST_STEP, worker.event, step)
+
+
+@stage
+def time_share(machine: Machine, row: int) -> float:
+    """The part of its usual time that this instruction's work takes."""
+    return machine.chip.faster_share if machine.is_faster[row] else 1.0
 
 
 @stage
@@ -90,7 +100,9 @@ def access(machine: Machine, worker: Record, memory: Record, direction: int, siz
     # Following one's own access is not queueing.
     queued = memory.free_time - now if is_busy and memory.step != worker.step else 0
     previous = memory.step if is_busy else worker.step
-    memory.free_time = min(max(now, memory.free_time) + to_ps(beats * cycles * memory.period), NEVER)
+    memory.free_time = min(
+        max(now, memory.free_time) + to_ps(beats * cycles * memory.period * worker.time_share), NEVER
+    )
     memory.step = worker.step = add_step(machine, worker.event, memory.cause, previous, memory.free_time, queued)
     return memory.free_time
 
@@ -103,30 +115,20 @@ def write_and_end(machine: Machine, worker: Record, size: float) -> None:
 @stage
 def _compute(machine: Machine, worker: Record, component: int, ns: float, pj: float) -> None:
     """Work on what the worker has just asked to read."""
-    done = machine.memories[worker.slot].free_time + to_ps(ns)
+    done = machine.memories[worker.slot].free_time + to_ps(ns * worker.time_share)
     charge(machine, machine.cores[worker.slot], component, worker.event, pj)
     worker.step = add_step(machine, worker.event, component, worker.step, done, NO_TIME)
     wait_until(machine, worker, done, WRITING)
 
 
 @stage
-def has_two_inputs(op: int) -> bool:
-    return Op.VVADD <= op <= Op.VVSRA
-
-
-@stage
-def changes_width(op: int) -> bool:
-    return op in (Op.VVMUL, Op.VVSLL, Op.VVSRA, Op.VTANH, Op.VSIGM, Op.VRSU, Op.VRSL)
-
-
-@stage
 def run_vector(machine: Machine, worker: Record) -> None:
     chip, entry, instruction = machine.chip, machine.entries[worker.entry], machine.code[worker.row]
-    length = float(instruction["len"])
+    length = float(instruction.len)
     if worker.phase == WRITING:
-        write_and_end(machine, worker, length * (entry.ob if changes_width(instruction["op"]) else entry.ib))
+        write_and_end(machine, worker, length * (entry.ob if _CHANGES_WIDTH[instruction.op] else entry.ib))
         return
-    for _ in range(2 if has_two_inputs(instruction["op"]) else 1):
+    for _ in range(_READS[instruction.op]):
         access(machine, worker, machine.memories[worker.slot], READ, length * entry.ib)
     passes = np.ceil(length / chip.vector_width)
     _compute(machine, worker, VECTOR, passes * chip.vector_pass_ns, passes * chip.vector_pass_pj)
@@ -134,7 +136,7 @@ def run_vector(machine: Machine, worker: Record) -> None:
 
 @stage
 def matrix_outputs(chip: Record, instruction: Record, crossbars: float) -> float:
-    return np.floor(chip.xbar_bits / instruction["mbiw"]) * crossbars
+    return np.floor(chip.xbar_bits / instruction.mbiw) * crossbars
 
 
 @stage

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pimviz.core.causes import CAUSES
 from pimviz.core.isa import Program, code_of
 from pimviz.core.isa.opcodes import MAX_CORES
 from pimviz.core.trace.formats.foreign import MAX_TIME_NS
-from pimviz.core.trace.run import CAUSES, EVENT_COLUMNS, GLOBAL_MEMORY, NONE, UNKNOWN, Run, energy_of, steps_of
+from pimviz.core.trace.run import EVENT_COLUMNS, GLOBAL_MEMORY, NONE, UNKNOWN, Run, energy_of, steps_of
 from pimviz.support.errors import PimvizError
 
 Facts = Iterator[tuple[str, Any]]
