@@ -16,7 +16,7 @@ from pimviz.core.ir.states import State
 _IMPLICIT = ("scf.yield", "affine.yield")
 _MAX_OPERANDS_SHOWN = 8
 _OPS_PER_CHANGE = 50
-"""Where few ops can have changed, the dumps are first gone through in step. That stands if no pairing could be better."""
+"""Where few ops can have changed, they are first paired in step. That stands if no pairing could be better."""
 
 
 class Change(NamedTuple):

@@ -4,13 +4,22 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Hashable, Iterator
+import os
+from collections.abc import Hashable, Iterable, Iterator
 
 import pandas as pd
 
 from pimviz.analysis.matching import advice, descriptions, nests
 from pimviz.analysis.matching.forms import Forms
-from pimviz.analysis.matching.intrinsics import Description, Match, Verdict, as_description, loops_of, try_root
+from pimviz.analysis.matching.intrinsics import (
+    Description,
+    Match,
+    Verdict,
+    as_description,
+    loops_of,
+    try_root,
+    verdicts_against,
+)
 from pimviz.core.ir import Dump, Op, as_dump, parse_ir, section_at, without_collection
 from pimviz.core.ir.types import INDEX
 from pimviz.support import files
@@ -88,16 +97,19 @@ def verdicts_of_form(dump: Dump, form: str) -> Iterator[Verdict]:
 
 
 @without_collection()
-def match_instructions(dump: Dump | files.StrPath, misses: bool = False) -> pd.DataFrame:
+def match_instructions(
+    dump: Dump | files.StrPath, misses: bool = False, description: Dump | files.StrPath | None = None
+) -> pd.DataFrame:
     """A row for each loop nest that could become one crossbar or vector instruction, in line order.
 
     The columns are `section, line, instruction, description, sizes, buffers, contiguous`. With `misses`, the other
     nests are listed too, with no `instruction` and the closest `description`; `kind, reason, fix` say what differs.
+    With a `description`, which is a bundled name, a file or a dump, the nests are tried against that one alone.
     """
     dump = as_dump(dump)
     rows = []
-    for root, description, outcome in verdicts(dump):
-        form = description.name
+    for root, tried, outcome in _verdicts_on(dump, description):
+        form = tried.name
         row: dict[str, object] = {"section": section_at(dump, root).index, "line": root.line, "description": form}
         if isinstance(outcome, Match):
             flags = list(outcome.contiguous.values())
@@ -114,7 +126,17 @@ def match_instructions(dump: Dump | files.StrPath, misses: bool = False) -> pd.D
     types |= {"kind": "category", "reason": "object", "fix": "object"} if misses else {}
     frame = pd.DataFrame(rows, columns=list(types)).astype(types)
     frame.attrs.update(source=dump.path and str(dump.path), instructions=True)
+    if isinstance(description, str | os.PathLike):
+        frame.attrs["description"] = os.fspath(description)
     return frame
+
+
+def _verdicts_on(dump: Dump, description: Dump | files.StrPath | None) -> Iterable[Verdict]:
+    if description is None:
+        return verdicts(dump)
+    if isinstance(description, str) and description in descriptions.TEMPLATES:
+        return verdicts_of_form(dump, description)
+    return verdicts_against(as_description(description), dump)
 
 
 def instruction_of(form: str) -> str:

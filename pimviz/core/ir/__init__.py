@@ -12,6 +12,7 @@ from pimviz.core.ir.attributes import (
     attribute_key,
     attribute_text,
 )
+from pimviz.core.ir.collector import without_collection
 from pimviz.core.ir.dense import Dense
 from pimviz.core.ir.dump import (
     CORE_FINDER,
@@ -35,7 +36,6 @@ from pimviz.core.ir.reading import (
     parse_type,
     read_ir,
     reading_alike,
-    without_collection,
 )
 from pimviz.core.ir.types import (
     ComplexType,

@@ -49,6 +49,7 @@ class Form:
     written_types: tuple[Type, ...] = ()
     problem: str | None = None
     location: str = ""
+    is_plain: bool = False  # It is sound, has no successors, and has no result or one with a name and a sure type.
     last_region_first: bool = False  # A switch writes its default last, but the generic form has it first.
 
     @property
@@ -67,15 +68,13 @@ class Header:
         self.form, self.literals = form, literals
         self.items: list[Any] = []
         for item in items:
-            if not self._take_dictionary(item):
+            if type(item) is not Group or item.bracket in "([" or not self._take_dictionary(item):
                 self.items.append(item)
         colon = self.items.index(":") if ":" in self.items else len(self.items)
         self.head, self.tail = self.items[:colon], self.items[colon + 1 :]
         self._at = 0
 
     def _take_dictionary(self, item: Any) -> bool:
-        if type(item) is not Group:
-            return False
         if item.bracket == "<" and len(item) == 1:
             item = item[0]
         if not is_group(item, "{") or values_in(item):
@@ -114,14 +113,16 @@ class Header:
             raise self._refuse("a region" if token == REGION else quote(token))
 
     def take_value(self) -> int:
-        if type(self.peek()) is not int:
+        if type(item := self.peek()) is not int:
             raise self._refuse("a value")
-        return self.take()
+        self._at += 1
+        return item
 
     def take_group(self, bracket: str) -> Group:
-        if not is_group(self.peek(), bracket):
+        if type(item := self.peek()) is not Group or item.bracket != bracket:
             raise self._refuse(quote(bracket))
-        return self.take()
+        self._at += 1
+        return item
 
     def take_values(self, bracket: str) -> list[int]:
         """A list in brackets that holds values alone."""
@@ -174,7 +175,7 @@ class Header:
             self.go_to_tail(2 * count - 1)
             self.end()
         types = [self.literals.type([item]) for item in self.tail[::2]]
-        if len(types) != count or any(item not in _LINKS for item in self.tail[1::2]):
+        if len(types) != count or not all(map(_LINKS.__contains__, self.tail[1::2])):
             raise DamageError(f"expected {count} type{'s' * (count != 1)} after a colon")
         return types
 

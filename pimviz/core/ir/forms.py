@@ -16,7 +16,7 @@ from pimviz.core.ir.limits import MAX_VALUES, TOO_MANY_VALUES, DamageError, Limi
 from pimviz.core.ir.literals import Literals, is_type
 from pimviz.core.ir.readers import READERS
 from pimviz.core.ir.tokens import REGION, is_group, render, split, tokenize, tree
-from pimviz.core.ir.types import I32, I64, FunctionType
+from pimviz.core.ir.types import I32, I64, FunctionType, Type
 from pimviz.support.errors import PimvizError, quote
 
 _FUNCTION = re.compile(r".*[._](func|import|function|named_sequence)")
@@ -32,6 +32,8 @@ _RENAMED_IN = {
     "builtin.func": {"type": "function_type"},
     "func.func": {"type": "function_type"},
 }
+_RESPELLED = frozenset([*_DEFAULTS, *_RENAMED, "iterator_types", "linalg.memoized_indexing_maps"])
+"""The attributes that custom syntax, too, may spell in another way."""
 _ITERATOR = re.compile(r"#(?:linalg|vector)\.iterator_type<\s*(\w+)\s*>")
 
 
@@ -40,13 +42,18 @@ def _name_position(tokens: Sequence[str]) -> int:
     return tokens.index("=") + 1 if tokens[0][0] == "%" and "=" in tokens else 0
 
 
+def _counts(tokens: Sequence[str]) -> tuple[int, ...]:
+    """How many results each name in `%a, %b:2` stands for."""
+    counts = tuple(integer(part[2]) if len(part) == 3 else 1 for part in split(tokens))
+    if sum(counts) > MAX_VALUES:
+        raise LimitError(TOO_MANY_VALUES)
+    return counts
+
+
 def read_form(tokens: Sequence[str], dialect: str, literals: Literals) -> Form:
     """The form of the op with these tokens, in which each value is `%`. A name without a dot is of the `dialect`."""
     at = _name_position(tokens)
-    parts = split(tokens[: at - 1]) if at else []
-    counts = tuple(integer(part[2]) if len(part) == 3 else 1 for part in parts)
-    if sum(counts) > MAX_VALUES:
-        raise LimitError(TOO_MANY_VALUES)
+    counts = (1,) if at == 2 else _counts(tokens[: at - 1]) if at else ()
     generic = tokens[at][0] == '"'
     rest = list(tokens[at + 1 :])
     if generic:
@@ -72,6 +79,8 @@ def read_form(tokens: Sequence[str], dialect: str, literals: Literals) -> Form:
         if form.problem is None:
             form.problem = f"it names {form.results} results, but has {len(form.result_types)}"
         form.result_types = (None,) * form.results
+    is_sure = counts == (1,) and isinstance(form.result_types[0], Type) and not form.guessed
+    form.is_plain = (is_sure or not (counts or form.result_types)) and not (form.problem or form.successors)
     return form
 
 
@@ -117,7 +126,7 @@ def _read_generic(form: Form, items: list[Any], literals: Literals) -> None:
 def _normalise(form: Form) -> None:
     """Gives one spelling to what MLIR's versions, and its two syntaxes, spell differently."""
     attributes = form.attributes
-    if not attributes:
+    if not (form.generic and attributes) and _RESPELLED.isdisjoint(attributes):
         return
     for old, new in (*_RENAMED.items(), *_RENAMED_IN.get(form.name, {}).items()):
         if old in attributes:

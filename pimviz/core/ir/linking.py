@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from pimviz.core.ir.drafts import RawBlock, Statement
 from pimviz.core.ir.form import Argument, Form, TypeOf
 from pimviz.core.ir.model import Block, Op, Problem, Region, Section, Value
-from pimviz.core.ir.statements import RawBlock, Statement
 from pimviz.core.ir.types import Type
 from pimviz.support.errors import quote
 
@@ -70,63 +70,77 @@ class Linker:
                 self._visible[name] = hidden
 
     def _ops(self, statements: list[Statement], block: Block, scope: _Scope) -> None:
-        all_ops, all_values, visible = self._section.ops, self._section.values, self._visible
+        """Makes the block's ops. This loop runs once for each op of a dump, so what is usual is done in place."""
+        all_ops, all_values, visible, hidden = self._section.ops, self._section.values, self._visible, scope.hidden
+        first_op, guessed = self._first_op, self._guessed
         for form, names, line, end_line, regions, lines in statements:
             op = Op()
-            op.name, op.attributes, op.groups = form.name, form.attributes, form.groups
+            op.form, op.name, op.attributes = form, form.name, form.attributes
             op.line, op.end_line, op.block = line, end_line, block
-            op.index, op.form, op.layer = self._first_op + len(all_ops), form, None
+            op.index, op.groups, op.layer = first_op + len(all_ops), form.groups, None
             op.regions = op.successors = op.results = ()
             all_ops.append(op)
             block.ops.append(op)
-            if form.problem is not None:
-                self._section.problems.append(Problem(line, f"{form.name} is not understood: {form.problem}", op))
             places = form.operands if regions is None else self._operand_places(op, form, names, regions)
-            operands = op.operands = [visible.get(names[place]) for place in places]  # type: ignore[misc]
-            for position, value in enumerate(operands):
-                if value is not None:
+            operands: list[Any] = []
+            op.operands = operands
+            for place in places:
+                if value := visible.get(names[place]) or self._find(names[place]):
                     value.uses.append(op)
-                elif value := self._find(names[places[position]]):
-                    _use(op, position, value)
                 else:
-                    scope.pending.append((op, position, names[places[position]]))
-            if self._guessed and form.operand_types:
+                    scope.pending.append((op, len(operands), names[place]))
+                operands.append(value)
+            if guessed and form.operand_types:
                 self._learn_types(form, places, operands)
-            if form.counts:
-                type_ = form.result_types[0] if form.counts == (1,) else 0
-                if type(type_) is int:
-                    op.results = self._results(op, form, names)
-                else:
-                    op.results = [Value(names[0], type_, line, 0, op)]  # type: ignore[arg-type]
-                all_values += op.results
-                if form.guessed or type_ is None or type_ == 0:
-                    self._guessed.update(value for value in op.results if form.guessed or value.type is None)
-            elif form.result_types:
-                op.results = [
-                    Value("", self._type(each, names), line, n, op) for n, each in enumerate(form.result_types)
-                ]
-                all_values += op.results
-            if form.successors:
-                self._branches.append((op, form.successors))
-            if regions is not None:
-                headers = _arguments_by_region(form, places)
-                made = [
-                    self._region(op, blocks, headers.get(n, []), names, lines, scope)
-                    for n, blocks in enumerate(regions)
-                ]
-                op.regions = made[-1:] + made[:-1] if form.last_region_first else made
-            if form.counts:
-                for value in op.results:
+            if not form.is_plain or regions is not None:
+                self._finish(op, names, places, regions, lines, scope)
+            elif form.counts:
+                op.results = [value := Value(name := names[0], form.result_types[0], line, 0, op)]  # type: ignore[arg-type]
+                all_values.append(value)
+                if name in visible:
                     self._define(value, scope)
+                else:
+                    hidden[name], visible[name] = None, value
         statements.clear()
+
+    def _finish(
+        self,
+        op: Op,
+        names: list[str],
+        places: list[int],
+        regions: list[list[RawBlock]] | None,
+        lines: list[int] | None,
+        scope: _Scope,
+    ) -> None:
+        """Gives any op its results, successors and regions."""
+        form = op.form
+        if form.problem is not None:
+            self._section.problems.append(Problem(op.line, f"{form.name} is not understood: {form.problem}", op))
+        if form.result_types:
+            op.results = self._results(op, form, names)
+            self._section.values += op.results
+        if form.successors:
+            self._branches.append((op, form.successors))
+        named = op.results if form.counts else ()
+        for value in named:
+            if form.guessed or value.type is None:
+                self._guessed.add(value)
+        if regions is not None:
+            headers = _arguments_by_region(form, places)
+            made = [self._region(op, raw, headers.get(n, []), names, lines, scope) for n, raw in enumerate(regions)]
+            op.regions = made[-1:] + made[:-1] if form.last_region_first else made
+        for value in named:
+            self._define(value, scope)
 
     def _operand_places(self, op: Op, form: Form, names: list[str], regions: list[list[RawBlock]]) -> list[int]:
         """Which names of an op with regions are operands. Of those in doubt, the visible ones are."""
         defined, seen = set(), set()
         for argument in form.arguments:
+            if argument.sure:
+                continue
             name = names[argument.value]
             has_own = argument.region >= len(regions) or _has_arguments(regions[argument.region])
-            if not (argument.sure or has_own or name in seen or "#" in name or self._find(name)):
+            if not (has_own or name in seen or "#" in name or self._find(name)):
                 defined.add(argument.value)
                 seen.add(name)
         if not defined:
@@ -149,12 +163,16 @@ class Linker:
         return value.type if value else None
 
     def _results(self, op: Op, form: Form, names: list[str]) -> list[Value]:
+        if form.counts == (1,):
+            return [Value(names[0], self._type(form.result_types[0], names), op.line, 0, op)]
         spelled = [
             name if count == 1 else f"{name}#{n}"
             for name, count in zip(names, form.counts, strict=False)
             for n in range(count)
         ]
-        pairs = enumerate(zip(spelled, form.result_types, strict=True))
+        pairs = enumerate(
+            zip(spelled if form.counts else [""] * len(form.result_types), form.result_types, strict=True)
+        )
         return [Value(name, self._type(type_of, names), op.line, n, op) for n, (name, type_of) in pairs]
 
     def _region(

@@ -32,6 +32,10 @@ _TYPE = re.compile(rf"(?:{_SCALAR.pattern}|index|none)$|(?:memref|tensor|vector|
 _SHAPE = re.compile(r"\s*+(?:(?:\d{1,19}|[?*]|\[\s*\d{1,19}\s*\])\s*+x\s*+)*+")
 _EXTENT = r"\s*+(?:\?|-?\d{1,19})\s*+"
 _STRIDED = re.compile(rf"\s*\[((?:{_EXTENT}(?:,{_EXTENT})*+)?)\s*\]\s*(?:,\s*offset\s*:({_EXTENT}))?")
+_USUAL_SHAPED = re.compile(
+    rf"((?:\d{{1,19}}x){{0,{MAX_RANK}}})(i\d\d?|b?f16|f32|f64|index)"
+    r"(?:, strided<\[(\d{1,19}(?:, \d{1,19})*)\](?:, offset: (\d{1,19}|\?))?>)?"
+)
 _ALIAS = re.compile(rf"{STRING}|[#!][\w$-]++(?![.<])")
 _ALIAS_NAME = re.compile(r"[#!][\w$-]++(?![.<])")
 _SPACES = re.compile(rf"({STRING})|\s+")
@@ -198,6 +202,8 @@ class Literals:
         return tree(tokenize(text), depth=2 * self._depth)
 
     def _read(self, token: str) -> Any:
+        if token.startswith(("memref<", "tensor<", "vector<")):
+            return self._shaped(token[:6], token[7:-1])
         if token[0] == '"':
             return unquote(self.source.digested(token))
         if token[0] == "@":
@@ -207,8 +213,6 @@ class Literals:
         head, bracket, body = token[:-1].partition("<")
         if not bracket:
             return _WORDS.get(token, _scalar(token))
-        if head in ("memref", "tensor", "vector"):
-            return self._shaped(head, body)
         if head == "strided":
             return _strided(body)
         if head.removeprefix("#") == "affine_map":
@@ -237,6 +241,17 @@ class Literals:
         return Array([int(value) if type(value) is Integer else value for value in values], element)
 
     def _shaped(self, kind: str, body: str) -> Type:
+        if kind != "vector" and (usual := _USUAL_SHAPED.fullmatch(body)):  # Most are read here, without tokens.
+            sizes, element, strides, offset = usual.groups()
+            shape = tuple(map(int, sizes.split("x")[:-1]))
+            if strides is None:
+                return (MemRefType if kind == "memref" else TensorType)(shape, self.token(element))
+            layout = Strided(tuple(map(int, strides.split(","))), _extent(offset or "0"))
+            if kind == "memref" and len(layout.strides) == len(shape):
+                return MemRefType(shape, self.token(element), layout)
+        return self._any_shaped(kind, body)
+
+    def _any_shaped(self, kind: str, body: str) -> Type:
         written = _SHAPE.match(body)[0]  # type: ignore[index]
         sizes = written.split("x")[:-1]
         if len(sizes) > MAX_RANK:

@@ -52,8 +52,9 @@ class Locations:
     def take_from(self, lines: list[str], start: int, stop: int) -> None:
         """Takes the locations off those rows."""
         text = "\n".join(lines[start:stop])
-        self._any = "onnx_node_name" in text or re.search(r"loc(?<!\wloc) *\(", text) is not None
-        if " loc(" in text:
+        has_locations = re.search(r"loc(?<!\wloc) *\(", text) is not None
+        self._any = has_locations or "onnx_node_name" in text
+        if has_locations:
             self._take_plain(lines, start, stop)
         elif any(map(_PRETTY_CLOSING.match, re.findall(r"\n(\}.+)", text))):
             self._take_pretty(lines, start, stop)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +14,8 @@ from pimviz.core.ir.limits import DamageError
 from pimviz.core.ir.tokens import render, split
 from pimviz.core.ir.types import I32, I64
 from pimviz.support.errors import quote
+
+_ONLY_TOKENS = frozenset([str])
 
 Reader = Callable[[Header], None]
 READERS: dict[str, Reader] = {}
@@ -26,8 +30,13 @@ def reads(names: str) -> Callable[[Reader], Reader]:
 
 
 def set_segments(op: Header, *segments: Sequence[int]) -> None:
-    op.form.operands = [value for segment in segments for value in segment]
-    op.form.attributes["operandSegmentSizes"] = Array(map(len, segments), I32)
+    op.form.operands = [*itertools.chain(*segments)]
+    op.form.attributes["operandSegmentSizes"] = _sizes(*map(len, segments))
+
+
+@functools.lru_cache(maxsize=256)
+def _sizes(*sizes: int) -> Array:
+    return Array(sizes, I32)
 
 
 def signed(items: Sequence[Any]) -> int:
@@ -42,9 +51,18 @@ def take_integer(op: Header) -> int:
     return signed(["-", op.take("a number")] if op.accept("-") else [op.take("a number")])
 
 
+@functools.lru_cache(maxsize=4096)
+def _integers(*tokens: str) -> Array:
+    return Array(map(signed, split(tokens)), I64)
+
+
 def take_mixed(op: Header, name: str, bracket: str = "[") -> list[int]:
     """Reads a list of integers and values into the attribute `name`, and gives the values."""
-    parts = split(op.take_group(bracket))
+    group = op.take_group(bracket)
+    if _ONLY_TOKENS.issuperset(map(type, group)):
+        op.form.attributes[name] = _integers(*group)
+        return []
+    parts = split(group)
     values = [part[0] for part in parts if len(part) == 1 and type(part[0]) is int]
     entries = [DYNAMIC if len(part) == 1 and type(part[0]) is int else signed(part) for part in parts]
     op.form.attributes[name] = Array(entries, I64)

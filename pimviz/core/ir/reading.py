@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import io
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from pimviz.core.ir.collector import without_collection
 from pimviz.core.ir.dump import Dump, all_values
 from pimviz.core.ir.folders import dump_files, tree_files
 from pimviz.core.ir.limits import DamageError, LimitError
@@ -27,18 +27,6 @@ from pimviz.support.progress import progress
 
 _BUFFERIZED = "pim1_buff"
 _shared_memo: ContextVar[Memo | None] = ContextVar("shared memo", default=None)
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """While many objects are made and none freed, the cycle collector would only go over them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 @contextmanager

@@ -10,13 +10,15 @@ from typing import NamedTuple
 from pimviz.core.ir.boundaries import TERMINATOR
 from pimviz.core.ir.cursor import BARE_NAMES, END, Cursor
 from pimviz.core.ir.damage import UNFINISHED, check_alias
-from pimviz.core.ir.limits import MAX_SECTIONS, MAX_VALUES, TOO_MANY_VALUES, DamageError, LimitError
+from pimviz.core.ir.drafts import Statement
+from pimviz.core.ir.limits import MAX_INLINE_OPS, MAX_SECTIONS, MAX_VALUES, TOO_MANY_VALUES, DamageError, LimitError
+from pimviz.core.ir.lines import Lines
 from pimviz.core.ir.linking import Linker, count_results
 from pimviz.core.ir.locations import Locations
 from pimviz.core.ir.memo import Memo
 from pimviz.core.ir.model import Block, Problem, Section
 from pimviz.core.ir.source import Source
-from pimviz.core.ir.statements import Statement, StatementReader
+from pimviz.core.ir.statements import StatementReader
 from pimviz.core.ir.tokens import render, tree
 from pimviz.support.errors import PimvizError, quote
 
@@ -42,7 +44,7 @@ class _Span(NamedTuple):
 
 
 class _Text(NamedTuple):
-    """A file's lines, without the locations that the section that is being read has had taken off them."""
+    """A file's lines, without the locations that ended them."""
 
     lines: list[str]
     in_log: bool
@@ -212,15 +214,16 @@ def read_sections(
     if len(spans) > MAX_SECTIONS:
         raise PimvizError(f"has more than the limit of {MAX_SECTIONS:,} sections", source.path, spans[-1].start)
     in_log = any(span.title for span in spans)
-    memo.start_file(source)
     sections: list[Section] = []
     skipped: list[int] = []
     problems: list[Problem] = []
     ops = values = 0
     text = _Text(source.lines.copy(), in_log, report)
-    for span in spans:
-        locations = Locations()
+    taken = [Locations() for _ in spans]
+    for span, locations in zip(spans, taken, strict=True):
         locations.take_from(text.lines, span.start, span.stop)
+    memo.start_file(source, Lines(text.lines))
+    for span, locations in zip(spans, taken, strict=True):
         found = _read_span(span, text, memo, locations)
         notes = found.reader.problems
         if found.cut is not None:
@@ -237,7 +240,8 @@ def read_sections(
         first_line = span.start if span.title else span.start + 1
         section = Section(len(sections), span.title, span.name, first_line, span.stop, block, values)
         section.problems, section.skipped_lines, section.aliases = notes, found.skipped, memo.literals.aliases
-        if values + count_results(found.statements) > MAX_VALUES:
+        may_be_too_many = values + (span.stop - span.start + MAX_INLINE_OPS) * memo.most_results > MAX_VALUES
+        if may_be_too_many and values + count_results(found.statements) > MAX_VALUES:
             raise PimvizError(TOO_MANY_VALUES, source.path, first_line)
         Linker(section, ops).link(found.statements)
         locations.name_layers(section)

@@ -3,59 +3,22 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
+import itertools
 from collections.abc import Callable
-from typing import NamedTuple
 
 from pimviz.core.ir import boundaries
 from pimviz.core.ir.cursor import BARE_NAMES, END, Cursor
+from pimviz.core.ir.drafts import Draft, RawBlock, Statement, dialect_of, inner_dialect, read_label, skip_damage
 from pimviz.core.ir.form import Form
-from pimviz.core.ir.limits import MAX_DEPTH, MAX_OP_TOKENS, DamageError, LimitError
-from pimviz.core.ir.memo import Label, Memo, Opening, split_at_names
+from pimviz.core.ir.limits import MAX_DEPTH, MAX_OP_TOKENS, LimitError
+from pimviz.core.ir.memo import Label, Memo, Opening
 from pimviz.core.ir.model import Problem
-from pimviz.core.ir.tokens import REGION, render, split, tree
-from pimviz.core.ir.types import Type
+from pimviz.core.ir.tokens import REGION
 from pimviz.support.errors import quote
 
 _OPENER = {")": "(", "]": "[", "}": "{", ">": "<"}
 _STRUCTURE = frozenset(["(", "[", "{", "<", "loc", *_OPENER])
-_FUNC_NAMES = frozenset(["return", "call", "call_indirect", "constant"])
 PROGRESS_ROWS = 20_000
-
-
-class RawBlock(NamedTuple):
-    """`arguments` are a name, a type and a line each."""
-
-    label: str | None
-    line: int
-    arguments: list[tuple[str, Type | None, int]]
-    statements: list[Statement]
-
-
-Statement = tuple[Form, list[str], int, int, list[list[RawBlock]] | None, list[int] | None]
-"""An op: its form, names, first and last line, regions, and each name's line if they are not all on the first."""
-
-
-@dataclasses.dataclass(slots=True)
-class _Draft:
-    """An op that is being read. In `tokens` each value is `%`; `names` and `lines` tell which, and where."""
-
-    name: str
-    dialect: str
-    depth: int
-    first_row: int
-    row: int
-    tokens: list[str]
-    names: list[str]
-    lines: list[int]
-    opened: list[str]
-    regions: list[list[RawBlock]]
-    starts_line: bool = True
-    problem: str | None = None
-    location: str = ""
-    results_apart: bool = False
-    last_row_start: int = 0
-    """How many of the tokens lie before the op's last line, if it has several."""
 
 
 class StatementReader:
@@ -85,47 +48,53 @@ class StatementReader:
         tokens = ["%" if token[0] == "%" else token for token in written]
         cursor.at = end
         lines = [row + 1] * len(names)
-        draft = _Draft(
-            written[-1], dialect, depth, row, cursor.rows[end - 1], tokens, names, lines, [], [], starts_line
-        )
+        draft = Draft(written[-1], dialect, depth, row, cursor.rows[end - 1], tokens, names, lines, [], [], starts_line)
         if draft.row != row:
             draft.results_apart = cursor.indent(draft.row) <= cursor.indent(row)
         return self._finish(draft)
 
-    def _finish(self, draft: _Draft) -> Statement:
+    def _finish(self, draft: Draft) -> Statement:
         cursor = self._cursor
         self._read_rest(draft)
-        bare_dialect = _dialect_of(draft.name, draft.dialect)
+        bare_dialect = dialect_of(draft.name, draft.dialect)
         form = self._memo.form(draft.tokens, bare_dialect)
         problem = draft.problem or (f"{quote(draft.opened[-1])} is not closed" if draft.opened else None)
+        is_as_written = not (problem or form.problem)
         if draft.results_apart and None in form.result_types:  # It has taken the next op for its own.
             problem = problem or "it ends too soon, after '='"
         elif draft.last_row_start and not draft.problem and (problem or form.problem):
             form, problem = self._without_last_line(draft, form, problem or form.problem)
         if problem is not None or draft.location:
-            form = dataclasses.replace(form, problem=problem or form.problem, location=draft.location)
-        elif not (draft.regions or bare_dialect or form.problem) and self._is_one_line(draft):
-            self._memo.learn(cursor.lines[draft.row], draft.names, form)
+            form = dataclasses.replace(form, problem=problem or form.problem, location=draft.location, is_plain=False)
+        elif is_as_written and not bare_dialect:
+            self._learn(draft, form)
         lines = draft.lines if draft.lines and draft.lines[-1] != draft.first_row + 1 else None
         statement = (form, draft.names, draft.first_row + 1, draft.row + 1, draft.regions or None, lines)
         if problem is not None and self.unclosed is None and cursor.peek() == END:
             self.unclosed = statement
         return statement
 
-    def _without_last_line(self, draft: _Draft, form: Form, problem: str | None) -> tuple[Form, str | None]:
+    def _learn(self, draft: Draft, form: Form) -> None:
+        """Notes an op that is one line, or one line that opens its only region and one that closes it."""
+        if not draft.regions and self._is_one_line(draft):
+            self._memo.learn(draft.row, draft.names, form)
+        elif len(draft.regions) == 1 and draft.closed_plainly == draft.row and self._cursor.between_lines():
+            self._memo.learn_holder(draft.first_row, draft.row, draft.names, form)
+
+    def _without_last_line(self, draft: Draft, form: Form, problem: str | None) -> tuple[Form, str | None]:
         """Of a damaged op of several lines, names the last line if the damage may be there, and keeps a sound rest."""
         if REGION in draft.tokens[draft.last_row_start :] or (draft.opened and self._cursor.peek() == END):
             return form, problem
-        before = self._memo.form(draft.tokens[: draft.last_row_start], _dialect_of(draft.name, draft.dialect))
+        before = self._memo.form(draft.tokens[: draft.last_row_start], dialect_of(draft.name, draft.dialect))
         if before.problem is None or draft.name[0] == '"':
             self.problems.append(Problem(draft.row + 1, f"the end of {form.name} is not understood: {problem}"))
         return (before, None) if before.problem is None else (form, problem)
 
-    def _is_one_line(self, draft: _Draft) -> bool:
+    def _is_one_line(self, draft: Draft) -> bool:
         """Whether what has been read of the op is one whole line."""
         return draft.starts_line and draft.row == draft.first_row and self._cursor.between_lines()
 
-    def _read_rest(self, draft: _Draft) -> None:
+    def _read_rest(self, draft: Draft) -> None:
         cursor, tokens, opened = self._cursor, draft.tokens, draft.opened
         while True:
             if cursor.at == len(cursor.tokens):
@@ -162,14 +131,14 @@ class StatementReader:
             tokens.append(token)
             cursor.at += 1
 
-    def _read_structure(self, token: str, draft: _Draft) -> bool:
+    def _read_structure(self, token: str, draft: Draft) -> bool:
         """Reads a bracket, a region or a location. False if it is the brace that ends the region around the op."""
         cursor, tokens, opened = self._cursor, draft.tokens, draft.opened
         if token == "{" and boundaries.opens_region(cursor, tokens, opened, draft.name[0] == '"'):
             cursor.at += 1
             if not draft.regions and self._is_one_line(draft):
                 opening = Opening(draft.name, tuple(tokens), tuple(opened))
-                self._memo.learn(cursor.lines[draft.row], draft.names, opening)
+                self._memo.learn(draft.row, draft.names, opening)
             self._read_region(draft)
             return True
         if token == "loc":
@@ -193,7 +162,7 @@ class StatementReader:
         cursor.at += 1
         return True
 
-    def _ends_at_line(self, draft: _Draft) -> bool:
+    def _ends_at_line(self, draft: Draft) -> bool:
         cursor = self._cursor
         indent = cursor.indent(draft.first_row)
         at_top = draft.depth == 0 and cursor.indent(cursor.row()) <= indent
@@ -201,39 +170,44 @@ class StatementReader:
             return True
         return boundaries.ends_at_line(cursor, draft.tokens, draft.opened, indent, draft.dialect)
 
-    def _read_region(self, draft: _Draft) -> None:
+    def _read_region(self, draft: Draft, begun: list[RawBlock] | None = None) -> None:
         """Reads a region of the op, up to and with its `}`."""
         if draft.depth >= MAX_DEPTH:
             raise LimitError(f"regions nest deeper than the limit of {MAX_DEPTH}")
-        cursor, dialect = self._cursor, _inner_dialect(draft.name, draft.dialect)
-        blocks = [RawBlock(None, draft.row + 1, [], [])]
+        cursor, dialect = self._cursor, inner_dialect(draft.name, draft.dialect)
+        blocks = begun or [RawBlock(None, draft.row + 1, [], [])]
         draft.tokens.append(REGION)
         draft.regions.append(blocks)
         while True:
             if not self._by_indent and cursor.between_lines():
-                self._read_familiar_lines(blocks, dialect, draft.depth + 1)
+                start = cursor.next_row()
+                row = self._read_familiar_lines(start, blocks, dialect, draft.depth + 1)
+                if row is not None and (row > start or cursor.at == len(cursor.tokens)):
+                    cursor.seek(row)
             token, self._region_row = cursor.peek(), draft.row
             if token == END or (self._by_indent and self._has_left(draft, blocks)):
                 draft.row = blocks[-1].statements[-1][3] - 1 if blocks[-1].statements else draft.row
                 draft.problem = f"its region is not closed: a brace is missing at line {draft.row + 2}"
                 return
             if token == "}" and not (self._by_indent and self._is_inside(draft)):
+                is_plain = draft.starts_line and draft.row == draft.first_row and cursor.starts_line()
                 draft.row, draft.last_row_start = cursor.rows[cursor.at], len(draft.tokens)
+                draft.closed_plainly = draft.row if is_plain else None
                 cursor.at += 1
                 return
             if token[0] == "^":
-                blocks.append(self._read_label())
+                blocks.append(read_label(cursor, self._memo, self.problems))
             elif cursor.starts_op() or boundaries.is_bare_op(cursor, dialect):
                 blocks[-1].statements.append(self.op(dialect, draft.depth + 1))
             else:
-                self._skip_damage(blocks[-1].statements)
+                skip_damage(cursor, self._memo, self.problems, blocks[-1].statements)
 
-    def _is_inside(self, draft: _Draft) -> bool:
+    def _is_inside(self, draft: Draft) -> bool:
         """Whether a line comes next that is indented more than the op."""
         cursor = self._cursor
         return cursor.starts_line() and cursor.indent(cursor.row()) > cursor.indent(draft.first_row)
 
-    def _has_left(self, draft: _Draft, blocks: list[RawBlock]) -> bool:
+    def _has_left(self, draft: Draft, blocks: list[RawBlock]) -> bool:
         """Whether the indentation of what comes next shows that the region should have been closed."""
         cursor, indent = self._cursor, self._cursor.indent(draft.first_row)
         first = next((block.statements[0] for block in blocks[:2] if block.statements), None)
@@ -243,101 +217,58 @@ class StatementReader:
         here = cursor.indent(cursor.row())
         return here < indent if cursor.peek() == "}" else here <= indent and cursor.starts_op()
 
-    def _read_familiar_lines(self, blocks: list[RawBlock], dialect: str, depth: int) -> None:
-        """Reads on for as long as each line is, but for its names, one that has been read before."""
-        cursor, familiar = self._cursor, self._memo.lines.get
-        lines, stop, statements = cursor.lines, cursor.stop, blocks[-1].statements
-        start = row = cursor.next_row()
-        may_go_on = False
+    def _read_familiar_lines(self, row: int, blocks: list[RawBlock], dialect: str, depth: int) -> int | None:
+        """Reads on from the row for as long as each line is, but for its names, like one that has been read before.
+
+        Gives the row at which it stopped, or `None` if it has left the cursor within a line.
+        """
+        cursor, memo, statements = self._cursor, self._memo, blocks[-1].statements
+        familiar, keys, names, starts = memo.known.get, memo.lines.keys, memo.lines.names, memo.lines.starts
+        stop, may_go_on = cursor.stop, False
         while row < stop:
-            parts = split_at_names(lines[row])
-            meaning = familiar("\n".join(parts[::2]))
+            meaning = familiar(keys[row]) or memo.form_by_likeness(row)
             if type(meaning) is Form:
-                row += 1
-                statements.append((meaning, parts[1::2], row, row, None, None))
+                own = names[starts[row] : starts[row := row + 1]]
+                statements.append((meaning, own, row, row, None, None))
                 may_go_on = True
                 continue
-            names = parts[1::2]
             if type(meaning) is Label:
-                row += 1
-                statements = []
-                arguments = [(name, type_, row) for name, type_ in zip(names, meaning.types, strict=True)]
-                blocks.append(RawBlock(meaning.label, row, arguments, statements))
-            elif type(meaning) is Opening and cursor.plainly_new(row + 1):
-                tokens, opened, places = list(meaning.tokens), list(meaning.opened), [row + 1] * len(names)
-                draft = _Draft(meaning.name, dialect, depth, row, row, tokens, names, places, opened, [])
-                cursor.seek(row + 1)
-                self._read_region(draft)
-                statements.append(self._finish(draft))
-                if not cursor.between_lines():
-                    return
-                start = row = cursor.next_row()
+                own = names[starts[row] : starts[row := row + 1]]
+                arguments = [*zip(own, meaning.types, itertools.repeat(row), strict=False)]
+                blocks.append(RawBlock(meaning.label, row, arguments, statements := []))
+            elif type(meaning) is Opening and depth < MAX_DEPTH and self._begins_anew(row + 1):
+                if (after := self._read_familiar_holder(row, meaning, statements, dialect, depth)) is None:
+                    return None
+                row = after
             else:
                 break
             may_go_on = False
         if may_go_on and not cursor.plainly_new(row):
             statements.pop()
             row -= 1
-        if row > start or cursor.at == len(cursor.tokens):
-            cursor.seek(row)
         if row > self._reported + PROGRESS_ROWS:
             self._reported = row
             self._report(row)
+        return row
 
-    def _read_label(self) -> RawBlock:
-        cursor = self._cursor
-        label, row, starts_line, length = cursor.peek(), cursor.row(), cursor.starts_line(), cursor.label_length()
-        start, end = cursor.at, cursor.at + (length or cursor.rest_of_line())
-        places = [at for at in range(start, end) if cursor.tokens[at][0] == "%"]
-        names = [cursor.tokens[at] for at in places]
-        types: list[Type | None] = [None] * len(names)
-        cursor.at = end
-        try:
-            if length is None:
-                raise DamageError("expected ^name(arguments):")
-            types = self._argument_types(cursor.tokens[start + 2 : end - 2], len(names))
-            if starts_line and cursor.rows[end - 1] == row and cursor.between_lines():
-                self._memo.learn(cursor.lines[row], names, Label(label, types))
-        except DamageError as damage:
-            self.problems.append(Problem(row + 1, f"the block {quote(label)} is not understood: {damage}"))
-        lines = [cursor.rows[at] + 1 for at in places]
-        return RawBlock(label, row + 1, list(zip(names, types, lines, strict=True)), [])
+    def _begins_anew(self, row: int) -> bool:
+        return (row < self._cursor.stop and self._memo.lines.keys[row] in self._memo.known) or self._cursor.plainly_new(
+            row
+        )
 
-    def _argument_types(self, tokens: list[str], count: int) -> list[Type | None]:
-        parts = split(tree(tokens))
-        if len(parts) != count or any(part[1:2] != [":"] for part in parts):
-            raise DamageError(f"expected %name: type, not {quote(render(tree(tokens)))}")
-        return [self._memo.literals.type(part[2:-2] if part[-2] == "loc" else part[2:]) for part in parts]
-
-    def _skip_damage(self, statements: list[Statement]) -> None:
-        """Passes a line that is no op. If it names results, a nameless op defines them, so that their uses link."""
-        cursor = self._cursor
-        row, at_name = cursor.row(), cursor.after_results()
-        if at_name is None:
-            shown = self._memo.literals.source.shown(row + 1).strip()
-            self.problems.append(Problem(row + 1, f"{quote(shown)} is not an op"))
-        else:
-            tokens = cursor.tokens[cursor.at : cursor.at + at_name]
-            form = self._memo.form([*("%" if token[0] == "%" else token for token in tokens), "unknown.op"], "")
-            form = dataclasses.replace(form, name="?", problem="it has no name")
-            statements.append((form, [token for token in tokens if token[0] == "%"], row + 1, row + 1, None, None))
-        cursor.skip_line()
-
-
-def _dialect_of(name: str, outer: str) -> str:
-    """The dialect of a name without a dot, in a region whose dialect is `outer`. "" for any other name."""
-    if name[0] == '"' or "." in name:
-        return ""
-    if name == "unrealized_conversion_cast":
-        return "builtin"
-    return "func" if name in _FUNC_NAMES and outer == "builtin" else outer
-
-
-@functools.lru_cache(maxsize=256)
-def _inner_dialect(name: str, outer: str) -> str:
-    """The dialect of names without a dot, in the regions of the op of this name."""
-    name = name.strip('"')
-    if name in ("func", "builtin.func"):
-        return "std"
-    dialect = name.partition(".")[0] if "." in name else "builtin" if name == "module" else outer
-    return dialect if dialect in ("builtin", "func") or dialect in boundaries.OWN_NAMES else outer
+    def _read_familiar_holder(
+        self, row: int, opening: Opening, statements: list[Statement], dialect: str, depth: int
+    ) -> int | None:
+        """Reads an op whose first line is familiar and opens its region. Gives the row after it, if it ends its line."""
+        cursor, names, blocks = self._cursor, self._memo.lines.names_at(row), [RawBlock(None, row + 1, [], [])]
+        end = self._read_familiar_lines(row + 1, blocks, inner_dialect(opening.name, dialect), depth + 1)
+        if end is not None:
+            if (form := self._memo.holder(row, end)) and self._begins_anew(end + 1):
+                statements.append((form, names, row + 1, end + 1, [blocks], None))
+                return end + 1
+            cursor.seek(end)
+        tokens, opened, places = list(opening.tokens), list(opening.opened), [row + 1] * len(names)
+        draft = Draft(opening.name, dialect, depth, row, row, tokens, names, places, opened, [])
+        self._read_region(draft, blocks)
+        statements.append(self._finish(draft))
+        return cursor.next_row() if cursor.between_lines() else None

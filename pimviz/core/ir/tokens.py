@@ -30,14 +30,15 @@ def _angles(depth: int) -> str:
 
 _TOKEN = re.compile(
     rf"""\s*+(
-    [,()\[\]}}] | \#-\}} | {VALUE} | (?:[A-Za-z_][\w$.]*+|[#!][\w$.-]+(?<!-(?=>)))(?:(?!<=){_angles(4)})?
+    [,()\[\]}}] | \d++(?![\w.]) | [%:=](?=\ ) | \#-\}} | {VALUE}
+    | (?:[A-Za-z_][\w$.]*+|[#!][\w$.-]+(?<!-(?=>)))(?:(?!<=){_angles(4)})?
     | \d+\.\d*(?:[eE][-+]?\d+)? | \0?\d\w*+ | @?{STRING} | [@^][\w$.-]+(?<!-(?=>))
     | //.* | ".* | -> | => | == | <= | {_AT_LEAST} | :: | \.\.\.? | \{{-\# | \S
     )""",
     re.VERBOSE,
 )
 _CLOSER = {"(": ")", "[": "]", "{": "}", "<": ">"}
-_BRACKETS = frozenset("()[]{}<>")
+_NOT_LEAVES = frozenset("()[]{}<>%")
 _NO_SPACE_AFTER = frozenset(["(", "[", "{", "<", "::", ""])
 _NO_SPACE_BEFORE = frozenset([")", "]", "}", ">", ",", "::"])
 
@@ -71,10 +72,12 @@ def tree(tokens: Iterable[str], first_value: int = 0, depth: int = 0) -> list[An
     outer: list[Any] = []
     value = first_value
     for token in tokens:
-        if token == "%":
+        if token not in _NOT_LEAVES:
+            items.append(token)
+        elif token == "%":
             items.append(value)
             value += 1
-        elif token not in _BRACKETS or (token == ">" and not (outer and items.bracket == "<")):
+        elif token == ">" and not (outer and items.bracket == "<"):
             items.append(token)
         elif token in _CLOSER:
             if depth + len(outer) >= MAX_DEPTH:
@@ -82,6 +85,9 @@ def tree(tokens: Iterable[str], first_value: int = 0, depth: int = 0) -> list[An
             outer.append(items)
             items = Group()
             items.bracket = token
+        elif token != ">" and outer and _CLOSER[items.bracket] == token:
+            group, items = items, outer.pop()
+            items.append(group)
         else:
             while token != ">" and outer and items.bracket == "<":  # That one was a comparison.
                 items = _dissolve(items, outer)

@@ -110,9 +110,12 @@ class ShapedType(Type):
 
     def _describe(self, kind: str, shape: Extents | None, element: Type, *extras: object) -> None:
         self.shape, self.element = shape, element
-        sizes = "*x" if shape is None else "".join([f"{_extent(size)}x" for size in shape])
-        rest = "".join([f", {extra}" for extra in extras if extra is not None])
-        self.text = f"{kind}<{sizes}{element.text}{rest}>"
+        text = "*x" if shape is None else ("%sx" * len(shape) % tuple(shape)).replace("None", "?")
+        text += element.text
+        for extra in extras:
+            if extra is not None:
+                text += f", {extra}"
+        self.text = f"{kind}<{text}>"
 
     @property
     def size(self) -> int | None:
@@ -159,7 +162,7 @@ class Strided(NamedTuple):
 
     def __repr__(self) -> str:
         offset = "" if self.offset == 0 else f", offset: {_extent(self.offset)}"
-        return f"strided<[{', '.join(map(_extent, self.strides))}]{offset}>"
+        return f"strided<[{', '.join(map(str, self.strides)).replace('None', '?')}]{offset}>"
 
 
 class MemRefType(ShapedType):

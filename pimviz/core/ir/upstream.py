@@ -26,8 +26,9 @@ _VISIBILITIES = ("public", "private", "nested")
 
 
 def _slice_lists(op: Header) -> list[list[int]]:
-    lists = [take_mixed(op, name) for name in ("static_offsets", "static_sizes", "static_strides")]
-    if len({len(op.form.attributes[name]) for name in ("static_offsets", "static_sizes", "static_strides")}) > 1:
+    lists = [take_mixed(op, "static_offsets"), take_mixed(op, "static_sizes"), take_mixed(op, "static_strides")]
+    found = op.form.attributes
+    if not len(found["static_offsets"]) == len(found["static_sizes"]) == len(found["static_strides"]):
         raise DamageError("offsets, sizes and strides are not equally many")
     return lists
 

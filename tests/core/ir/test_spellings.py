@@ -19,7 +19,7 @@ IDENTITY = "permutation_map = affine_map<(d0) -> (d0)>"
     [
         (
             f"%0 = memref.alloca() alignment = 8 : {MEMREF}",
-            f'%0 = "memref.alloca"() <{{alignment = 8 : i64, operandSegmentSizes = array<i32: 0, 0>}}> : () -> {MEMREF}',
+            f'%0 = "memref.alloca"() <{{alignment = 8, operandSegmentSizes = array<i32: 0, 0>}}> : () -> {MEMREF}',
         ),
         (
             f"%0 = memref.load %m[%i] alignment(8) nontemporal(true) : {MEMREF}",
