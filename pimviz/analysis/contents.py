@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from pimviz.analysis.generators import is_generator
 from pimviz.core import ir, isa
+from pimviz.core.ir.folders import tree_files
 from pimviz.core.isa import detect
 from pimviz.core.model import Files, find_files
 from pimviz.core.model.files import onnx_files
@@ -84,8 +85,13 @@ class Contents:
         """Each input file that exists, with what would show a change to it."""
         parts = [*self.dumps, self.program, self.chip, self.trace, self.graph, self.generator, self.sweep, self.onnx]
         parts += [self.compile.notes, self.compile.mapping] if self.compile else []
-        paths = [file for part in parts if part for file in (sorted(part.iterdir()) if part.is_dir() else [part])]
+        paths = [file for part in parts if part for file in files_of(part)]
         return {path: stamp for path in paths if (stamp := stamp_of(path))}
+
+
+def files_of(part: Path) -> list[Path]:
+    """The file itself, or those of a program's folder or of a tree of passes."""
+    return (tree_files(part) or sorted(part.iterdir())) if part.is_dir() else [part]
 
 
 def stamp_of(path: Path) -> Stamp | None:

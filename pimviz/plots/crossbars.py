@@ -21,7 +21,7 @@ DIMMED = 0.18
 """The opacity of the other layers while one is chosen."""
 
 _SIDE = 0.88
-_MOST_COPY_LABELS = 12
+_MOST_LABELS = 12
 
 
 def _area(x: Any, y: Any, width: Any, height: Any, colour: str, name: str | None = None) -> Spec:
@@ -249,13 +249,15 @@ def layer_tiles(crossbars: pd.DataFrame, layer: str | None = None) -> Spec:
         "customdata": [core for core, _ in _clicks(own)],
         "meta": theme.selects("core"),
     }
-    labelled = np.arange(0, copies, -(-copies // _MOST_COPY_LABELS))
+    firsts = np.unique(top)
+    bands = {"tickvals": firsts[:: -(-len(firsts) // _MOST_LABELS)]}
+    labelled = np.arange(0, copies, -(-copies // _MOST_LABELS))
     ticks = {"tickvals": (labelled * 1.12 + 0.5) * width, "ticktext": list(map(str, labelled)), "tickangle": 0}
     return theme.figure(
         matrix_headline(crossbars, weight),
         [tiles],
         height=int(np.clip(16 * own["first_row"].nunique(), 110, 440)) + 56,
         xaxis={"range": [0, (max(copies, 3) * 1.12 - 0.12) * width], **ticks, "title": {"text": "copy"}},
-        yaxis={"range": [(top + rows).max(), 0], "title": {"text": "row of the matrix"}, "ticks": "outside"},
+        yaxis={"range": [(top + rows).max(), 0], "title": {"text": "row of the matrix"}, "ticks": "outside", **bands},
         uniformtext={"mode": "hide", "minsize": 9},
     )

@@ -41,6 +41,7 @@ WORK_COLOURS = {
     "message": "transfer",
     "other": "front-end",
 }
+_LEGEND = dict(zip(WORK, ("crossbar", "vector", "local copy", "load, store", "message", "other"), strict=True))
 _ROW_PX, _AXIS_PX = 20, 44
 _LONGEST_NAME = 22
 _BINS = 400
@@ -106,10 +107,10 @@ def layer_ranking(layers: pd.DataFrame, measure: str = "critical_ns", layer: str
     lengths = np.nan_to_num(values) * about.scale
     right = lengths.max(initial=0) * 1.42 or 1.0
     traces, left = [], np.zeros(len(rows))
-    for kind, text in WORK.items() if measure == "critical_ns" else ():
+    for kind in WORK if measure == "critical_ns" else ():
         if (part := ranked[f"critical_{kind}_ns"].fillna(0).to_numpy() * about.scale).any():
             bars = theme.boxes(left, left + part, rows - 0.34, rows + 0.34, COLOURS[WORK_COLOURS[kind]])
-            traces.append(bars | {"name": text, "showlegend": True})
+            traces.append(bars | {"name": _LEGEND[kind], "showlegend": True})
             left = left + part
     if measure != "critical_ns":
         marker = {"color": [theme.layer_colour(position) for position in order], "line": {"width": 0}}
@@ -138,10 +139,10 @@ def layer_ranking(layers: pd.DataFrame, measure: str = "critical_ns", layer: str
     figure = theme.figure(
         layers_headline(layers, measure),
         traces,
-        height=len(rows) * _ROW_PX + _AXIS_PX + 58 * (measure == "critical_ns"),
+        height=len(rows) * _ROW_PX + _AXIS_PX + 44 * (measure == "critical_ns"),
         xaxis={"range": [0, right], "title": {"text": about.title}, "showgrid": True, "tickangle": 0, **units},
         yaxis=_rows(names),
-        legend={"traceorder": "normal", "xref": "container", "x": 0},
+        legend={"traceorder": "normal", "font": {"size": 10}},
         showlegend=measure == "critical_ns",
     )
     return _with_mark(figure, layer)
@@ -168,11 +169,25 @@ def layer_graph(layers: pd.DataFrame, measure: str = "critical_ns", layer: str |
     shares = values / (values.max(initial=0) or 1)
     scale = {"color": shares, "colorscale": theme.SCALE, "cmin": 0, "cmax": 1, "showscale": True}
     ticks = {"tickvals": [0, 1], "ticktext": ["0", about.text(values.max(initial=0))], "tickangle": 0}
-    key = {"orientation": "h", "thickness": 8, "len": 0.7, "x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom"}
-    bar = {**key, **ticks, "outlinewidth": 0, "title": {"text": about.title, "side": "top", "font": {"size": 11}}}
+    key = {
+        "orientation": "h",
+        "thickness": 8,
+        "len": 0.7,
+        "x": 0,
+        "xanchor": "left",
+        "y": 0,
+        "yanchor": "top",
+        "ypad": 6,
+    }
+    bar = {
+        **key,
+        **ticks,
+        "outlinewidth": 0,
+        "title": {"text": about.title, "side": "bottom", "font": {"size": 11, "color": COLOURS["muted"]}},
+    }
     marker = scale | {"line": {"width": 0}, "colorbar": bar, "cornerradius": 3}
     ops = ["" if pd.isna(op) else f"  <i>{theme.text(op)}</i>" for op in layers["op"]]
-    nodes = theme.boxes(0, 1, rows - 0.37, rows + 0.37, marker, list(map(_hover, layers.itertuples()))) | {
+    nodes = theme.boxes(0, 1, rows - 0.36, rows + 0.36, marker, list(map(_hover, layers.itertuples()))) | {
         "text": [short(name) + op for name, op in zip(names, ops, strict=True)],
         "textposition": "inside",
         "insidetextanchor": "middle",
@@ -183,7 +198,7 @@ def layer_graph(layers: pd.DataFrame, measure: str = "critical_ns", layer: str |
     figure = theme.figure(
         layers_headline(layers, measure),
         [lines | {"line": {"color": COLOURS["muted"], "width": 1.2}}, nodes | _clickable(names)],
-        height=len(rows) * (_ROW_PX + 1) + 84,
+        height=len(rows) * _ROW_PX + _AXIS_PX + 44,
         xaxis={"range": [-0.02, 1.33], "visible": False},
         yaxis={"range": [len(rows) - 0.5, -0.5], "visible": False},
         showlegend=False,

@@ -89,7 +89,7 @@ class Inputs:
 
 
 def _is_of(file: Path, part: Path | tuple[Path, ...] | None) -> bool:
-    return file in part if isinstance(part, tuple) else part in (file, file.parent)
+    return not {file, *file.parents}.isdisjoint(part if isinstance(part, tuple) else [part])
 
 
 def contents_at(path: Path, chip: Chip | None, model: StrPath | None) -> Contents:

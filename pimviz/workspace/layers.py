@@ -11,7 +11,7 @@ import pandas as pd
 
 from pimviz.analysis.layers import crossbars as tables
 from pimviz.analysis.layers.costs import layer_table
-from pimviz.core.ir import Dump, core_ids
+from pimviz.core.ir import Dump, core_ids, without_collection
 from pimviz.core.ir.stages import stages_of
 from pimviz.core.isa import Chip, Program, as_chip, has_layers
 from pimviz.core.isa.chip import is_as_filed, one_round
@@ -41,6 +41,7 @@ class _Run(NamedTuple):
     lack: str | None = None
 
 
+@without_collection()  # Loading numba and onnx makes very many objects, and frees none.
 def layers(source: Source, chip: Chip | StrPath | None = None, model: Model | StrPath | None = None) -> pd.DataFrame:
     """A row for each layer, in the model's order: its instructions and crossbars, and its time and energy.
 
@@ -59,7 +60,7 @@ def layers(source: Source, chip: Chip | StrPath | None = None, model: Model | St
     if run.trace is not None and "layer" not in run.trace.events and len(run.trace.events):
         raise PimvizError(f"the layer of each instruction is not known: {_NAMES_NONE}", workspace.path)
     if run.lack:
-        warnings.warn(f"times and energies are not known: {run.lack}", PimvizWarning, stacklevel=2)
+        warnings.warn(f"times and energies are not known: {run.lack}", PimvizWarning, stacklevel=3)
     return _sourced(layer_table(layers_of_model(network), run.trace, _crossbars(run, workspace)), workspace, run)
 
 

@@ -75,7 +75,9 @@ def _of_crossbars(crossbars: pd.DataFrame, names: pd.Index) -> dict[str, Any]:
 def _of_run(trace: Trace, row_of: np.ndarray, codes: np.ndarray, count: int) -> dict[str, Any]:
     """`row_of` gives the table's row for each code of a layer, and in its last place for -1."""
     events, rows = require_events(trace), row_of[codes]
-    groups = pd.Categorical.from_codes(rows, pd.RangeIndex(count), validate=False)
+    start, end = np.full((2, count), np.nan)
+    np.fmin.at(start, rows, events["start_ns"].to_numpy())
+    np.fmax.at(end, rows, events["end_ns"].to_numpy())
     path = critical_path(trace)
     on_path, ns = (
         np.append(rows[path["event"][path["event"] != NONE]], [count - 1] * (path["event"] == NONE).sum()),
@@ -88,8 +90,8 @@ def _of_run(trace: Trace, row_of: np.ndarray, codes: np.ndarray, count: int) -> 
     energy = np.bincount(rows, events["energy_pj"].to_numpy(), count)
     return {
         **_counts(trace, row_of, rows, count),
-        "start_ns": events["start_ns"].groupby(groups, observed=False).min().to_numpy(),
-        "end_ns": events["end_ns"].groupby(groups, observed=False).max().to_numpy(),
+        "start_ns": start,
+        "end_ns": end,
         "critical_ns": parts.sum(axis=1).astype(float),
         "energy_pj": energy,
         **dict(zip(_PARTS, parts.T.astype(float), strict=True)),

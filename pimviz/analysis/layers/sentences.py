@@ -88,7 +88,7 @@ def waste_text(crossbars: pd.DataFrame) -> str:
         said.append(f"{plural(wasted.idle, 'crossbar is', 'crossbars are')} idle")
     if wasted.padding > 0:
         zeros = f", and {percent(wasted.zeros)} a grouped Conv's zeros" if wasted.zeros > 0 else ""
-        said.append(f"of the cells in use, {percent(wasted.padding)} are padding{zeros}")
+        said.append(f"in those in use, {percent(wasted.padding)} of the cells are padding{zeros}")
     if wasted.copies:
         said.append(f"{plural(wasted.copies, 'copy is', 'copies are')} hardly read")
     text = "; ".join(said)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pimviz.core.isa import Program, detect, has_layers, layers_of
 from pimviz.core.model.compiled import Compiled, attached_to
 from pimviz.core.model.files import Files, find_files
-from pimviz.core.model.nodes import INPUT, Node
+from pimviz.core.model.nodes import INPUT, ONNX_OPS, Node
 from pimviz.core.trace import Trace, event_layers
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath
@@ -52,7 +52,12 @@ def model_of_compile(compiled: Compiled) -> Model | None:
     compiled.check()
     if (nodes := compiled.nodes) is None:
         return None
-    return Model(layers_of_nodes(nodes), compiled.files.onnx if compiled.has_onnx else None, compiled)
+    if not compiled.has_onnx:
+        return Model(layers_of_nodes(nodes), None, compiled)
+    # The notes call a Mul an Add.
+    ops = {node.output[0]: node.op_type for node in compiled.onnx.graph.node if node.op_type in ONNX_OPS["OP_ELTWISE"]}
+    layers = tuple(layer._replace(op=ops.get(layer.name, layer.op)) for layer in layers_of_nodes(nodes))
+    return Model(layers, compiled.files.onnx, compiled)
 
 
 def model_of_run(source: Program | Trace | None) -> Model | None:

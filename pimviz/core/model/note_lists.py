@@ -135,5 +135,8 @@ def _fault(note: dict[str, Any], field: str) -> str:
     spellings = KEYS[field].split()
     if (key := next((key for key in spellings if key in note), None)) is None:
         return f"the note has no {' or '.join(f'`{key}`' for key in spellings)}"
+    if note.get("operation") in ("VTANH", "VSIGMOID") and key.endswith("_address"):
+        cause = "PIMCOMP-NN gives a fused Tanh or Sigmoid no addresses in the batch pipeline; compile with -p=element"
+        return f"`{key}` is {quote(note[key])}: {cause}"
     kinds = {"operation": "one that the compiler writes", "stage": "text", "imm": "a number"}
     return f"`{key}` is {quote(note[key])}, which is not {kinds.get(field, 'a whole number of 32 bits')}"

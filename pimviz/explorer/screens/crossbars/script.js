@@ -1,0 +1,29 @@
+// Crossbars: the map is zoomed, and its other layers are dimmed, without asking Python.
+
+/** @import { App } from "../../shell/app.js" */
+/** @import { Figure, Script, Span } from "../../shell/types.js" */
+
+/**
+ * The map with these spans in sight, and with only this layer at full strength.
+ * @param {Figure} figure @param {{x: Span, y: Span, layer: string | null}} chosen @param {number} dimmed @returns {Figure}
+ */
+export function adjusted({ data, layout }, { x, y, layer }, dimmed) {
+  const opacity = (/** @type {string | null} */ own) => (layer === null || own === layer ? 1 : dimmed);
+  return {
+    data: data.map((trace) => (trace.meta && "layer" in trace.meta ? { ...trace, opacity: opacity(trace.meta.layer) } : trace)),
+    layout: { ...layout, xaxis: { ...layout.xaxis, range: [...x] }, yaxis: { ...layout.yaxis, range: [y[1], y[0]] } },
+  };
+}
+
+/** @param {App} app @returns {Script} */
+export function mount(app) {
+  return {
+    fill(draft) {
+      const { map, size, dimmed } = draft.data;
+      const { chip_x: x = null, chip_y: y = null } = app.selection;
+      const layer = draft.shown.has("layer") ? (app.selection.layer ?? null) : null;
+      draft.figures[map] = adjusted(draft.figures[map], { x: x ?? [0, size[0]], y: y ?? [0, size[1]], layer }, dimmed);
+      Object.assign(draft.arguments, { x, y, layer });
+    },
+  };
+}
