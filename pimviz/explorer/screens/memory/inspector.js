@@ -1,57 +1,73 @@
-// What Memory says: its headline, and the inspector's sections.
+// What the inspector says of any one step, and of any one buffer.
 
+import { bisect } from "../../shell/arrays.js";
 import { h } from "../../shell/dom.js";
 import { bytes, count, hex, percent, plural } from "../../shell/format.js";
-import { code, facts, link, lineLink, muted, section, swatch, table } from "../../shell/parts.js";
-import { accessesBetween, accessesOf, buffer, liveAt, longestIdle } from "./buffers.js";
+import { code, facts, lineLink, link, muted, section, swatch, table } from "../../shell/parts.js";
+import { longestIdle, nameOf, usesOf } from "./fill.js";
+import { where } from "./spans.js";
 
-const SUSPECTS = 20;
+/** @import { App } from "../../shell/app.js" */
+/** @import { Memory } from "./fill.js" */
 
-export function memoryName({ core, space }, peaks) {
-  if (core < 0) return peaks.length > 1 ? `space ${space}` : "memory";
-  return peaks.filter((other) => other.core === core).length > 1 ? `core ${core}, ${space}` : `core ${core}`;
+/** The op of a step, with its operand in the chosen buffer, or else its first in this memory. @param {Memory} memory @param {number} step @param {number | null} chosen */
+export function opAt({ uses, lines, ops, opNames, categories }, step, chosen) {
+  const [first, end] = [bisect(uses.step, step), bisect(uses.step, step + 1)];
+  const operand = first + Math.max(0, uses.buffer.subarray(first, end).indexOf(chosen));
+  return { line: lines[step], op: opNames[ops[step]], value: operand < end ? categories.name[uses.value[operand]] : null };
 }
 
-/** The headline, then its detail. */
-export function answer(memory, peak, peaks, capacity) {
-  const name = memoryName(peak, peaks);
-  const subject = name[0].toUpperCase() + name.slice(1);
-  const limit = capacity === null ? "" : peak.live_bytes > capacity ? `, ${bytes(peak.live_bytes - capacity)} over its ${bytes(capacity)}` : ` of ${bytes(capacity)}`;
-  const live = liveAt(memory, peak.step);
-  const idler = live.slice(0, SUSPECTS).find((id) => longestIdle(accessesOf(memory, id), peak.step));
-  const { name: held, bytes: size } = live.length ? buffer(memory, idler ?? live[0]) : {};
-  const remark = idler === undefined ? ` is the largest, at ${bytes(size)}.` : ` holds ${bytes(size)} across the peak without being touched.`;
-  return [`${subject} peaks at ${bytes(peak.live_bytes)}${limit}, at step ${count(peak.step)}`, `${plural(live.length, "buffer is", "buffers are")} live there. `, held && [code(held), remark]];
-}
-
-export function liveSection(app, memory, peak, step, chosen, choose) {
+/** @param {App} app @param {Memory} memory @param {number} step @param {number | null} chosen @param {(id: number) => void} choose */
+export function liveSection(app, memory, step, chosen, choose) {
+  const { first_step: first, last_step: last, bytes: size, line } = memory.buffers;
   const total = memory.live[step];
-  const line = (id) => {
-    const { name, bytes: size, line: at, colour } = buffer(memory, id);
-    return { cells: [[swatch(colour), code(name)], bytes(size), percent(size / total), lineLink(app, at)], selected: id === chosen, onclick: () => choose(id) };
-  };
-  const [op] = accessesBetween(memory, step, step);
-  const note = step === peak.step ? muted(" (the peak)") : [" ", link(muted("to the peak"), () => app.select({ step: peak.step }))];
+  const live = where(size.length, (id) => first[id] <= step && step <= last[id]).sort((a, b) => size[b] - size[a]);
+  const row = (/** @type {number} */ id) => ({
+    cells: [
+      [swatch(memory.colours[memory.kinds[id]]), code(nameOf(memory, id))],
+      bytes(size[id]),
+      percent(size[id] / total),
+      lineLink(app, line[id]),
+    ],
+    selected: id === chosen,
+    onclick: () => choose(id),
+  });
+  const here = opAt(memory, step, chosen);
+  const toPeak = link(muted("to the peak"), () => app.select({ step: memory.peak.step }));
+  const sums = facts([
+    ["total", h("b", null, memory.peak.unsized > 0 && "at least ", bytes(total))],
+    here.op && ["this step", lineLink(app, here.line, [code(here.op), ` at ${here.line}`])],
+  ]);
   return section(
-    [`Live at step ${count(step)}`, note],
-    table(["buffer", "size>", "share>", "line>"], liveAt(memory, step).map(line), { limit: 8 }),
-    h("div", { class: "pv-sum" }, facts([["total", h("b", null, bytes(total))], op && ["this step", lineLink(app, op.line, [code(op.op), ` at ${op.line}`])]])),
+    [`Live at step ${count(step)} `, step === memory.peak.step ? muted("(the peak)") : toPeak],
+    table(["buffer", "size>", "share>", "line>"], live.map(row), { limit: 8 }),
+    h("div", { class: "pv-sum" }, sums),
   );
 }
 
-export function bufferSection(app, memory, peak, id, accesses) {
-  const { name, type, bytes: size, address, first_step: first, last_step: last } = buffer(memory, id);
-  const idle = longestIdle(accesses);
-  const writes = accesses.filter((access) => access.writes);
+/** @param {App} app @param {Memory} memory @param {number} id */
+export function bufferSection(app, memory, id) {
+  const { uses, buffers, categories, peak } = memory;
+  const [size, address, first, last] = ["bytes", "address", "first_step", "last_step"].map((name) => buffers[name][id]);
+  const own = usesOf(memory, id);
+  const idle = longestIdle(own.map((at) => uses.step[at]));
+  const writes = own.filter((at) => uses.writes[at]);
+  const writer = writes.length > 0 && opAt(memory, uses.step[writes[0]], id);
+  const type = categories.type[buffers.type[id]].replace(/^memref<|>$/g, "");
+  const layer = categories.layer[buffers.layer[id]];
   return section(
-    ["Buffer ", code(name)],
+    ["Buffer ", code(nameOf(memory, id))],
     facts([
-      ["type", `${type.replace(/^memref<|>$/g, "").replace(/(\d|\?)x(?=[\d?])/g, "$1×").replace(/(\d|\?)x/, "$1 ")} · ${bytes(size)}`],
-      ["address", `${hex(address)}–${hex(address + size - 1)} (placed)`],
+      ["type", `${type.replace(/(\d|\?)x(?=[\d?])/g, "$1×").replace(/(\d|\?)x/, "$1 ")} · ${bytes(size)}`],
+      ["address", `${hex(address)}–${hex(address + size - 1)} (${memory.origins[memory.byCompiler[id]]})`],
+      layer && ["layer", link(layer, () => app.select({ layer }))],
       ["live", first === last ? `step ${count(first)}` : `steps ${count(first)}–${count(last)}`],
-      idle && ["longest idle", `${plural(idle[1] - idle[0] + 1, "step")}${idle[0] <= peak.step && peak.step <= idle[1] ? ", over the peak" : ""}`],
-      ["written by", writes.length ? lineLink(app, writes[0].line, code(writes[0].op)) : "nothing"],
-      ["accesses", `${plural(writes.length, "write")}, ${plural(accesses.length - writes.length, "read")}`],
+      idle && [
+        "longest idle",
+        `${plural(idle[1] - idle[0] - 1, "step")}${idle[0] < peak.step && peak.step < idle[1] ? ", over the peak" : ""}`,
+      ],
+      ["written by", writer ? lineLink(app, writer.line, code(writer.op)) : "nothing"],
+      ["accesses", `${plural(writes.length, "write")}, ${plural(own.length - writes.length, "read")}`],
     ]),
   );
 }

@@ -1,60 +1,80 @@
-// A case is a view as one op uses it, or a view that no op touches. This finds the one that the selection means.
+// The case and the iteration that a selection means, as `analysis/strided/cases.py` and `view.py` find them.
 
 import { cell, row, rowCount } from "../../shell/table-data.js";
-import { inIteration } from "./geometry.js";
+import { where } from "../memory/spans.js";
 
-/** The rows of the index for which `test(column => cell)` holds. */
-export function where({ cases }, test) {
-  const found = [];
-  for (let id = 0; id < rowCount(cases); id++) if (test((name) => cell(cases[name], id))) found.push({ id, ...row(cases, id) });
-  return found;
+/** @import { Data, Selection } from "../../shell/types.js" */
+/** @typedef {Data} Case A row of the index with its `id`, and once loaded the entry that `data.py` packs. */
+
+const MANY_CORES = -2;
+
+/** One number of a case: the same in all iterations, or an array with an entry for each. @param {Data} number @param {number} iteration */
+export const inIteration = (number, iteration) => (number?.length ? number[iteration] : number);
+
+/** The rows of the index that pass the test. @param {Data} cases @param {(id: number) => boolean} test @returns {Case[]} */
+export const casesWhere = (cases, test) => where(rowCount(cases), test).map((id) => ({ id, ...row(cases, id) }));
+
+/** The first iteration on that core and at that step, or -1. @param {Case} found @param {number} [core] @param {number} [step] */
+function iterationAt({ steps, cores }, core, step) {
+  const fits = (/** @type {number} */ at, /** @type {number} */ n) =>
+    (step ?? at) === at && (core === undefined || inIteration(cores, n) === core);
+  return steps?.findIndex(fits) ?? -1;
 }
 
-/** The best fit to the selection. Among equals, the one most worth seeing; and with no line, the most on that core. */
-export function selectedCase({ cases }, { line, value, core, operand }) {
-  let [best, bestScore] = [0, -Infinity];
-  const name = cases.value.names.indexOf(value);
-  for (let id = 0; id < rowCount(cases); id++) {
-    const named = cases.value.codes[id] === name;
-    const here = cases.line[id] === line;
-    const defined = cases.value_line[id] === line;
-    const place = here && named ? 5 : defined && named ? 4 : here ? 3 : defined ? 2 : named ? 1 : 0;
-    const score = place * 1000 + (cases.core[id] === core) * 100 + (here && cases.position[id] === operand) * 50 + cases.interest[id];
-    if (score > bestScore) [best, bestScore] = [id, score];
-  }
-  return { id: best, matched: bestScore >= 1000, ...row(cases, best) };
+/** The best fit to the selection. @param {Data} cases @param {(id: number) => Promise<Case>} load @param {Selection} selection */
+export async function selectedCase(cases, load, { line, value, core, step, operand }) {
+  const scores = Array.from({ length: rowCount(cases) }, (_, id) => {
+    const [named, here, defined] = [cell(cases.value, id) === value, cases.line[id] === line, cases.value_line[id] === line];
+    const place = [here && named, defined && named, here, defined, named, true].indexOf(true);
+    const onCore = core !== undefined && [core, MANY_CORES].includes(cases.core[id]);
+    return (5 - place) * 10_000 + Number(onCore) * 100 + Number(here && cases.position[id] === operand) * 50 + cases.interest[id];
+  });
+  const best = scores.reduce((most, score) => Math.max(most, score));
+  const rivals = step === undefined ? [] : where(scores.length, (id) => scores[id] > best - 1000).sort((a, b) => scores[b] - scores[a]);
+  for (const id of rivals) if (iterationAt(await load(id), core, step) >= 0) return load(id);
+  return load(scores.indexOf(best));
 }
 
-export function selectionOf(found) {
-  return { line: found.line, value: found.value, operand: found.position < 0 ? null : found.position, core: found.core < 0 ? null : found.core, typed: null };
+/** The first key of the selection that does not go with the case. @param {Case} found @param {Selection} selection */
+export function refusedKey(found, selection) {
+  const { line, value, core, step } = selection;
+  const fits = {
+    line: [found.line, found.value_line].includes(line),
+    value: value === found.value,
+    core: found.op ? iterationAt(found, core) >= 0 : [core, -1, MANY_CORES].includes(found.core),
+    step: iterationAt(found, core, step) >= 0,
+  };
+  return Object.entries(fits).find(([key, isFit]) => key in selection && !isFit)?.[0];
 }
 
-export async function loadCase(app, index, id) {
-  const { entries, scopes } = await app.ask("strided.cases", { stage: app.stage, page: Math.floor(id / index.page) });
-  const entry = entries[id % index.page];
-  return { ...entry, counters: scopes[entry.scope] };
+/** @param {Case} found @param {Selection} selection */
+export function iterationOf(found, { core, step, iteration = 0 }) {
+  if (!found.steps) return Math.max(0, Math.min(iteration, found.count - 1));
+  const isOnCore = core === undefined || core === inIteration(found.cores, found.start);
+  return step === undefined && isOnCore ? found.start : Math.max(0, iterationAt(found, core, step));
 }
 
-/** The iteration that the selection means, and the selection that means an iteration. */
-export function iterationOf(entry, { step, iteration, core }) {
-  if (!entry.steps) return Math.min(iteration ?? 0, Math.max(0, entry.count - 1));
-  const found = entry.steps.findIndex((at, n) => at === step && (core === undefined || inIteration(entry.core, n) === core));
-  return Math.max(found, 0);
+/** The selection of a case; in one iteration, if that is given. @param {Case} found @param {number} [iteration] @returns {Selection} */
+export function selectionOf(found, iteration) {
+  const hasStep = iteration !== undefined && found.steps;
+  const core = hasStep ? inIteration(found.cores, iteration) : found.core;
+  const place = {
+    core: core < 0 ? null : core,
+    step: hasStep ? found.steps[iteration] : null,
+    iteration: hasStep ? null : (iteration ?? null),
+  };
+  return { line: found.line, value: found.value, operand: found.position < 0 ? null : found.position, typed: null, ...place };
 }
 
-export function selectIteration(entry, iteration) {
-  const core = inIteration(entry.core, iteration);
-  return entry.steps ? { step: entry.steps[iteration], core: core < 0 ? null : core } : { iteration };
-}
-
-/** The values that counter `level` takes while the counters outside it stay, each with the iteration to go to. */
+/** The values that a loop's counter takes while those outside it stay, each with the iteration to go to. @param {Case} found @param {number} level @param {number} iteration @returns {[number, number][]} */
 export function counterStops({ counters, count }, level, iteration) {
-  const same = (counter, other) => inIteration(counter.values, other) === inIteration(counter.values, iteration);
-  const stops = new Map();
+  const stays = (/** @type {Data[]} */ some, /** @type {number} */ other) =>
+    some.every(({ values }) => inIteration(values, other) === inIteration(values, iteration));
+  const [outer, inner, stops] = [counters.slice(0, level), counters.slice(level + 1), new Map()];
   for (let other = 0; other < count; other++) {
-    if (!counters.every((counter, at) => at >= level || same(counter, other))) continue;
+    if (!stays(outer, other)) continue;
     const value = inIteration(counters[level].values, other);
-    if (!stops.has(value) || counters.every((counter, at) => at <= level || same(counter, other))) stops.set(value, other);
+    if (!stops.has(value) || stays(inner, other)) stops.set(value, other);
   }
   return [...stops];
 }

@@ -1,185 +1,178 @@
 """Strided view: which bytes does this op touch?
 
-The page gets each view's numbers for every iteration, and works out the elements itself.
+Python words and styles the view's form. The script adds the chain of views, the sliders and the picked element.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from pimviz.core.dialects import Kind
-from pimviz.core.ir.types import MemRefType
-from pimviz.core.memory import HOST, NONE, Unrolled, unroll
-from pimviz.core.memory.numbers import Number, Unknown, constant, simplest
-from pimviz.core.memory.records import View
-from pimviz.core.memory.scopes import Scope
-from pimviz.core.memory.typed import typed_view
-from pimviz.core.memory.view_uses import ViewUse, view_uses
-from pimviz.explorer.core import Call, Screen, query
-from pimviz.explorer.session import Session, Stage
-from pimviz.explorer.wire import Differences
+import pimviz
+from pimviz import plots
+from pimviz.analysis.strided.cases import MANY_CORES, Cases, Wanted, cases_of
+from pimviz.analysis.strided.subjects import Names, Subject, is_typed, names_of, typed_subject, used_subject
+from pimviz.analysis.strided.words import terms_of
+from pimviz.core.memory import HOST, NONE
+from pimviz.explorer.expression import call, literal
+from pimviz.explorer.parts import Content, box, code, error_box, go, link, muted, slot, spacer, text_box, toolbar
+from pimviz.explorer.scene import Scene
+from pimviz.explorer.screens.memory.scripting import argument, blank_in_report, refused_ranges
+from pimviz.explorer.screens.strided import data
+from pimviz.explorer.screens.strided.forms import ZOOMS, form_of, is_drawn
+from pimviz.explorer.view import Key, Screen, View
+from pimviz.plots.strided_blank import PARTS
 from pimviz.support.errors import PimvizError
 
-Column = Differences | list[int]
-
-_PAGE = 500
-_LONGEST_LIST = 32
-_RULES = ("non-contiguous-operand", "out-of-bounds", "offset-view", "overlapping-operands", "unresolved-address")
-_INDEX = ["line", "value", "value_line", "core", "op", "position", "role", "buffer", "runs", "interest"]
-
-
-def _uses(session: Session, stage: str) -> list[ViewUse]:
-    return session.once(("view uses", stage), lambda: view_uses(unroll(session.dump(stage))))
-
-
-@query("strided.index")
-def index(session: Session, stage: str) -> dict[str, Any]:
-    """A row for each case: enough to find the one that a selection means."""
-    dump = session.dump(stage)
-    core_ids = dump._core_ids()
-    rows = []
-    for use in _uses(session, stage):
-        view, operand = use.view, use.operand
-        owner = use.at.op if use.at else view.value.owner
-        core = next((core_ids[op] for op in [owner, *owner.ancestors()] if op in core_ids), HOST) if owner else HOST
-        role = (operand.position, "writes" if operand.writes else "reads") if operand else (NONE, "")
-        place = (use.line, use.name, (operand or view).value.line, core, use.at.op.name if use.at else "")
-        rows.append((*place, *role, view.root.first if view.root else NONE, view.layout().runs or 0, use.interest()))
-    if not rows:
-        raise PimvizError("no memref of this stage could be followed", dump.path)
-    cases = pd.DataFrame(rows, columns=_INDEX).astype(dict.fromkeys(["value", "op", "role"], "category"))
-    findings = session.findings(stage)
-    findings = findings.loc[findings["rule"].isin(_RULES), ["rule", "severity", "line", "operand", "message"]]
-    errors = findings[findings["severity"] == "error"].dropna(subset=["line", "operand"])
-    faults = pd.MultiIndex.from_frame(errors[["line", "operand"]].astype(int))
-    cases["faulty"] = pd.MultiIndex.from_frame(cases[["line", "position"]]).isin(faults)
-    cases["interest"] += 8 * cases["faulty"]
-    return {"file": dump.path.name if dump.path else stage, "page": _PAGE, "cases": cases, "findings": findings}
+TO_TYPE = "1x16x32xf32 [0, 4, 8] [1, 6, 12] [1, 1, 1]"
+REFUSALS = {
+    "line": "Line {0} has no memref",
+    "value": "{0} is not a memref that could be followed there",
+    "core": "That view is not used on the selected core",
+    "step": "That view is not used at step {0}",
+    "element": "The view has no element {0}",
+}
+_MOST_FORMS = {True: 1000, False: 20}
+"""In a report, by whether the stage is held in full."""
 
 
-@query("strided.cases")
-def cases(session: Session, stage: str, page: int) -> dict[str, Any]:
-    steps, starts = session.once(("steps by site", stage), lambda: _steps_by_site(unroll(session.dump(stage))))
-    scopes: dict[Scope, int] = {}
-    entries = []
-    for use in _uses(session, stage)[page * _PAGE : (page + 1) * _PAGE]:
-        entry = _entry(use) | {"scope": scopes.setdefault(use.scope, len(scopes))}
-        if use.site is not None:
-            numbers = steps[starts[use.site] : starts[use.site + 1]]
-            entry["steps"] = _column(numbers)
-        entries.append(entry)
-    counters = [[{"name": value.name, "values": _sent(at)} for value, at in scope.counters()] for scope in scopes]
-    return {"entries": entries, "scopes": counters}
+def view(scene: Scene) -> View:
+    dims = scene.get("dims", {})
+    wrong = [key for key in ("operand", "iteration", "element") if type(scene.get(key, 0)) is not int]
+    wrong += [] if isinstance(dims, dict) and all(type(each) is int for each in dims.values()) else ["dims"]
+    if refused := refused_ranges(scene, *ZOOMS) | {
+        key: f"The selection's {key} is not a whole number" for key in wrong
+    }:
+        return View(headline="", refused=refused)
+    text = scene.get("typed", None if scene.stage.kind == "dump" else TO_TYPE)
+    return _case_view(scene) if text is None else _typed_view(scene, text)
 
 
-def _steps_by_site(unrolled: Unrolled) -> tuple[np.ndarray, np.ndarray]:
-    """Every step's number, by site and then by iteration; and where each site's begin."""
-    steps = unrolled.steps
-    order = np.lexsort((steps.iteration, steps.site))
-    return steps.step[order], np.searchsorted(steps.site[order], np.arange(len(unrolled.sites) + 1))
-
-
-def _entry(use: ViewUse) -> dict[str, Any]:
-    scope, operand = use.scope, use.operand
-    view = use.view.lifted(scope)
-    chain = [link.lifted(scope) for link in use.view.chain()]
-    root = view.root
-    return {
-        "value": use.name,
-        "type": str((operand or view).value.type),
-        "count": scope.count,
-        "core": _sent(use.at.core) if use.at else HOST,
-        "op": use.at and use.at.op.name,
-        "onChip": use.on_chip,
-        "indexed": bool(use.at and use.at.row and use.at.row.kind is Kind.INDEXED),
-        "writes": bool(operand and operand.writes),
-        "skip": _sent(operand.skip) if operand else 0,
-        "bytes": _sent(operand.size) if operand else None,
-        "start": _sent(view.byte_offset if view.element.bytes else view.offset),
-        "shape": _all_sent(view.shape),
-        "strides": _all_sent(view.strides),
-        "element": str(view.element),
-        "elementBytes": view.element.bytes,
-        "chain": [_link(link) for at, link in enumerate(chain) if at == 0 or _differs(link, chain[at - 1], chain[-1])],
-        "buffer": {
-            "name": root.value.name if root else "its buffer",
-            "shape": root.type.shape if root and root.type.layout is None else None,
-            "bytes": constant(root.bytes) if root else None,
-            "elementBytes": root and root.type.element.bytes,
-            "space": root and root.space,
-        },
-    }
-
-
-def _differs(view: View, source: View, last: View) -> bool:
-    """Whether a link of a chain is worth showing. The result of an op with a destination is that destination."""
-    moved = view.window is not None or view.element != source.element or view.layout() != source.layout()
-    return view is last or moved
-
-
-def _link(view: View) -> dict[str, Any]:
-    link = {"name": view.value.name, "line": view.value.line, "shape": _all_sent(view.shape)}
-    if view.window is None:
-        return link
-    return link | {"offsets": _all_sent(view.window.offsets), "steps": _all_sent(view.window.steps)}
-
-
-def _column(numbers: np.ndarray) -> Column | None:
-    """A short list is cheaper to send than an array."""
-    return Differences(numbers) if len(numbers) > _LONGEST_LIST else numbers.tolist() or None
-
-
-def _sent(number: Number) -> int | Column | None:
-    number = None if number is None else simplest(number)
-    if isinstance(number, np.ndarray):
-        return _column(number)
-    return None if isinstance(number, Unknown) else number
-
-
-def _all_sent(numbers: Sequence[Number] | None) -> list[int | Column | None] | None:
-    return None if numbers is None else [_sent(number) for number in numbers]
-
-
-@query("strided.typed")
-def typed(session: Session, text: str) -> dict[str, Any]:
-    """A case from text. It is drawn as the operand of a vector op would be read."""
+def _typed_view(scene: Scene, text: str) -> View:
+    hint = "memref<6x12xf32, strided<[32, 1], offset: 136>>"
+    typing = toolbar(
+        muted("A memref type, or a shape with [offsets] [sizes] [steps]"),
+        text_box("A view that you type", "typed", text, hint, element=None),
+    )
+    top = [
+        scene.live and box("pv-typing", typing),
+        scene.has_memrefs and toolbar(link("Back to the dump's views", go(typed=None))),
+    ]
     try:
-        buffer_shape, offset, layout = typed_view(text)
+        subject = typed_subject(text)
     except PimvizError as error:
-        return {"problem": str(error)}
-    each = layout.element.bytes
-    buffer = {"name": "the buffer", "shape": buffer_shape, "bytes": None, "elementBytes": each}
-    view = {"start": offset * (each or 1), "shape": layout.shape, "strides": layout.strides, "skip": 0, "bytes": None}
-    element = {"element": str(layout.element), "elementBytes": each}
-    use = {"value": "The view", "op": "The chip", "onChip": True, "typed": True}
-    return {"entry": {**use, "buffer": buffer, **view, **element}}
+        return View(
+            headline="That is not a view that can be drawn",
+            detail=["Try ", code(TO_TYPE)],
+            body=[top, error_box(str(error))],
+        )
+    source = (
+        text
+        if is_typed(text)
+        else f"memref<{'x'.join([*map(str, subject.layout.shape or ()), str(subject.layout.element)])}>"
+    )
+    return _view_of(
+        scene, subject, Names(), (source,), {}, top, "Worked out from what was typed", {"offset": subject.offset}
+    )
 
 
-def has_memrefs(session: Session, stage: Stage) -> bool:
-    if stage.name is None or stage.kind != "dump":
-        return False
-    values = session.dump(stage.name)._all_values()
-    return session.once(("memrefs", stage), lambda: any(isinstance(value.type, MemRefType) for value in values))
+def _case_view(scene: Scene) -> View:
+    dump = scene.value(scene.dump)
+    cases, index = cases_of(dump), call(data.index_of, scene.dump, scene.findings if scene.is_held_in_full else None)
+    wanted, table = Wanted(*map(scene.get, Wanted._fields)), scene.value(index).cases
+    case = cases.choose(wanted, table["interest"].to_numpy())
+    if key := refused_key(cases, case, wanted):
+        return View(headline="", refused={key: REFUSALS[key].format(scene.get(key))})
+    use, (cores, steps) = cases.uses[case], cases.places(case)
+    iteration = iteration_of(cases, case, wanted, scene.get("iteration", 0), int(table["start"].iloc[case]))
+    place = {"core": int(cores[iteration]), "step": int(steps[iteration])} if len(steps) else {"iteration": iteration}
+    which = {"line": use.line, "value": use.name, "operand": use.operand and use.operand.position}
+    which |= dict.fromkeys(["core", "step"]) | {"iteration": None if scene.live else 0} | place
+    typing = scene.live and link(muted("Type a view…"), go(typed=TO_TYPE))
+    given = {
+        "index": index,
+        "pages": [call(data.page, scene.dump, number) for number in range(-(-len(cases.uses) // data.PAGE))],
+        "pageSize": data.PAGE,
+        "chosen": (case, iteration) if scene.live else None,
+        "held": None if scene.live else call(data.held_forms, scene.dump, index, _MOST_FORMS[scene.is_held_in_full]),
+    }
+    top, note = (
+        toolbar(slot("chain"), typing, spacer(), slot("counters")),
+        f"Read from {dump.path.name if dump.path else 'the dump'}",
+    )
+    keywords = {name: argument(scene, name, value) for name, value in which.items()}
+    return _view_of(
+        scene, used_subject(use, iteration), names_of(use), (scene.dump,), keywords, top, note, given, use.line
+    )
 
 
-def _applies(session: Session, stage: Stage) -> bool:
-    return has_memrefs(session, stage) or (stage.kind == "none" and "typed" in session.selection)
+def refused_key(cases: Cases, case: int, wanted: Wanted) -> str | None:
+    """The first part of what is wanted that does not go with the case."""
+    has_steps, owner = cases.uses[case].at is not None, cases.table["core"].iloc[case]
+    on_core = (
+        cases.iteration_at(case, wanted.core, None) is not None
+        if has_steps
+        else owner in (wanted.core, HOST, MANY_CORES)
+    )
+    fits = dict(zip(("line", "value"), cases.is_meant(case, wanted.line, wanted.value), strict=True))
+    fits |= {"core": wanted.core is None or on_core}
+    fits |= {"step": wanted.step is None or cases.iteration_at(case, wanted.core, wanted.step) is not None}
+    return next((key for key, is_fit in fits.items() if not is_fit), None)
 
 
-def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
-    if "typed" in session.selection:
-        yield typed, {"text": session.selection["typed"]}
-    if stage.name is not None:
-        yield index, {"stage": stage.name}
-        try:
-            count = len(_uses(session, stage.name))
-        except PimvizError:  # The index's answer holds the error.
-            return
-        yield from ((cases, {"stage": stage.name, "page": page}) for page in range(-(-count // _PAGE)))
+def iteration_of(cases: Cases, case: int, wanted: Wanted, asked: int, start: int) -> int:
+    """That of the step; or else `start`, if that is on the core. A view with no op has the `asked` one."""
+    cores, _ = cases.places(case)
+    if not len(cores):
+        return max(0, min(asked, cases.uses[case].scope.count - 1))
+    if wanted.step is None and wanted.core in (None, cores[start]):
+        return start
+    return cases.iteration_at(case, wanted.core, wanted.step) or 0
 
 
-SCREEN = Screen("strided", "screens/strided/strided.js", _applies, _embedded)
+def _view_of(
+    scene: Scene,
+    subject: Subject,
+    names: Names,
+    source: tuple[Any, ...],
+    which: dict[str, Any],
+    top: Content,
+    note: str,
+    given: dict[str, Any],
+    line: int | None = None,
+) -> View:
+    element, zoom = scene.get("element"), {key: scene.get(key) for key in ZOOMS if key in scene.selection}
+    if element is not None and not 0 <= element < (subject.layout.size or 0):
+        return View(headline="", refused={"element": REFUSALS["element"].format(element)})
+    state = {"element": element, "dims": scene.get("dims"), "zoom": zoom or None}
+    keywords = which | {name: argument(scene, name, value) for name, value in state.items()}
+    figures = {part: call(plots.strided_view, *source, **keywords, part=part) for part in PARTS}
+    form = form_of(subject, terms_of(subject, names), figures if scene.live else None)
+    has_figure = is_drawn(subject) or (not scene.live and line is not None)
+    return View(
+        headline=form.headline,
+        detail=form.detail,
+        body=[top, form.body],
+        inspector=form.inspector,
+        note=note,
+        frame=call(pimviz.view_elements, *source, **which) if has_figure else None,
+        figure=blank_in_report(scene, figures["buffer"], form.blanks["buffer"] if form.blanks else literal(NONE))
+        if has_figure
+        else None,  # type: ignore[arg-type]
+        line=line,
+        script_makes_frame=True,
+        data={"form": form, "refusals": REFUSALS, "parts": PARTS, **given},
+    )
+
+
+SCREEN = Screen(
+    tab="strided",
+    title="Strided view",
+    position=40,
+    applies=lambda scene: scene.has_memrefs or (scene.stage.kind == "none" and "typed" in scene.session.selection),
+    view=view,
+    follows=(
+        *("typed", "line", "value", "core", "step"),
+        *(Key(name, of_stage=True) for name in ("operand", "iteration", "element", "dims", *ZOOMS)),
+    ),
+    scripted=("element", "dims", *ZOOMS),
+)

@@ -1,0 +1,58 @@
+"""Memories ranked by how full they get: a bar for each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pimviz.plots import theme
+from pimviz.plots.theme import COLOURS, Spec
+
+PAGE = 22
+_ROW_PIXELS = 22
+
+
+class Rank(NamedTuple):
+    """`share` is how much of its bar is filled. A click on it selects `picks`."""
+
+    label: str
+    amount: str
+    share: float
+    is_fault: bool
+    hover: str
+    picks: Sequence[Any]
+
+
+def page_of(place: int | None, count: int) -> range:
+    """The rows to draw: those on the page of the one that is marked, or else all."""
+    return range(count) if place is None else range(first := place - place % PAGE, min(count, first + PAGE))
+
+
+def ranking(headline: str, ranks: Sequence[Rank], marked: int | None, meta: Spec) -> Spec:
+    rows = list(range(len(ranks)))
+    labels = [
+        f"<b>{theme.text(rank.label)}</b>" if row == marked else theme.text(rank.label)
+        for row, rank in enumerate(ranks)
+    ]
+    colours = ["fault" if rank.is_fault else "text" if row == marked else "muted" for row, rank in enumerate(ranks)]
+    bar = {"type": "bar", "orientation": "h", "y": rows, "width": 0.4, "hoverinfo": "skip"}
+    traces = [
+        bar | {"x": [1] * len(rows), "marker": {"color": COLOURS["fill"]}},
+        bar | {"x": [min(rank.share, 1) for rank in ranks], "marker": {"color": [COLOURS[name] for name in colours]}},
+        bar
+        | {"x": [1] * len(rows), "width": 1, "yaxis": "y2", "marker": {"color": theme.tint("paper", 0)}, "meta": meta}
+        | {"customdata": [list(rank.picks) for rank in ranks], "hoverinfo": "text"}
+        | {"hovertext": [theme.text(rank.hover).replace("\n", "<br>") for rank in ranks]},
+    ]
+    side = {"range": [len(rows) - 0.5, -0.5], "tickvals": rows, "ticklabelstandoff": 4}
+    side |= {"tickfont": {"size": 12, "color": COLOURS["text"]}}
+    return theme.figure(
+        headline,
+        traces,
+        height=_ROW_PIXELS * max(len(rows), 3) + 4,
+        margin={"l": 0, "r": 0, "t": 2, "b": 2 + _ROW_PIXELS * max(3 - len(rows), 0)},
+        showlegend=False,
+        xaxis={"visible": False, "range": [0, 1]},
+        yaxis=side | {"ticktext": labels},
+        yaxis2=side | {"ticktext": [rank.amount for rank in ranks], "side": "right", "overlaying": "y"},
+    )
