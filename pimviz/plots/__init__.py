@@ -13,11 +13,21 @@ _HOMES = {
     "timelines": ["stall_breakdown", "timeline"],
     "network": ["traffic_grid", "traffic_matrix"],
     "values": ["divergence"],
-    "schedules": ["gantt", "task_graph"],
+    "schedules": ["dcp_steps", "gantt", "schedule_methods"],
+    "task_graphs": ["task_graph"],
     "comparison": ["op_changes"],
     "comparison_runs": ["compare_runs"],
     "patterns": ["intrinsic_match"],
     "generators": ["generator_lines"],
+    "papers": [
+        "crossbar_utilisation",
+        "energy_by_component",
+        "energy_by_layer",
+        "latency_and_energy",
+        "power_over_time",
+        "time_by_cause",
+    ],
+    "saving": ["save"],
     "sweeps": ["pareto", "sensitivity", "sweep_parameters"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}

@@ -45,7 +45,7 @@ export function drawFooter(frame, panel) {
   /** @param {Plot} plot @param {"svg" | "png"} format */
   const image = (plot, format) =>
     offer(format.toUpperCase(), async () =>
-      download(file(format), await plot.image(format, plot === mainPlot ? (draft?.headline ?? "") : "")),
+      download(file(format), await plot.image(format)),
     );
   /** @param {Plot} plot @param {string} width @param {string} format */
   const forPaper = (plot, width, format) =>

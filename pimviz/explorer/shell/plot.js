@@ -76,11 +76,10 @@ export class Plot {
     this.graph.on("plotly_relayout", (/** @type {Data} */ change) => this.relayout(change));
   }
 
-  /** The whole figure, in light colours and under its title. @param {"svg" | "png"} format @param {string} title */
-  async image(format, title) {
+  /** The whole figure, in light colours and under its title. @param {"svg" | "png"} format */
+  async image(format) {
     const plotly = await loadPlotly(this.app);
     const { data, layout } = recoloured(this.figure, {});
-    if (title) layout.title = { ...layout.title, text: `<b>${title.replaceAll("&", "&amp;").replaceAll("<", "&lt;")}</b>` };
     const width = Math.max(this.element.clientWidth, SAVED_WIDTH);
     const height = Math.max(this.element.clientHeight, layout.height ?? 0) + TITLE_HEIGHT;
     const options = { format, width, height, scale: format === "png" ? 2 : 1, imageDataOnly: true };
