@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import sys
 import time
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ from pimviz.support.progress import watching
 
 if TYPE_CHECKING:
     from pimviz.core.isa import Chip, Program
-    from pimviz.core.trace import Trace
+    from pimviz.core.sim.totals import Totals
 
 _MOST_EXPLAINED = 40
 
@@ -66,7 +67,6 @@ def simulate_command(
     ] = None,
 ) -> None:
     """Print a program's latency and energy, as pimsim-nn does. Exits with 1 if it hangs."""
-    from pimviz.core.sim import simulate
     from pimviz.core.sim.pimsim_report import printing
 
     def say(*lines: str) -> None:
@@ -82,20 +82,31 @@ def simulate_command(
     began = time.perf_counter()
     prints_progress = hardware["sim_config.sim_mode"] == 0 and not as_json
     with _printed_progress(gui in (_Switch.TRUE, _Switch.ONE)) if prints_progress else nullcontext():
-        trace = simulate(code, hardware, events=trace_file is not None)
+        run = _simulate(code, hardware, trace_file)
     seconds = time.perf_counter() - began
-    if trace_file is not None:
-        trace.save(trace_file)
 
-    say(*printing.milestones(trace))
+    say(*printing.milestones(run))
     if as_json:
-        print(json.dumps(_summary(trace, [*code.assumptions, *hardware.assumptions])))
-    if len(trace.stuck):
-        explained = [f"  {message}" for message in trace.stuck["message"][:_MOST_EXPLAINED]]
-        more = [f"  and {len(trace.stuck) - len(explained)} more; --json has all"] * (len(trace.stuck) > len(explained))
-        print(printing.stuck_error(trace, hardware), *explained, *more, sep="\n", file=sys.stderr)
+        print(json.dumps(_summary(run, [*code.assumptions, *hardware.assumptions])))
+    if run.latency_ns is not None:
+        say(*printing.report(run, hardware, program, chip or str(hardware.path or "(the default chip)"), seconds))
+    if run.halted:
+        explained = [f"  {row.message}" for row in run.halted[:_MOST_EXPLAINED]]
+        more = [f"  and {len(run.halted) - len(explained)} more; --json has all"] * (len(run.halted) > len(explained))
+        print(printing.stuck_error(run, hardware), *explained, *more, sep="\n", file=sys.stderr)
         raise typer.Exit(FOUND)
-    say(*printing.report(trace, hardware, program, chip or str(hardware.path or "(the default chip)"), seconds))
+
+
+def _simulate(program: Program, chip: Chip, trace_file: Path | None) -> Totals:
+    from pimviz.core.sim.simulation import simulate_both, simulate_totals
+
+    if trace_file is None:
+        return simulate_totals(program, chip)
+    from pimviz.core.model.programs import with_layers
+
+    trace, totals = simulate_both(with_layers(program), chip, events=True)
+    trace.save(trace_file)
+    return totals
 
 
 def _read(program: str, chip: str | None, mode: _InstructionMode) -> tuple[Program, Chip]:
@@ -113,25 +124,32 @@ def _read(program: str, chip: str | None, mode: _InstructionMode) -> tuple[Progr
 @contextmanager
 def _printed_progress(gui: bool) -> Iterator[None]:
     from pimviz.core.sim.pimsim_report.printing import progress_line
+    from pimviz.core.sim.simulation import SIMULATING
 
     printed = 0
 
-    def reach(_label: str, share: float) -> None:
+    def reach(label: str, share: float) -> None:
         nonlocal printed
-        while printed < round(100 * share):
+        while label == SIMULATING and printed < round(100 * share):
             printed += 1
             if line := progress_line(printed, gui):
                 print(line, flush=True)
 
     with watching(reach):
         yield
-    reach("", 1.0)
+    reach(SIMULATING, 1.0)
 
 
-def _summary(trace: Trace, assumptions: list[str]) -> dict[str, Any]:
-    from pimviz.core.trace import energy_of
-
-    totals = {name: getattr(trace, name) for name in ("mode", "latency_ns", "energy_pj", "power_mw", "outputs")}
-    tables = {"cores": trace.cores[["core", "finish_ns", "rounds"]], "stuck": trace.stuck, "energy": energy_of(trace)}
-    records = {name: json.loads(table.to_json(orient="records", double_precision=12)) for name, table in tables.items()}
-    return totals | records | {"assumptions": assumptions}
+def _summary(run: Totals, assumptions: list[str]) -> dict[str, Any]:
+    totals = {name: getattr(run, name) for name in ("mode", "latency_ns", "energy_pj", "power_mw", "outputs")}
+    cores = [
+        {"core": core, "finish_ns": None if math.isnan(finish) else finish, "rounds": rounds}
+        for core, finish, rounds, *_ in run.cores
+    ]
+    halted = [row._asdict() for row in run.halted]
+    tables = {
+        "stuck": halted if run.mode == "latency" else [],
+        "halted": halted,
+        "energy": [row._asdict() for row in run.energy],
+    }
+    return {**totals, "cores": cores, **tables, "assumptions": assumptions}

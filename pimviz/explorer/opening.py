@@ -19,8 +19,10 @@ from pimviz.core.execution import Divergence, OutputTrace
 from pimviz.core.ir import Dump
 from pimviz.core.ir.stages import stages_of
 from pimviz.core.isa import Chip, Program, read_chip
-from pimviz.core.sim import PeerReport
+from pimviz.core.sim.pimsim_report.reading import PeerReport
 from pimviz.core.trace import Trace
+from pimviz.explorer.screens.patterns.questions import opening_of
+from pimviz.explorer.screens.schedule.choices import settings_of
 from pimviz.explorer.session import Session
 from pimviz.support.errors import PimvizError
 from pimviz.workspace.workspace import Workspace, contents_of, given_parts, has_program, inputs_of, load, reopened
@@ -70,13 +72,12 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
 
     if isinstance(source, str) and source.startswith("memref<"):
         return Session(Workspace(name="typed view"), selection={"tab": "strided", "typed": source})
-    if isinstance(source, Schedule):
-        return on("schedule", _workspace_of(source.graph, chip))
-    if isinstance(source, MatchResult):
-        chosen = {"tab": "patterns", "question": "instructions", "description": source.name}
-        return Session(_workspace_of(source.candidate, chip), selection=chosen)
-    if isinstance(source, Signature):
-        return Session(_workspace_of(source.dump, chip), selection={"tab": "patterns", "question": "signature"})
+    if isinstance(source, Schedule | TaskGraph):
+        graph = source.graph if isinstance(source, Schedule) else source
+        return Session(_workspace_of(graph, chip), selection={"tab": "schedule", **settings_of(source)})
+    if isinstance(source, MatchResult | Signature):
+        dump = source.candidate if isinstance(source, MatchResult) else source.dump
+        return Session(_workspace_of(dump, chip), selection=opening_of(source))
     if isinstance(source, Divergence):
         at = {"tab": "values", "line": source.line, "core": source.core, "step": source.step}
         return Session(_workspace_of(source.dump, chip), selection=at)
@@ -89,8 +90,7 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
     if hasattr(source, "equal"):
         return on("compare", _workspace_of(source.b, chip), baseline=source.a)
     if isinstance(source, pd.DataFrame) and source.attrs.keys() & {"pattern", "instructions"}:
-        question = "find" if "pattern" in source.attrs else "instructions"
-        return Session(_workspace_of(source, chip), selection={"tab": "patterns", "question": question})
+        return Session(_workspace_of(source, chip), selection=opening_of(source))
     if is_sweep(source) or is_ranking(source):
         return on("sweep", _swept(source, Workspace()), programs=sweep_inputs(source)[0])
     workspace = _workspace_of(source, chip)

@@ -48,7 +48,7 @@ def layers(source: Source, chip: Chip | StrPath | None = None, model: Model | St
     `critical_ns` adds up to the latency, and `energy_pj` to the run's dynamic energy. Instructions of no layer have a
     last row. `chip` and `model` are as for `load`. A dump is lowered, so its figures are estimates.
     """
-    workspace = _workspace(source, chip, model)
+    workspace = as_workspace(source, chip, model)
     if (compiled := inputs_of(workspace).compiled) is not None and compiled.files.notes is None:
         lack = f"the layer of each instruction is not known: {compiled.files.lack('notes')}"
         raise PimvizError(
@@ -56,7 +56,7 @@ def layers(source: Source, chip: Chip | StrPath | None = None, model: Model | St
         )
     if (network := workspace.model) is None:
         raise PimvizError(_NAMES_NONE, workspace.path)
-    run = _run(workspace)
+    run = layered_run(workspace)
     if run.trace is not None and "layer" not in run.trace.events and len(run.trace.events):
         raise PimvizError(f"the layer of each instruction is not known: {_NAMES_NONE}", workspace.path)
     if run.lack:
@@ -69,8 +69,8 @@ def crossbars(source: Source, chip: Chip | StrPath | None = None, model: Model |
 
     `cells_filled` and `time_busy` are its two utilisations, from 0 to 1. A dump's weights are placed by `lower`.
     """
-    workspace = _workspace(source, chip, model)
-    run = _run(workspace)
+    workspace = as_workspace(source, chip, model)
+    run = layered_run(workspace)
     if (frame := _crossbars(run, workspace)) is None:
         known = "PIMCOMP-NN's output/ folder has that, and so has a bufferized dump with weights"
         raise PimvizError(run.lack or f"does not say which weights each crossbar holds; {known}", workspace.path)
@@ -80,7 +80,7 @@ def crossbars(source: Source, chip: Chip | StrPath | None = None, model: Model |
     return _sourced(frame, workspace, run)
 
 
-def _workspace(source: Source, chip: Chip | StrPath | None, model: Model | StrPath | None) -> Workspace:
+def as_workspace(source: Source, chip: Chip | StrPath | None, model: Model | StrPath | None) -> Workspace:
     expect(source, Workspace | Trace | Program | Dump | str | os.PathLike, "a path, a workspace, a run or a dump")
     onnx, chip = None if isinstance(model, Model) else model, None if chip is None else as_chip(chip)
     if isinstance(source, str | os.PathLike):
@@ -103,7 +103,7 @@ def _workspace(source: Source, chip: Chip | StrPath | None, model: Model | StrPa
     return Workspace(path, trace=trace, program=trace.program, chip=trace.chip, model=network)
 
 
-def _run(workspace: Workspace) -> _Run:
+def layered_run(workspace: Workspace) -> _Run:
     """The workspace's own run; or that of its last bufferized dump, if only the dumps know layers or weights."""
     if (compiled := inputs_of(workspace).compiled) is not None:
         compiled.check()

@@ -77,8 +77,8 @@ def named_runs(runs: Runs) -> list[Run]:
         trace = as_trace(side)
         owner = side if isinstance(side, Workspace) else trace
         run = Run(str(name or owner.name or "run"), owner, trace)
-        if len(trace.stuck) or not run.inferences or not trace.length_ns:
-            why = "never finishes" if len(trace.stuck) else "finishes no inference"
+        if len(trace.halted) or not run.inferences or not trace.length_ns:
+            why = "never finishes" if len(trace.halted) else "finishes no inference"
             raise PimvizError(f"the run {run.name!r} {why}, so it has no time or energy to compare")
         found.append(run)
     if not found:

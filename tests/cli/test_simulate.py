@@ -3,11 +3,13 @@
 import json
 import math
 import re
+import subprocess
+import sys
 
 import pytest
 
-from pimviz import PimvizError, read_peer_report, read_trace, simulate
-from pimviz.core.sim import is_peer_report
+from pimviz import PimvizError, example, read_peer_report, read_trace, simulate
+from pimviz.core.sim.pimsim_report.reading import is_peer_report
 from tests.core.sim.cases import chip, looping, op, program
 from tests.shared import CORPUS, needs_corpus
 
@@ -137,10 +139,6 @@ def test_a_stuck_run(cli, files, tmp_path):
     assert read_peer_report("run.txt").stuck_cores == (0, 1)
 
 
-def test_a_deadlock_in_throughput_mode_is_no_error(cli, files):
-    assert cli("simulate", *files(looping(1000), receiver="send")).status == 0
-
-
 def test_json_and_trace(cli, files):
     status, out, _ = cli("simulate", *files(), "--json", "--trace", "run.parquet")
     summary = json.loads(out)
@@ -218,3 +216,22 @@ def test_a_bad_report(tmp_path, text, cause):
     (tmp_path / "run.txt").write_text(text)
     with pytest.raises(PimvizError, match=cause):
         read_peer_report(tmp_path / "run.txt")
+
+
+def test_a_deadlock_in_throughput_mode_exits_with_1(cli, tmp_path):
+    program([op("recv", core=1), op("send", core=1)], [op("recv", core=0), op("send", core=0)]).save(
+        tmp_path / "p.json"
+    )
+    (tmp_path / "c.json").write_text(json.dumps(chip(looping(1000)).to_dict()))
+    status, out, err = cli("simulate", tmp_path / "p.json", tmp_path / "c.json")
+    assert (status, "output count:" in out) == (1, True)
+    assert "deadlock in throughput mode; 2 cores" in err
+    assert "in the cycle 0 → 1 → 0" in err
+    status, out, _ = cli("simulate", tmp_path / "p.json", tmp_path / "c.json", "--json")
+    assert (status, [row["reason"] for row in json.loads(out)["halted"]]) == (1, ["cycle", "cycle"])
+
+
+def test_a_small_run_waits_for_neither_pandas_nor_numba():
+    command = [sys.executable, "-X", "importtime", "-m", "pimviz", "simulate", example("pipeline")]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert {"numpy", "pandas", "numba"} & {*imported} == {"numpy"}

@@ -142,11 +142,12 @@ def run(program, chip):
     explain(trace)
     pimviz.check(program, chip)
     pimviz.program_accesses(program, chip)
-    if len(trace.stuck):
-        printing.stuck_error(trace, trace.chip)
+    run = simulation.simulate_totals(program, trace.chip)
+    if run.halted:
+        printing.stuck_error(run, trace.chip)
     else:
-        printing.report(trace, trace.chip, "program", "chip", 0)
-    printing.milestones(trace)
+        printing.report(run, trace.chip, "program", "chip", 0)
+    printing.milestones(run)
 
 
 def programs(data):
@@ -275,8 +276,8 @@ def doctored_seeds():
 def report_seeds():
     for case in CASES:
         chip = case.chip.replace({"sim_config.report_verbose_level": 1})
-        trace = pimviz.simulate(case.program, chip)
-        lines = [printing.stuck_error(trace, chip)] if len(trace.stuck) else printing.report(trace, chip, "p", "c", 1)
+        run = simulation.simulate_totals(case.program, chip)
+        lines = [printing.stuck_error(run, chip)] if run.halted else printing.report(run, chip, "p", "c", 1)
         yield "\n".join(lines).encode()
 
 

@@ -57,7 +57,7 @@ def unmatched_wait(subject: ProgramSubject) -> Iterator[Finding]:
 
 
 def deadlock(subject: ProgramSubject) -> Iterator[Finding]:
-    stuck = subject.trace.stuck
+    stuck = subject.trace.halted
     cycling = stuck[stuck["reason"] == "cycle"]
     waits_for = dict(zip(cycling["core"].tolist(), cycling["waits_for"].tolist(), strict=True))
     rows = {

@@ -62,7 +62,7 @@ def run_headline(a: Trace, b: Trace, states: pd.DataFrame, equal: bool) -> str:
     """How run `b` stands to run `a`. `states` has `core, state, change_ns` for the cores that both have."""
     if equal:
         return "The runs are the same"
-    if len(a.stuck) or len(b.stuck):
+    if len(a.halted) or len(b.halted):
         return _hang(a, b)
     if (a.mode == "throughput") != (b.mode == "throughput"):
         side = "A" if a.mode == "throughput" else "B"
@@ -86,8 +86,8 @@ def run_headline(a: Trace, b: Trace, states: pd.DataFrame, equal: bool) -> str:
 
 def _hang(a: Trace, b: Trace) -> str:
     def fate(trace: Trace) -> str:
-        if len(trace.stuck):
-            return f"hangs after {format_ns(trace.length_ns)} on {name_cores(trace.stuck['core'])}"
+        if len(trace.halted):
+            return f"hangs after {format_ns(trace.length_ns)} on {name_cores(trace.halted['core'])}"
         return f"{'runs for' if trace.mode == 'throughput' else 'finishes in'} {format_ns(trace.length_ns)}"
 
     return f"B {fate(b)}; A {fate(a)}"

@@ -49,8 +49,8 @@ class TraceDiff:
     def totals(self) -> pd.DataFrame:
         """`quantity, a, b, change, percent`: latency or throughput, energy, traffic and stuck cores."""
         sides = [dict(_run_figures(trace)) for trace in (self.a, self.b)]
-        if len(self.a.stuck) or len(self.b.stuck):
-            sides[0]["stuck_cores"], sides[1]["stuck_cores"] = len(self.a.stuck), len(self.b.stuck)
+        if len(self.a.halted) or len(self.b.halted):
+            sides[0]["stuck_cores"], sides[1]["stuck_cores"] = len(self.a.halted), len(self.b.halted)
         return totals_frame(*sides)
 
     @cached_property
@@ -117,7 +117,7 @@ class TraceDiff:
         A run that hangs, or has a fixed time, spends more where it gets further. Its sums are not held against it.
         """
         worse = worse_by(self.totals, percent)
-        if any(len(trace.stuck) or trace.mode == "throughput" for trace in (self.a, self.b)):
+        if any(len(trace.halted) or trace.mode == "throughput" for trace in (self.a, self.b)):
             return worse[~worse["quantity"].isin(_SUMS)].reset_index(drop=True)
         return worse
 

@@ -60,7 +60,7 @@ def layer_table(layers: Sequence[Layer], trace: Trace | None, crossbars: pd.Data
     if not frame[["instructions", "crossbars", "critical_ns"]].iloc[-1].fillna(0).any():
         frame = frame.iloc[:-1].copy()
     frame.attrs["providers"] = {layer.name: list(layer.providers) for layer in layers}
-    frame.attrs["run"] = None if trace is None else "stuck" if len(trace.stuck) else trace.mode
+    frame.attrs["run"] = None if trace is None else "stuck" if len(trace.halted) else trace.mode
     return frame
 
 

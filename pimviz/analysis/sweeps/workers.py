@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 
 from pimviz.analysis.sweeps.results import INVALID, STUCK, Outcome
 from pimviz.core.isa import Chip, Program
-from pimviz.core.sim.simulation import simulate
+from pimviz.core.sim.simulation import simulate_totals
+from pimviz.core.sim.speedup import Speedup
 from pimviz.support.errors import PimvizError
 from pimviz.support.progress import Watcher, watching
 from pimviz.support.units import plural
@@ -31,10 +32,11 @@ class Job(NamedTuple):
 
 
 class Task(NamedTuple):
-    """One point: its program's name, and the fields in which its chip differs from the job's."""
+    """One point: its program's name, the fields in which its chip differs from the job's, and what is made faster."""
 
     program: str
     chip_fields: dict[str, Any]
+    speedup: Speedup | None = None
 
 
 Submit = Callable[[Task], Future[Outcome]]
@@ -44,14 +46,14 @@ def run_task(job: Job, task: Task, watcher: Watcher = lambda label, fraction: No
     chip = dataclasses.replace(job.chip, **task.chip_fields)
     try:
         with watching(watcher):
-            trace = simulate(job.programs[task.program], chip, events=False)
+            run = simulate_totals(job.programs[task.program], chip, task.speedup)
     except PimvizError as error:
         return invalid(error)
-    outcome = Outcome(trace.latency_ns, trace.energy_pj, trace.power_mw, trace.outputs)
-    if trace.stuck.empty:
+    outcome = Outcome(run.latency_ns, run.energy_pj, run.power_mw, run.outputs)
+    if not run.halted:
         return outcome
-    first = trace.stuck.sort_values("reason", key=lambda reason: reason == "behind", kind="stable").iloc[0]
-    return outcome._replace(status=STUCK, cause=f"{plural(len(trace.stuck), 'core')} stuck: {first['message']}")
+    first = min(run.halted, key=lambda row: row.reason == "behind")
+    return outcome._replace(status=STUCK, cause=f"{plural(len(run.halted), 'core')} stuck: {first.message}")
 
 
 def invalid(error: PimvizError) -> Outcome:

@@ -41,6 +41,7 @@ def wait_chain(trace: Trace, event: int, limit: int = 12) -> pd.DataFrame:
     """Why this row of `trace.events` ended no earlier: up to `limit` instructions that led to it, the latest first.
 
     The columns are those of `critical_path`. `cause` is what took the most of that instruction's part in the chain.
+    For one that was dispatched and never ended it is "unfinished", and its row lasts to the end of the run.
     """
     events, steps = require_events(trace), steps_of(trace)
     if not 0 <= event < len(events):
@@ -60,6 +61,8 @@ def wait_chain(trace: Trace, event: int, limit: int = 12) -> pd.DataFrame:
         ends = np.minimum(end[chain], trace.length_ns)
         starts = np.minimum(np.where(previous[chain] == NONE, 0.0, end[previous[chain]]), trace.length_ns)
         rows.append((row, causes[chain[np.argmax(ends - starts)]], starts[-1], ends[0]))
+    if rows and np.isnan(events["end_ns"].iloc[rows[0][0]]):
+        rows[0] = (rows[0][0], _UNFINISHED, rows[0][2], trace.length_ns)
     table = pd.DataFrame(rows, columns=["event", "cause", "start", "end"])
     start, stop = (table[name].to_numpy(np.float64) for name in ("start", "end"))
     return _path(trace, table["event"].to_numpy(np.int32), pd.Categorical(table["cause"]), start, stop)
@@ -77,11 +80,11 @@ def _last_step(trace: Trace) -> int:
     events, steps = events_of(trace), steps_of(trace)
     if steps.empty:
         return NONE
-    if trace.mode == "throughput":
+    if len(trace.halted):
+        behind = trace.halted["core"]
+    elif trace.mode == "throughput":
         busy = trace.cores[trace.cores["core"].isin(events.loc[events["step"] != NONE, "core"].unique())]
         behind = busy.loc[busy["rounds"] == busy["rounds"].min(), "core"]
-    elif len(trace.stuck):
-        behind = trace.stuck["core"]
     else:
         return int(events["step"].iloc[events["commit_ns"].fillna(0).argmax()])
     own = events["core"].isin(behind).to_numpy()[steps["event"].to_numpy()]

@@ -175,7 +175,7 @@ def _of_cores(trace: Trace) -> list[_Intervals]:
         _Intervals(core, 0.0, np.nan, otherwise, _OTHERWISE),
         _Intervals(core, finish, np.nan, STATES.index("finished"), _HALTED),
     ]
-    if len(ended := trace.stuck.loc[trace.stuck["reason"] == "ends with scalar", "core"]):
+    if len(ended := trace.halted.loc[trace.halted["reason"] == "ends with scalar", "core"]):
         last = events.groupby("core")[["decode_ns", "commit_ns"]].max().max(axis=1)
         parts.append(_Intervals(ended, last.reindex(ended).to_numpy(), np.nan, STATES.index("stuck"), _HALTED))
     return parts

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -17,6 +20,8 @@ class Layers:
 
     def column(self) -> pd.Categorical[str]:
         """The `layer` column. Every name is a category, also that of a layer with no rows."""
+        import pandas as pd  # On first use: `pimviz simulate` does without it.
+
         return pd.Categorical.from_codes(self.codes, pd.Index(self.names, dtype=str))
 
 

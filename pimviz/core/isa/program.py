@@ -7,10 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from pimviz.core.isa import validation, writing
 from pimviz.core.isa.code import Code, code_from_cores
@@ -18,6 +17,9 @@ from pimviz.core.isa.layers import Layers
 from pimviz.core.isa.opcodes import FIELD_RANGES, OP_NAMES
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 LayerSource = Layers | Callable[[], Layers | None] | None
 
@@ -48,6 +50,8 @@ class Program:
 
         Where layers are known, there is also `layer`.
         """
+        import pandas as pd  # On first use: `pimviz simulate` does without it.
+
         code, records = self._parts, self._parts.records
         columns = {
             "core": code.row_cores(),
@@ -158,4 +162,6 @@ def layers_of(program: Program) -> Layers | None:
 
 def named(codes: np.ndarray, names: Sequence[str]) -> pd.Categorical[str]:
     """A column of the names that these codes stand for."""
+    import pandas as pd  # On first use: `pimviz simulate` does without it.
+
     return pd.Categorical.from_codes(codes.astype(np.int8, copy=False), pd.Index(names), validate=False)

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from pimviz.core import causes
+from pimviz.core import run_terms
 from pimviz.core.isa import Chip, Program, code_of
 from pimviz.core.isa.chip import network_matrices
 from pimviz.core.isa.opcodes import MAX_CORES
 from pimviz.core.sim.engine import state
 from pimviz.core.sim.engine.loop import MESSAGES_PER_INSTANT
 from pimviz.core.sim.engine.state import LONGEST_PS, NEVER, NONE, PS_PER_NS, Machine
+from pimviz.core.sim.speedup import Speedup
 from pimviz.support.errors import PimvizError
 
 MAX_IN_FLIGHT = 1 << 23
@@ -29,9 +30,12 @@ _UNSET_IN_A_CORE = (
 )
 
 
-def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, steps: int = 0) -> Machine:
+def new_machine(
+    program: Program, chip: Chip, events: np.ndarray | None = None, steps: int = 0, speedup: Speedup | None = None
+) -> Machine:
     """A chip at time 0. To record the run, give each core's number of `events`, and a bound on the `steps`."""
     settings = _settings(chip)
+    settings.faster_share = 1 if speedup is None else 1 / speedup.factor
     cores = _cores(program, settings, events)
     workers = _workers(program, cores)
     slots = len(cores)
@@ -50,12 +54,12 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
 
     count = 0 if events is None else int(events.sum())
     links = np.full((len(state.LINKS), count), NONE, np.int32)
-    links[state.CAUSE] = causes.FRONT_END
+    links[state.CAUSE] = run_terms.FRONT_END
     machine = Machine(
         chip=settings,
         run=run,
         code=code_of(program).for_kernels(),
-        is_faster=np.zeros(len(program), np.bool_),
+        is_faster=np.zeros(len(program), np.bool_) if speedup is None else speedup.rows(program),
         slot_of=slot_of,
         cores=cores,
         active=np.argsort(cores.length == 0, kind="stable"),
@@ -71,7 +75,7 @@ def new_machine(program: Program, chip: Chip, events: np.ndarray | None = None, 
         steps=np.empty(steps, state.STEP),
     )
     if events is not None:
-        machine.event_pj[cores.first_event[cores.length > 0]] = cores.pj[cores.length > 0, causes.FRONT_END]
+        machine.event_pj[cores.first_event[cores.length > 0]] = cores.pj[cores.length > 0, run_terms.FRONT_END]
     return with_more_messages(machine)
 
 
@@ -166,7 +170,7 @@ def _cores(program: Program, settings: state.Record, events: np.ndarray | None) 
     cores.finish_time[cores.length == 0] = 0
     cores.rounds = cores.length == 1
     cores.last_release = -NEVER
-    cores.pj[:, causes.FRONT_END] = settings.read_pj + settings.write_pj + settings.fetch_pj * (cores.length > 0)
+    cores.pj[:, run_terms.FRONT_END] = settings.read_pj + settings.write_pj + settings.fetch_pj * (cores.length > 0)
 
     most = settings.end_time // settings.period * (cores.length > 0) if settings.loops else cores.length
     in_flight = np.minimum(settings.rob_size, most)
@@ -204,5 +208,5 @@ def _memories(chip: Chip, slots: int) -> Any:
     for name, key in keys.items():
         memories[name][:slots] = chip[f"core_config.local_memory_config.{key}"]
         memories[name][slots] = chip[f"global_memory_config.{key}"]
-    memories.cause = [*[causes.LOCAL] * slots, causes.GLOBAL]
+    memories.cause = [*[run_terms.LOCAL] * slots, run_terms.GLOBAL]
     return memories

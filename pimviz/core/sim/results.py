@@ -2,37 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pimviz.core import causes
-from pimviz.core.causes import CAUSES
+from pimviz.core import run_terms
 from pimviz.core.isa import Chip, Program, code_of
 from pimviz.core.isa.opcodes import OP_NAMES, UNIT_NAMES, UNIT_OF, Op, Unit, uses_field
 from pimviz.core.isa.program import named
-from pimviz.core.sim.deadlock import stuck_cores
+from pimviz.core.run_terms import CAUSES, GLOBAL_MEMORY
 from pimviz.core.sim.engine import state
-from pimviz.core.sim.engine.state import PS_PER_NS, Machine
+from pimviz.core.sim.engine.state import Machine
+from pimviz.core.sim.totals import Totals
 from pimviz.core.trace.run import (
+    CORE_COLUMNS,
     ENERGY_COLUMNS,
     EVENT_COLUMNS,
-    GLOBAL_MEMORY,
     NONE,
     STEP_COLUMNS,
+    STUCK_COLUMNS,
     empty_frame,
     recorded_run,
 )
 from pimviz.core.trace.trace import Trace, as_trace
-
-_DYNAMIC = ("front end", "matrix", "vector", "local memory", "global memory", "network")
-_STATIC = {
-    "front end": ("inst_fetch_", "inst_decode_", "inst_decode_offset_", "reg_file_", "scalar_"),
-    "vector": ("vector_alu_", "vector_reg_"),
-    "transfer": ("transfer_",),
-    "local memory": ("local_memory_config.",),
-}
 
 _FROM_PROGRAM = dict.fromkeys(("core", "pc", "round", "group", "peer", "bytes"), "i4") | {"op": "i1", "unit": "i1"}
 # By op.
@@ -41,32 +35,23 @@ _PEER_OTHERWISE = np.where(np.isin(np.arange(len(Op)), [Op.LD, Op.ST]), GLOBAL_M
 _MOVES_SIZE, _MOVES_LEN = (uses_field(name) & (UNIT_OF == Unit.TRANSFER) for name in ("size", "len"))
 
 
-def build_trace(program: Program, chip: Chip, machine: Machine, status: int) -> Trace:
-    loops, cores = bool(machine.chip.loops), machine.cores
-    is_stuck = not loops and status != state.FINISHED
-    length = float(machine.chip.end_time if loops or status == state.OUT_OF_TIME else machine.run.now) / PS_PER_NS
-    energy = _energy(program, chip, machine, length)
-    pj = float(energy["pj"].sum())
-    rounds = cores.rounds[cores.length > 0]
-    if status == state.OUT_OF_TIME:  # The engine writes a commit's time ahead of it.
-        machine.times[state.COMMITTED, machine.times[state.COMMITTED] >= length] = np.nan
-    run = recorded_run(
-        latency_ns=None if is_stuck else length,
-        energy_pj=None if is_stuck else pj,
-        power_mw=pj / length if length and not is_stuck else None,
-        outputs=int(rounds.min() if len(rounds) else 0) if loops else int(not is_stuck),
-        length_ns=length,
-        events=_events(program, machine) if machine.run.recording else empty_frame(EVENT_COLUMNS),
-        cores=_cores(program, machine),
-        stuck=stuck_cores(program, machine, status),
-        mode="throughput" if loops else "latency",
-        name="" if program.path is None else program.path.name,
-        program=program,
-        chip=chip,
-        steps=_steps(machine) if machine.run.recording else empty_frame(STEP_COLUMNS),
-        energy=energy,
-    )
-    return as_trace(run)
+def build_trace(program: Program, chip: Chip, machine: Machine, totals: Totals) -> Trace:
+    frames = {
+        "events": _events(program, machine) if machine.run.recording else empty_frame(EVENT_COLUMNS),
+        "steps": _steps(machine) if machine.run.recording else empty_frame(STEP_COLUMNS),
+        "cores": _frame(totals.cores, CORE_COLUMNS),
+        "halted": _frame(totals.halted, STUCK_COLUMNS),
+        "energy": _frame(totals.energy, ENERGY_COLUMNS),
+    }
+    name = "" if program.path is None else program.path.name
+    return as_trace(recorded_run(**totals._asdict() | frames, name=name, program=program, chip=chip))
+
+
+def _frame(rows: Sequence[tuple[Any, ...]], kinds: dict[str, str]) -> pd.DataFrame:
+    if not rows:
+        return empty_frame(kinds)
+    columns = zip(kinds.items(), zip(*rows, strict=True), strict=True)
+    return pd.DataFrame({name: pd.Series(column, dtype=kind) for (name, kind), column in columns})
 
 
 def _events(program: Program, machine: Machine) -> pd.DataFrame:
@@ -85,7 +70,7 @@ def _events(program: Program, machine: Machine) -> pd.DataFrame:
     waits = np.flatnonzero(columns["op"] == Op.WAIT.value)
     woken = waits[columns["partner"][waits] != NONE]
     columns["peer"][woken] = columns["core"][columns["partner"][woken]]
-    for name, names in (("op", OP_NAMES), ("unit", UNIT_NAMES), ("cause", CAUSES[: causes.UNIT_BUSY + 1])):
+    for name, names in (("op", OP_NAMES), ("unit", UNIT_NAMES), ("cause", CAUSES[: run_terms.UNIT_BUSY + 1])):
         columns[name] = named(columns[name], names)
     return pd.DataFrame({name: columns[name] for name in [*EVENT_COLUMNS, "line"] if name in columns}, copy=False)
 
@@ -121,31 +106,3 @@ def _steps(machine: Machine) -> pd.DataFrame:
     steps = machine.steps[: machine.run.step_count]
     columns = {name: steps[name] for name in STEP_COLUMNS}
     return pd.DataFrame(columns | {"cause": named(steps["cause"], CAUSES)}, copy=False)
-
-
-def _cores(program: Program, machine: Machine) -> pd.DataFrame:
-    cores, loops = machine.cores, bool(machine.chip.loops)
-    return pd.DataFrame(
-        {
-            "core": program.core_ids,
-            "finish_ns": np.where((cores.finish_time == NONE) | loops, np.nan, cores.finish_time / PS_PER_NS),
-            "rounds": pd.array(cores.rounds if loops else [None] * len(cores), "Int64"),
-            "instructions": pd.array(cores.length, "Int64"),
-            "fetched": pd.array(cores.fetched, "Int64"),
-            "last_fetch_ns": np.where(cores.last_fetch_time == NONE, np.nan, cores.last_fetch_time / PS_PER_NS),
-        }
-    )
-
-
-def _energy(program: Program, chip: Chip, machine: Machine, length_ns: float) -> pd.DataFrame:
-    """Each core's energy by component. What global memory spends on an access goes to the core that asked."""
-    static = {name: sum(chip[f"core_config.{part}static_power"] for part in parts) for name, parts in _STATIC.items()}
-    rows = []
-    for core, pj in zip(program.core_ids.tolist(), machine.cores.pj.tolist(), strict=True):
-        rows += [(core, name, "dynamic", pj[CAUSES.index(name)]) for name in _DYNAMIC]
-        rows += [(core, name, "static", power * length_ns) for name, power in static.items()]
-    rows.append((GLOBAL_MEMORY, "global memory", "static", chip["global_memory_config.static_power"] * length_ns))
-    if not (spent := [row for row in rows if row[-1]]):
-        return empty_frame(ENERGY_COLUMNS)
-    columns = zip(ENERGY_COLUMNS.items(), zip(*spent, strict=True), strict=True)
-    return pd.DataFrame({name: pd.Series(column, dtype=kind) for (name, kind), column in columns})

@@ -1,9 +1,8 @@
 """The trace of a run, and its files."""
 
-from pimviz.core.causes import CAUSES
+from pimviz.core.run_terms import CAUSES, GLOBAL_MEMORY
 from pimviz.core.trace.run import (
     EVENT_COLUMNS,
-    GLOBAL_MEMORY,
     NONE,
     STUCK_COLUMNS,
     UNKNOWN,

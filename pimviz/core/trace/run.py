@@ -18,9 +18,6 @@ from pimviz.support.errors import PimvizError
 NONE = -1
 """In a column of row numbers, cores or groups: there is none, or it is not known."""
 
-GLOBAL_MEMORY = -10
-"""Stands for global memory in a column of cores."""
-
 UNKNOWN = "unknown"
 
 # Each frame's columns and their types.
@@ -120,7 +117,7 @@ class Run:
     length_ns: float
     events: _EventsWithLayers = _EventsWithLayers()
     cores: pd.DataFrame
-    stuck: pd.DataFrame = field(default_factory=lambda: empty_frame(STUCK_COLUMNS))
+    halted: pd.DataFrame = field(default_factory=lambda: empty_frame(STUCK_COLUMNS))
     mode: str = UNKNOWN
     name: str = ""
     program: Program | None = None
@@ -130,8 +127,13 @@ class Run:
     _energy: pd.DataFrame = field(default_factory=lambda: empty_frame(ENERGY_COLUMNS))
 
     def __post_init__(self) -> None:
-        for frame in (events_of(self), self.cores, self.stuck):
+        for frame in (events_of(self), self.cores, self.halted):
             sourced(self, frame)
+
+    @property
+    def stuck(self) -> pd.DataFrame:
+        """The `halted` cores of a run that therefore has no totals. As in pimsim-nn, none in throughput mode."""
+        return self.halted.iloc[:0] if self.mode == "throughput" else self.halted
 
 
 def recorded_run(steps: pd.DataFrame, energy: pd.DataFrame, **fields: Any) -> Run:

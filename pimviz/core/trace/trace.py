@@ -18,9 +18,9 @@ class Trace(Run):
     """A run, simulated or read from a file. A total that is not known, as in a stuck run, is `None`.
 
     `events` has a row for each instruction (in throughput mode, for each round of it), by core and then in program
-    order, with a `layer` where layers are known.
-    `length_ns` is the latency, or for a stuck run the time at which the last thing happened. `path` is
-    the file that it was read from, and `None` for a run of `simulate`.
+    order, with a `layer` where layers are known. `halted` has a row for each core that never finishes or, in
+    throughput mode, can never move again. `length_ns` is the latency, or for a stuck run the time at which the last
+    thing happened. `path` is the file that it was read from, and `None` for a run of `simulate`.
     """
 
     def save(self, path: StrPath) -> None:
@@ -36,8 +36,10 @@ class Trace(Run):
 
     def __repr__(self) -> str:
         facts = [plural(len(self.cores), "core"), plural(len(events_of(self)), "event")]
-        if len(self.stuck):
-            facts.append(f"{plural(len(self.stuck), 'core')} stuck after {format_ns(self.length_ns)}")
+        if len(self.halted) and self.mode == "throughput":
+            facts.append(f"{plural(len(self.halted), 'core')} stuck, after {plural(self.outputs or 0, 'output')}")
+        elif len(self.halted):
+            facts.append(f"{plural(len(self.halted), 'core')} stuck after {format_ns(self.length_ns)}")
         elif self.mode == "throughput":
             facts.append(f"{plural(self.outputs or 0, 'output')} in {format_ns(self.length_ns)}")
         else:
@@ -45,7 +47,7 @@ class Trace(Run):
         if self.energy_pj is not None:
             facts.append(format_pj(self.energy_pj))
         head = f"<Trace{' of ' + self.name if self.name else ''}: {', '.join(facts)}>"
-        return "\n  ".join([head, *map(str, self.stuck["message"][:_STUCK_SHOWN])])
+        return "\n  ".join([head, *map(str, self.halted["message"][:_STUCK_SHOWN])])
 
 
 def as_trace(run: Run) -> Trace:

@@ -7,15 +7,16 @@ import pandas as pd
 import pytest
 
 from pimviz import PimvizError, critical_path, example, simulate, stalls
+from pimviz.analysis.timing import wait_chain
 from pimviz.core.sim import machine, simulation
 from pimviz.support.progress import watching
-from tests.core.sim.cases import GLOBAL, LOCAL, MATRIX, ROB, chip, looping, op, program
+from tests.core.sim.cases import GLOBAL, LOCAL, MATRIX, ROB, chip, looping, op, program, random_case
 
 WRITE = op("lldi", len=16)
 
 
 def standing(*cores, changes=None):
-    stuck = simulate(program(*cores), chip(changes)).stuck
+    stuck = simulate(program(*cores), chip(changes)).halted
     return [(s.core, s.pc, s.op, None if s.waits_for is pd.NA else s.waits_for, s.reason) for s in stuck.itertuples()]
 
 
@@ -151,3 +152,38 @@ def test_ctrl_c_stops_a_long_run():
     with pytest.raises(KeyboardInterrupt):
         threading.Timer(0.2, _thread.interrupt_main).start()
         simulate(program([WRITE]), chip(looping(5e9)), events=False)
+
+
+def test_a_deadlock_in_throughput_mode_while_others_go_round():
+    cycle = [WRITE, op("recv", core=1), op("send", core=1)], [op("recv", core=0), op("send", core=0)]
+    slow_pair = [op("lldi", len=16_000), op("send", core=3)], [op("recv", core=2), WRITE]
+    assert standing(*cycle, *slow_pair, [WRITE, op("send", core=5)], [WRITE, WRITE], changes=looping(5000)) == [
+        (0, 1, "recv", 1, "cycle"),
+        (1, 0, "recv", 0, "cycle"),
+        (4, 1, "send", 5, "no partner"),
+    ]
+
+
+def test_a_deadlock_that_comes_only_in_the_second_round():
+    cores = [op("send", core=1), op("sync", core=1)], [op("recv", core=0), op("wait", wait_value=1), op("wait")]
+    assert standing(*cores, changes=looping(2000)) == []
+    uneven = [op("send", core=1), op("recv", core=1)], [op("recv", core=0), op("send", core=0), op("send", core=0)]
+    assert standing(*uneven, changes=looping(2000)) == [(0, 0, "send", 1, "cycle"), (1, 2, "send", 0, "cycle")]
+    assert "2 cores stuck, after 2 outputs" in repr(simulate(program(*uneven), chip(looping(2000))))
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_core_called_stuck_in_throughput_mode_never_moves_again(seed):
+    case = random_case(seed)
+    short, long = (simulate(case.program, case.chip.replace(looping(ns))) for ns in (150, 1500))
+    for stuck in short.halted.itertuples():
+        own = [run.events[(run.events["core"] == stuck.core) & (run.events["pc"] == stuck.pc)] for run in (short, long)]
+        assert stuck.core in long.halted["core"].tolist()
+        assert own[0]["end_ns"].count() == own[1]["end_ns"].count()
+
+
+def test_a_stuck_send_is_not_explained_as_finished():
+    trace = simulate(program([WRITE, op("send", core=1)], [op("lldi", len=160)]), chip())
+    first = wait_chain(trace, 1).iloc[0]
+    assert (first["op"], first["cause"], first["end_ns"]) == ("send", "unfinished", trace.length_ns)
+    assert wait_chain(trace, 0)["cause"].tolist() == ["local memory"]

@@ -31,7 +31,8 @@ def _plain_seconds(machine: Machine, work: int) -> float:
     chip, cores = machine.chip, len(machine.cores)
     # A core fetches at most one instruction an edge.
     instructions = len(machine.code) + (chip.end_time // chip.period * cores if chip.loops else 0)
-    return 4e-5 * (instructions - machine.run.fetched) + 1e-5 * (len(machine.entries) + len(machine.workers))
+    each = 4e-5 if machine.run.recording else 2.5e-5
+    return each * (instructions - machine.run.fetched) + 1e-5 * (len(machine.entries) + len(machine.workers))
 
 
 @kernel(plain_seconds=_plain_seconds)

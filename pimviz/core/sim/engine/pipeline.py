@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pimviz.core.causes import FRONT_END, HAZARD, ROB_FULL, UNIT_BUSY
 from pimviz.core.isa.opcodes import Op, by_op
 from pimviz.core.isa.rows import Unit
+from pimviz.core.run_terms import FRONT_END, HAZARD, ROB_FULL, UNIT_BUSY
 from pimviz.core.sim.engine.hazards import reads_from, set_ranges
 from pimviz.core.sim.engine.recording import add_step, charge, note_link, note_time
 from pimviz.core.sim.engine.scalars import catch_up, decode_energy, execute, execute_with_energy, is_scalar

@@ -3,9 +3,9 @@
 # ruff: noqa: SIM109 (numba compiles `in` on a tuple to a loop)
 from __future__ import annotations
 
-from pimviz.core.causes import FRONT_END
 from pimviz.core.isa.opcodes import RESULT_OF, Op, by_op, uses_field
 from pimviz.core.isa.rows import ADD, LOAD, MULTIPLY, NO_RESULT, SET
+from pimviz.core.run_terms import FRONT_END
 from pimviz.core.sim.engine.recording import charge
 from pimviz.core.sim.engine.state import NONE, Machine, Record
 from pimviz.support.compiling import stage

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pimviz.core.causes import CAUSES
 from pimviz.core.isa.opcodes import EVENT_COUNTERS, REGISTERS
+from pimviz.core.run_terms import CAUSES
 from pimviz.support.compiling import stage  # noqa: F401
 
 Record = Any

@@ -5,9 +5,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from pimviz.core.causes import NETWORK, TRANSFER
 from pimviz.core.isa.opcodes import Op, by_op
 from pimviz.core.isa.rows import LEN
+from pimviz.core.run_terms import NETWORK, TRANSFER
 from pimviz.core.sim.engine.recording import add_step, charge, note_link, note_time
 from pimviz.core.sim.engine.state import (
     ACCEPT,

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from pimviz.core.causes import COMMIT, MATRIX, VECTOR
 from pimviz.core.isa.opcodes import by_op
 from pimviz.core.isa.rows import LEN, OUTPUT, UNUSED
+from pimviz.core.run_terms import COMMIT, MATRIX, VECTOR
 from pimviz.core.sim.engine.recording import add_step, charge, note_link, note_time
 from pimviz.core.sim.engine.state import (
     BEGIN,

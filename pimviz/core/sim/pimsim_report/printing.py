@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 
-import pandas as pd
+import numpy as np
 
 from pimviz.core.isa import Chip
-from pimviz.core.trace import Trace, energy_of
+from pimviz.core.sim.totals import Totals
+from pimviz.support.units import plural
 
 NS_PER_MS = 1e6
 REPORT_TITLE = "|*************** Simulation Report ***************|"
@@ -22,13 +23,12 @@ def progress_line(percent: int, gui: bool) -> str | None:
     return None if percent % 10 else f"Progress --- <{percent}%>"
 
 
-def milestones(trace: Trace) -> list[str]:
+def milestones(run: Totals) -> list[str]:
     """In latency mode, the lines for each core's last fetch and for its finish, in order of time."""
-    if trace.mode != "latency":
+    if run.mode != "latency":
         return []
-    cores = trace.cores[trace.cores["instructions"] > 0]
     lines = []
-    for core, fetched, finished in zip(cores["core"], cores["last_fetch_ns"], cores["finish_ns"], strict=True):
+    for core, finished, _, _, _, fetched in (core for core in run.cores if core.instructions):
         if not math.isnan(fetched):
             lines.append((fetched, core, f"core :{core} reached time:{_systemc_time(fetched)}"))
         if not math.isnan(finished):
@@ -36,19 +36,22 @@ def milestones(trace: Trace) -> list[str]:
     return [text for *_, text in sorted(lines)]
 
 
-def stuck_error(trace: Trace, chip: Chip) -> str:
-    cores = trace.cores[trace.cores["core"].isin(trace.stuck["core"])]
+def stuck_error(run: Totals, chip: Chip) -> str:
+    stuck = {row.core for row in run.halted}
+    if run.mode == "throughput":  # pimsim-nn does not notice this.
+        return f"Simulation error: deadlock in throughput mode; {plural(len(stuck), 'core')} can never move again"
     unfinished = ", ".join(
         f"core {core} (pc={fetched}, max_pc={length - 1}, fetch_complete={str(fetched == length).lower()})"
-        for core, fetched, length in zip(cores["core"], cores["fetched"], cores["instructions"], strict=True)
+        for core, _, _, length, fetched, _ in run.cores
+        if core in stuck
     )
     within = f"within {chip['sim_config.latency_timeout_ms']:f} ms"
     return f"Simulation error: Latency simulation did not complete {within}; unfinished cores: {unfinished}"
 
 
-def report(trace: Trace, chip: Chip, program_file: str, chip_file: str, seconds: float) -> list[str]:
-    """All that follows a run that was not stuck."""
-    is_latency, verbose = trace.mode == "latency", chip["sim_config.report_verbose_level"]
+def report(run: Totals, chip: Chip, program_file: str, chip_file: str, seconds: float) -> list[str]:
+    """All that follows a run that has totals."""
+    is_latency, verbose = run.mode == "latency", chip["sim_config.report_verbose_level"]
     return [
         *(["", "Info: /OSCI/SystemC: Simulation stopped by user."] if is_latency else []),
         "Simulation Finish",
@@ -60,38 +63,41 @@ def report(trace: Trace, chip: Chip, program_file: str, chip_file: str, seconds:
         _line("verbose level", verbose),
         _line("core count", chip["core_cnt"]),
         _line("simulation mode", chip["sim_config.sim_mode"]),
-        *(_latency_result(trace, verbose) if is_latency else _throughput_result(trace, chip, verbose)),
+        *(_latency_result(run, verbose) if is_latency else _throughput_result(run, chip, verbose)),
         "",
     ]
 
 
-def _latency_result(trace: Trace, verbose: int) -> list[str]:
+def _latency_result(run: Totals, verbose: int) -> list[str]:
     lines = [
         "Chip Simulation Result:",
-        _line("latency", f"{trace.length_ns / NS_PER_MS:.10g} ms"),
-        _line("average power", f"{trace.power_mw or 0:.10g} mW"),
-        _line("average energy", f"{_short(_pj(energy_of(trace), trace.length_ns))} pJ"),
+        _line("latency", f"{run.length_ns / NS_PER_MS:.10g} ms"),
+        _line("average power", f"{run.power_mw or 0:.10g} mW"),
+        _line("average energy", f"{_short(_pj(run))} pJ"),
     ]
-    for core, finish in zip(trace.cores["core"], trace.cores["finish_ns"], strict=True) if verbose else []:
+    for core, finish, *_ in run.cores if verbose else []:
         lines += [f"Core {core} Information", _line("finish time", f"{finish / NS_PER_MS:.5g} ms")]
     return lines
 
 
-def _throughput_result(trace: Trace, chip: Chip, verbose: int) -> list[str]:
-    ms, outputs = chip["sim_config.sim_time"], trace.outputs or 0
+def _throughput_result(run: Totals, chip: Chip, verbose: int) -> list[str]:
+    ms, outputs = chip["sim_config.sim_time"], run.outputs or 0
     lines = [
         _line("simulation time", f"{_short(ms)} ms"),
         "Chip Simulation Result:",
         _line("output count", f"{outputs:.3g} samples"),
         _line("throughput", f"{outputs / (ms / 1000):.3g} samples/s"),
         _line("average latency", f"{ms / outputs if outputs else 0:.10g} ms"),
-        _line("average power", f"{trace.power_mw:.10g} mW"),
-        _line("average energy", f"{(trace.energy_pj or 0) / outputs if outputs else 0:.10g} pJ/it"),
+        _line("average power", f"{run.power_mw:.10g} mW"),
+        _line("average energy", f"{(run.energy_pj or 0) / outputs if outputs else 0:.10g} pJ/it"),
     ]
     # pimsim-nn counts the network and global memory as the chip's, whichever core used them.
-    own = energy_of(trace)[~energy_of(trace)["component"].isin(["network", "global memory"])]
-    for core, rounds in zip(trace.cores["core"], trace.cores["rounds"], strict=True) if verbose else []:
-        power = float(f"{own.loc[own['core'] == core, 'pj'].sum() / trace.length_ns:.13g}")
+    own: dict[int, list[float]] = {}
+    for row in run.energy:
+        if row.component not in ("network", "global memory"):
+            own.setdefault(row.core, []).append(row.pj)
+    for core, _, rounds, *_ in run.cores if verbose else []:
+        power = float(f"{sum(own.get(core, ())) / run.length_ns:.13g}")
         lines += [
             f"Core {core} Information",
             _line("rounds", f"{rounds} samples"),
@@ -100,12 +106,15 @@ def _throughput_result(trace: Trace, chip: Chip, verbose: int) -> list[str]:
     return lines
 
 
-def _pj(energy: pd.DataFrame, ns: float) -> float:
+def _pj(run: Totals) -> float:
     """The total as pimsim-nn rounds it, which shows because it prints every digit: 94.50000000000001 for 94.5.
 
     Its run length goes from femtoseconds to seconds, and then to ns.
     """
-    static, dynamic = (float(energy.loc[energy["kind"] == kind, "pj"].sum()) for kind in ("static", "dynamic"))
+    ns = run.length_ns
+    static, dynamic = (
+        float(np.sum([row.pj for row in run.energy if row.kind == kind])) for kind in ("static", "dynamic")
+    )
     static_mw = float(f"{static / ns:.13g}") if ns else 0.0
     return static_mw * (round(ns * 1000) * 1000 * 1e-15 * 1e9) + dynamic
 

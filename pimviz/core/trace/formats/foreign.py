@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from pimviz.core.isa.opcodes import MAX_CORES, OP_NAMES, UNIT_NAMES, UNIT_OF
-from pimviz.core.sim.simulation import MAX_EVENTS
-from pimviz.core.trace.run import EVENT_COLUMNS, GLOBAL_MEMORY, NONE, Run, run_from_events
+from pimviz.core.run_terms import GLOBAL_MEMORY, MAX_EVENTS
+from pimviz.core.trace.run import EVENT_COLUMNS, NONE, Run, run_from_events
 from pimviz.support.errors import PimvizError, quote
 
 MAX_TIME_NS = 1e18

@@ -142,7 +142,7 @@ def _trace(table: pa.Table, header: dict[str, Any]) -> Run:
         "chip": None if header["chip"] is None else saved_chip(header["chip"]),
         "program": None if header["program"] is None else _program(header["program"], long_table("_instructions")),
     }
-    return recorded_run(**fields)
+    return recorded_run(halted=fields.pop("stuck"), **fields)
 
 
 def _share_layers(run: Run) -> None:

@@ -40,7 +40,7 @@ def write(trace: Run, file: Any) -> None:
         offsets = pa.array(np.arange(rows + 1) * len(long_table) // rows, pa.int32())
         records = pa.StructArray.from_arrays([c.combine_chunks() for c in long_table.columns], long_table.column_names)
         table = table.append_column(name, pa.ListArray.from_arrays(offsets, records))
-    short_tables = trace.cores, trace.stuck, energy_of(trace)
+    short_tables = trace.cores, trace.halted, energy_of(trace)
     header = {
         **{name: getattr(trace, name) for name in (*TOTALS, "mode", "name")},
         **{name: _plain(frame) for name, frame in zip(SHORT_TABLES, short_tables, strict=True)},

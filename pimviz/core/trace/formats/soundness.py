@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pimviz.core.causes import CAUSES
 from pimviz.core.isa import Program, code_of
 from pimviz.core.isa.opcodes import MAX_CORES
+from pimviz.core.run_terms import CAUSES, GLOBAL_MEMORY
 from pimviz.core.trace.formats.foreign import MAX_TIME_NS
-from pimviz.core.trace.run import EVENT_COLUMNS, GLOBAL_MEMORY, NONE, UNKNOWN, Run, energy_of, steps_of
+from pimviz.core.trace.run import EVENT_COLUMNS, NONE, UNKNOWN, Run, energy_of, steps_of
 from pimviz.support.errors import PimvizError
 
 Facts = Iterator[tuple[str, Any]]
@@ -51,7 +51,7 @@ def _of_totals(trace: Run) -> Facts:
     yield "a core has no count of rounds", trace.mode != "throughput" or not cores["rounds"].hasnans
     labels = (
         events[["op", "unit", "cause"]],
-        trace.stuck[["op", "reason", "message"]],
+        trace.halted[["op", "reason", "message"]],
         energy_of(trace),
         steps_of(trace),
     )
@@ -64,7 +64,7 @@ def _of_links(trace: Run) -> Facts:
     yield "its cores are not in order", len(cores) <= MAX_CORES and cores.is_monotonic_increasing and cores.is_unique
     yield "its events are not in order of core", events["core"].is_monotonic_increasing
     yield "an event is on no core", events["core"].drop_duplicates().isin(cores).all()
-    yield "a stuck core is no core", trace.stuck["core"].isin(cores).all()
+    yield "a stuck core is no core", trace.halted["core"].isin(cores).all()
     yield "energy is spent by no core", energy_of(trace)["core"].isin([*cores, GLOBAL_MEMORY]).all()
     yield "an event's partner is no event", events["partner"].between(NONE, len(events) - 1).all()
     yield "an event's cause is no event", events["cause_event"].between(NONE, len(events) - 1).all()
@@ -76,6 +76,6 @@ def _of_links(trace: Run) -> Facts:
 def _of_program(trace: Run, program: Program) -> Facts:
     yield "its program has other cores", np.array_equal(program.core_ids, trace.cores["core"])
     yield "its program has other instructions", trace.mode != "latency" or len(trace.events) in (0, len(program))
-    for frame in (trace.events, trace.stuck):
+    for frame in (trace.events, trace.halted):
         lengths = np.diff(code_of(program).starts)[np.searchsorted(program.core_ids, frame["core"])]
         yield "a pc is not in its program", frame["pc"].between(0, lengths - 1).all()

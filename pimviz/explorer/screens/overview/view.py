@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pimviz import plots
-from pimviz.core.ir import all_ops
+from pimviz.core.ir.states import state_of
 from pimviz.explorer import parts as ui
 from pimviz.explorer.expression import call
 from pimviz.explorer.parts import Content, Picture
@@ -13,8 +13,8 @@ from pimviz.explorer.screens.overview.inputs import input_sections, printed_repo
 from pimviz.explorer.screens.overview.survey import Survey, survey
 from pimviz.explorer.session import Session
 from pimviz.explorer.view import Screen, View
-from pimviz.plots.activities import run_summary
 from pimviz.plots.overview import noun_of
+from pimviz.plots.run_summary import run_summary
 from pimviz.support.units import format_bytes, format_ns, format_pj, plural
 
 _BARS = 12
@@ -72,11 +72,11 @@ def _answer(scene: Scene, found: Survey) -> tuple[str, Content]:
     trace = found.trace
     pace = run_summary(trace) if trace is not None and found.has_events else None
     to_timeline = ui.link("See the timeline", ui.go(tab="timeline"))
-    if trace is not None and len(trace.stuck) and pace and not scene.is_lowered:
+    if trace is not None and len(trace.halted) and pace and not scene.is_lowered:
         return pace[0], [f"{size}. {pace[1]} ", to_timeline]
     if error := first_error(scene, found):
         return error[0], [f"{size}. ", error[1]]
-    if trace is None or scene.is_lowered or len(trace.stuck):
+    if trace is None or scene.is_lowered or len(trace.halted):
         return size, pace and [f"{pace[0]}, by pimviz’s own lowering. ", to_timeline]
     length = format_ns(trace.length_ns)
     if trace.mode == "throughput":
@@ -103,7 +103,7 @@ def _cards(scene: Scene, found: Survey) -> Content:
         return cards
     source = "read from the trace" if trace.mode == "unknown" else "estimated" if scene.is_lowered else "simulated"
     length = format_ns(trace.length_ns)
-    if len(trace.stuck):
+    if len(trace.halted):
         return [*cards, _card("Latency", ui.fault("never ends"), f"stuck after {length}", tab="timeline")]
     if trace.mode == "throughput":
         cards.append(_card("Outputs", f"{trace.outputs or 0:,}", f"in {length}, {source}", tab="timeline"))
@@ -116,7 +116,7 @@ def _cards(scene: Scene, found: Survey) -> Content:
 
 def _sizes(session: Session) -> list[tuple[str | None, int | None]]:
     dumps = session.workspace.dumps
-    return [(name, len(all_ops(dumps[name])) if name in dumps else None) for name in session.stages]
+    return [(name, len(state_of(dumps[name]).ops()) if name in dumps else None) for name in session.stages]
 
 
 def _stages(scene: Scene) -> Content:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pimviz.analysis.diff.totals import format_quantity, quantity_label
-from pimviz.core.sim import PeerReport, is_peer_report, read_peer_report
+from pimviz.core.sim.pimsim_report.reading import PeerReport, is_peer_report, read_peer_report
 from pimviz.core.trace import Trace
 from pimviz.explorer.core import Call, Screen, query
 from pimviz.explorer.screens.timeline import runs
@@ -30,7 +30,7 @@ def notes(session: Session, run: str) -> dict[str, Any]:
         "power": trace.power_mw,
         "outputs": trace.outputs,
         "cores": trace.cores[["core", "finish_ns", "rounds"]],
-        "stuck": trace.stuck,
+        "stuck": trace.halted,
         "assumptions": assumptions,
         "stage": runs.stage_of(session, run),
         "peer": list(_peer_reports(session, trace)) if run == PROGRAM else [],

@@ -1,4 +1,10 @@
-"""What the time of a run is spent on: the simulator records these, and a trace holds them."""
+"""The terms that the simulator and a trace share."""
+
+MAX_EVENTS = 15_000_000
+"""The most events that a run may keep."""
+
+GLOBAL_MEMORY = -10
+"""Stands for global memory in a column of cores."""
 
 CAUSES = (
     "front end",
