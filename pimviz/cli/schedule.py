@@ -10,6 +10,7 @@ import typer
 
 from pimviz.cli.common import JsonFlag, app, print_table
 from pimviz.support.files import csv_text, write_text
+from pimviz.support.outputs import check_outputs
 
 
 @app.command()
@@ -27,18 +28,22 @@ def schedule(
 ) -> None:
     """Give each task of a graph a core and a start."""
     from pimviz.analysis import scheduling
+    from pimviz.analysis.scheduling.graph import notes
+    from pimviz.analysis.scheduling.schedules import detail, headline
 
     if hidden_edges or cost_per_byte != 1:
         graph = scheduling.task_graph(source, hidden_edges=hidden_edges, cost_per_byte=cost_per_byte)
     else:
         graph = scheduling.as_graph(source)
+    check_outputs([csv], [source, graph.path])
     result = scheduling.schedule(graph, cores, algorithm.lower(), effort=effort)
     if csv is not None:
         write_text(csv, csv_text(result.tasks))
     if as_json:
         facts = ("makespan", "lower_bound", "cores", "cores_used", "algorithm", "method")
         answer = {name: getattr(result, name) for name in facts}
-        print(json.dumps(answer | {"notes": graph._notes(), "tasks": result.tasks.to_dict("records")}))
+        tasks = result.tasks.astype(object).where(result.tasks.notna(), None).to_dict("records")
+        print(json.dumps(answer | {"notes": notes(graph), "tasks": tasks}))
         return
-    print(f"{result._headline()}.\n{result._detail()}.\n")
+    print(f"{headline(result)}.\n{detail(result)}.\n")
     print_table(result.tasks.sort_values(["core", "start"]).convert_dtypes(), False, "no tasks")

@@ -9,6 +9,7 @@ import typer
 
 import pimviz
 from pimviz.cli.common import app
+from pimviz.support.outputs import check_outputs
 
 ChipOption = Annotated[Path | None, typer.Option(help="The chip file to simulate on.")]
 ReferenceOption = Annotated[Path | None, typer.Option(help="A right output (.npy), for the Values screen.")]
@@ -61,6 +62,7 @@ def report(
     from pimviz.support.units import format_bytes
 
     path = _path_or_example(source)
+    check_outputs([output], [path, chip, against])
     subject = path if against is None else pimviz.diff(against, path, chip=chip)
     written = pimviz.write_report(
         subject, output, chip=chip, reference=reference, inputs=inputs or None, title=title, note=note

@@ -78,6 +78,10 @@ def simulate_command(
     chip = chip or chip_file
     say(*printing.LOADING)
     code, hardware = _read(program, chip, instruction_mode)
+    if trace_file is not None:
+        from pimviz.core.trace.formats import check_destination
+
+        check_destination(trace_file, code, hardware)
     say(*printing.STARTING)
     began = time.perf_counter()
     prints_progress = hardware["sim_config.sim_mode"] == 0 and not as_json

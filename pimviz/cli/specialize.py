@@ -13,6 +13,7 @@ import pimviz
 from pimviz.cli.common import app
 from pimviz.support import files
 from pimviz.support.errors import PimvizError, quote
+from pimviz.support.outputs import check_outputs
 
 
 def _number(text: str) -> bool | int | float | None:
@@ -63,6 +64,7 @@ def specialize(
         raise PimvizError(
             f"specialize takes one generator file, and was given {', '.join(map(quote, paths)) or 'none'}"
         )
+    check_outputs([output or None], paths)
     generator = pimviz.read_generator(paths[0])
     for name, value in params.items():
         if value is True and name in generator.parameters and generator.parameters[name].kind == "number":

@@ -13,6 +13,7 @@ import typer
 from pimviz.cli.common import FOUND, JsonFlag, app, print_table
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.files import csv_text, read_json, write_text
+from pimviz.support.outputs import check_outputs
 from pimviz.support.units import format_ns, format_pj, plural
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ def sweep(
 ) -> None:
     """Simulate programs on every combination of some chip parameters. Exits with 1 if a point did not finish."""
     from pimviz.analysis import sweeps
+    from pimviz.analysis.sweeps.study import files_of, outputs_of, read_job
     from pimviz.core.isa.detect import file_kind, is_file
 
     axes = _axes(settings or [], grid)
@@ -49,12 +51,14 @@ def sweep(
         raise PimvizError("give either a grid (--set KEY=VALUES, or --grid FILE) or --sensitivity")
     if chip is None and len(files) > 1 and is_file(files[-1]) and file_kind(files[-1]) != "program":
         *files, chip = files
+    job = read_job(files, chip)
+    check_outputs([*outputs_of(output), csv], [grid, *files_of(job)])
     try:
         with _executor(scheduler, workers) as executor:
             if rank:
-                frame = sweeps.sensitivity(files, chip, None, executor, output=output)
+                frame = sweeps.sensitivity(job.programs, job.chip, None, executor, output=output)
             else:
-                frame = sweeps.sweep(files, chip, axes, executor, output=output)
+                frame = sweeps.sweep(job.programs, job.chip, axes, executor, output=output)
     except KeyboardInterrupt:
         kept = "The same command does what is missing." if output else "With -o FILE, finished points are kept."
         print(f"Stopped. {kept}", file=sys.stderr)

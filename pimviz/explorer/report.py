@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from pimviz.core.isa.chip import network_file
 from pimviz.explorer.opening import open_session
 from pimviz.explorer.page import render
 from pimviz.explorer.selection import checked_selection
 from pimviz.support.files import StrPath, write_text
+from pimviz.support.outputs import check_outputs
 from pimviz.workspace.workspace import read_all
 
 __all__ = ["render", "write_report"]
@@ -37,5 +39,7 @@ def write_report(
     else:
         session = open_session(source, chip=chip, reference=reference, inputs=inputs)
     read_all(session.workspace)
+    chip = session.workspace.chip
+    check_outputs([path], [*session.files.stamps, chip and network_file(chip)])
     write_text(path, render(session, checked_selection(selection or {}), title, note))
     return Path(path)

@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import filelock
 import pandas as pd
 
 from pimviz.analysis.sweeps.grid import MAX_POINTS, settled
 from pimviz.analysis.sweeps.results import STATUSES, Origin, Outcome, Row, sweep_frame
 from pimviz.core.isa import Chip
-from pimviz.core.isa.chip import full_key, saved_chip
+from pimviz.core.isa.chip import chip_digest, full_key, saved_chip
 from pimviz.core.isa.detect import is_file
 from pimviz.core.isa.json_values import described, is_whole
 from pimviz.support.errors import PimvizError, PimvizWarning, quote
 from pimviz.support.files import StrPath, read_text, write_text
+from pimviz.support.units import plural
 
 FORMAT = "pimviz sweep"
-VERSION = 1
+VERSION = 2
 MAX_SWEEP_BYTES = 1 << 29
 MAX_LINES = 2 * MAX_POINTS
 
@@ -60,8 +64,8 @@ def _read(path: Path) -> Saved:
         is_ours = False
     if not is_ours:
         raise PimvizError("is not an output file of `pimviz sweep`", path, 1)
-    if header.get("version") != VERSION:
-        cause = f"has format version {described(header.get('version'))}, and this pimviz reads version {VERSION}"
+    if header.get("version") not in (1, VERSION):
+        cause = f"has format version {described(header.get('version'))}, and this pimviz reads up to version {VERSION}"
         raise PimvizError(cause, path, 1)
     try:
         origin = _with_paths(header, lambda relative: os.path.normpath(path.absolute().parent / relative))
@@ -69,6 +73,7 @@ def _read(path: Path) -> Saved:
     except (LookupError, TypeError, AttributeError, ValueError):
         raise PimvizError("the header does not describe the programs and the chip", path, 1) from None
     saved = Saved(origin, saved_chip(origin["chip"], path), {})
+    strangers = []
     for number, line in lines[1:]:
         try:
             entry = json.loads(line)
@@ -79,10 +84,16 @@ def _read(path: Path) -> Saved:
                 )
                 break
             entry = None
+        if isinstance(entry, dict) and entry.get("sweep") != header.get("sweep"):
+            strangers.append(number)
+            continue
         try:
             saved.rows[entry["program"], str(entry["point"])] = _row(entry, origin)
         except (ValueError, LookupError, TypeError, AttributeError, PimvizError):
             raise PimvizError("is not a point of this sweep; delete the line to run it again", path, number) from None
+    if strangers:
+        said = f"{plural(len(strangers), 'point')} from this line on, of another chip or program, left out"
+        warnings.warn(f"{path}:{strangers[0]}: {said}", PimvizWarning, stacklevel=3)
     return saved
 
 
@@ -115,10 +126,19 @@ def _row(entry: dict[str, Any], origin: Origin) -> Row:
     return Row(entry["program"], settings, outcome._replace(cause=cause.encode(errors="replace").decode()))
 
 
-def _line(point: str, row: Row) -> str:
-    return (
-        json.dumps({"program": row.program, "settings": row.settings, **row.outcome._asdict(), "point": point}) + "\n"
-    )
+@contextmanager
+def journal(path: Path, origin: Origin, chip: Chip) -> Iterator[Journal]:
+    """The output file, which no other sweep can use until the block or this process ends."""
+    target = path.resolve()
+    lock = filelock.FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise PimvizError("another sweep is using this file; wait for it, or give another output file", path) from None
+    try:
+        yield Journal(path, origin, chip)
+    finally:
+        lock.release()
 
 
 class Journal:
@@ -127,6 +147,12 @@ class Journal:
     def __init__(self, path: Path, origin: Origin, chip: Chip) -> None:
         self.path, self.origin = path, origin
         self.rows: dict[tuple[str, str], Row] = {}
+        digests = [
+            chip_digest(chip),
+            *sorted(f"{known['digest']} {name}" for name, known in origin["programs"].items()),
+        ]
+        self._mark = hashlib.sha256(json.dumps(digests).encode()).hexdigest()[:16]
+        """The header and every point carry it, so a point that strays into another sweep's file is never used."""
         if is_file(path) and path.stat().st_size:
             self._resume(_read(path), chip)
         self.rewrite()
@@ -152,11 +178,18 @@ class Journal:
     def add(self, point: str, row: Row) -> None:
         """Keep a point at once, so that it outlives a kill."""
         self.rows[row.program, point] = row
+        if not is_file(self.path):  # It was deleted meanwhile.
+            self.rewrite()
+            return
         try:
             with self.path.open("a", encoding="utf-8", newline="") as file:
-                file.write(_line(point, row))
+                file.write(self._line(point, row))
         except OSError as error:
             raise PimvizError(f"cannot be written: {(error.strerror or str(error)).lower()}", self.path) from error
+
+    def _line(self, point: str, row: Row) -> str:
+        entry = {"program": row.program, "settings": row.settings, **row.outcome._asdict()}
+        return json.dumps(entry | {"point": point, "sweep": self._mark}) + "\n"
 
     def rewrite(self, first: Iterable[tuple[str, Row]] = ()) -> None:
         """Write the whole file, atomically: these points in their order, then those of other grids."""
@@ -166,9 +199,10 @@ class Journal:
             settings = {spelling.get(full_key(key), key): value for key, value in row.settings.items()}
             rows.setdefault(known, row._replace(settings=settings))
         folder = self.path.absolute().parent
-        header = {"format": FORMAT, "version": VERSION} | _with_paths(
+        header = {"format": FORMAT, "version": VERSION, "sweep": self._mark} | _with_paths(
             self.origin, lambda to: os.path.relpath(to, folder)
         )
         write_text(
-            self.path, "".join([json.dumps(header) + "\n", *(_line(point, row) for (_, point), row in rows.items())])
+            self.path,
+            "".join([json.dumps(header) + "\n", *(self._line(point, row) for (_, point), row in rows.items())]),
         )

@@ -7,20 +7,23 @@ import json
 import queue
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from pimviz.analysis.sweeps.grid import Settings, check_size, expand
-from pimviz.analysis.sweeps.journal import Journal
+from pimviz.analysis.sweeps.journal import Journal, journal
 from pimviz.analysis.sweeps.results import FAILED, Origin, Outcome, Row, sweep_frame
 from pimviz.analysis.sweeps.workers import Job, Submit, Task, invalid, submitting
 from pimviz.core.isa import Chip, Program, as_chip
 from pimviz.core.isa.chip import chip_digest, full_key, network_of
+from pimviz.core.isa.fit import input_files
 from pimviz.core.sim.simulation import read_inputs
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath, csv_text, write_text
+from pimviz.support.outputs import check_outputs
 from pimviz.support.progress import progress
 
 Programs = Program | StrPath | Iterable[Program | StrPath] | Mapping[str, Program | StrPath]
@@ -72,8 +75,10 @@ class Study:
 
     def run(self, executor: Any = None, output: Path | None = None) -> None:
         workers = submitting(self.job, executor)
-        if output is not None:
-            self._journal = Journal(output, self.origin, self.job.chip)
+        with nullcontext() if output is None else journal(output, self.origin, self.job.chip) as self._journal:
+            self._run(workers, output)
+
+    def _run(self, workers: AbstractContextManager[Submit], output: Path | None) -> None:
         try:
             with workers as submit, progress("Sweeping", len(self.points), "point") as report:
                 for _ in self._running(submit):
@@ -153,16 +158,27 @@ def _outcome(future: Future[Outcome]) -> Outcome:
     return future.result() if error is None else Outcome(status=FAILED, cause=f"{type(error).__name__}: {error}")
 
 
+def outputs_of(output: StrPath | None) -> list[Path]:
+    """The file of the points and then, if `output` is CSV, that of the table."""
+    if output is None:
+        return []
+    path = Path(output)
+    return [path.with_name(f"{path.name}.jsonl"), path] if path.suffix.lower() == ".csv" else [path]
+
+
+def files_of(job: Job) -> list[Path]:
+    return [file for program in job.programs.values() for file in input_files(program, job.chip)]
+
+
 def run_study(
     study: Study, table: Callable[[Study], pd.DataFrame], executor: Any, output: StrPath | None
 ) -> pd.DataFrame:
     """The study's `table`, once it has run. An `output` in CSV gets that table, and has the points kept beside it."""
-    path = None if output is None else Path(output)
-    if path is None or path.suffix.lower() != ".csv":
-        study.run(executor, path)
-        return table(study)
-    study.run(executor, path.with_name(f"{path.name}.jsonl"))
-    write_text(path, csv_text(frame := table(study)))
+    check_outputs(paths := outputs_of(output), files_of(study.job))
+    study.run(executor, next(iter(paths), None))
+    frame = table(study)
+    for path in paths[1:]:
+        write_text(path, csv_text(frame))
     return frame
 
 

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from pimviz.analysis.sweeps.results import INVALID, STUCK, Outcome
 from pimviz.core.isa import Chip, Program
+from pimviz.core.isa.fit import crossbar_mismatch
 from pimviz.core.sim.simulation import simulate_totals
 from pimviz.core.sim.speedup import Speedup
 from pimviz.support.errors import PimvizError
@@ -51,7 +52,7 @@ def run_task(job: Job, task: Task, watcher: Watcher = lambda label, fraction: No
         return invalid(error)
     outcome = Outcome(run.latency_ns, run.energy_pj, run.power_mw, run.outputs)
     if not run.halted:
-        return outcome
+        return outcome._replace(cause=crossbar_mismatch(job.programs[task.program], chip) or "")
     first = min(run.halted, key=lambda row: row.reason == "behind")
     return outcome._replace(status=STUCK, cause=f"{plural(len(run.halted), 'core')} stuck: {first.message}")
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import warnings
+from pathlib import Path
 from typing import Any
 
-from pimviz.core.isa.chip import Chip
+from pimviz.core.isa.chip import Chip, network_file
 from pimviz.core.isa.chip_keys import checked
 from pimviz.core.isa.program import Program, code_of
 from pimviz.support.errors import PimvizError, PimvizWarning
@@ -42,6 +43,13 @@ def crossbar_mismatch(program: Program, chip: Chip) -> str | None:
         return None
     said = f"The program was compiled for other crossbars than this chip's ({'; '.join(differing)})"
     return f"{said}, so a result on this chip means nothing without a recompile."
+
+
+def input_files(program: Program, chip: Chip) -> list[Path]:
+    """The files that they were read from."""
+    named = [path for path in (program.path, chip.path, network_file(chip)) if path is not None]
+    parts = ("config.json", "core_*", "pim/config.json", "pim/core_*")
+    return [*named, *(file for folder in named if folder.is_dir() for part in parts for file in folder.glob(part))]
 
 
 def check_fit(chip: Chip, program: Program) -> None:

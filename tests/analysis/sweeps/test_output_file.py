@@ -70,7 +70,7 @@ def test_it_refuses_to_resume_over_other_inputs(program, chip, output):
 @pytest.mark.parametrize(
     ("old", "new", "message", "line"),
     [
-        ('"version": 1', '"version": 2', "format version '2'", 1),
+        ('"version": 1', '"version": 3', "format version '3'", 1),
         ('"pimviz sweep"', '"notes"', "not an output file", 1),
         ('"digest"', '"hash"', "does not describe", 1),
         ('"chip_path": ', '"chip_path": [], "was": ', "does not describe", 1),
@@ -122,6 +122,46 @@ def test_format_version_1_is_still_read(output):
     assert frame["latency_ns"][0] == 28993
     programs, chip = sweep_inputs(frame)
     assert (programs, chip["core_cnt"]) == ({}, 10)
+
+
+def test_format_version_2_is_still_read():
+    frame = pimviz.read_sweep(SAMPLE.with_name("version_2.jsonl"))
+    assert frame[[ROB, "status"]].to_numpy().tolist() == [[1, "ok"], [0, "invalid"]]
+    assert frame["latency_ns"][0] == pimviz.load(pimviz.example("pipeline")).trace.latency_ns
+
+
+def test_a_sweep_holds_its_file_even_when_that_is_deleted(program, chip, output):
+    refusals = []
+
+    def intrude(label, fraction):
+        if label == "Sweeping" and not refusals:
+            output.unlink()
+            for other in (chip, chip.replace({ROB: 2})):
+                with pytest.raises(PimvizError, match="another sweep is using this file") as refusal:
+                    pimviz.sweep(program, other, {SIZE: [(64, 64)]}, output=output)
+                refusals.append(refusal)
+
+    with watching(intrude):
+        frame = pimviz.sweep(program, chip, {ROB: [1, 2, 3]}, output=output)
+    assert len(refusals) == 2
+    pd.testing.assert_frame_equal(pimviz.read_sweep(output), frame)
+
+
+def test_a_point_of_another_chip_is_never_resumed(program, chip, output, tmp_path):
+    slow = chip.replace({"core_config.matrix_config.adc_count": 1})
+    pimviz.sweep(program, chip, {ROB: [2]}, output=tmp_path / "other.jsonl")
+    pimviz.sweep(program, slow, {ROB: [3]}, output=output)
+    output.write_text(output.read_text() + (tmp_path / "other.jsonl").read_text().splitlines()[1] + "\n")
+    with pytest.warns(pimviz.PimvizWarning, match=":3: 1 point from this line on, of another chip or program"):
+        frame = pimviz.sweep(program, slow, {ROB: [2]}, output=output)
+    assert frame["latency_ns"][0] == pimviz.simulate(program, slow.replace({ROB: 2})).latency_ns
+
+
+@pytest.mark.filterwarnings("ignore::pimviz.PimvizWarning")
+def test_each_point_with_other_crossbars_says_that_it_needs_a_recompile():
+    network = pimviz.load(pimviz.example("network"))
+    frame = pimviz.sweep(network.program, network.chip, {SIZE: [(128, 128), (256, 256)]})
+    assert ["means nothing without a recompile" in cause for cause in frame["cause"]] == [False, True]
 
 
 def test_a_file_moves_with_its_program(program, chip, tmp_path):

@@ -7,20 +7,30 @@ import gzip
 from collections.abc import Callable
 from pathlib import Path
 
+from pimviz.core.isa import Chip, Program
+from pimviz.core.isa.fit import input_files
 from pimviz.core.trace.formats import chrome_reading, chrome_writing, parquet_reading, parquet_writing, spreadsheet
 from pimviz.core.trace.run import Run, require_events
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath, open_bytes, replacing
+from pimviz.support.outputs import check_outputs
 
 _WRITERS = {".parquet": parquet_writing.write, ".csv": spreadsheet.write, ".json": chrome_writing.write}
 _HEAD_BYTES = 4096
 
 
-def save_run(trace: Run, path: StrPath) -> None:
-    """Write the trace in the format that the suffix names. A `.csv` or `.json` may have `.gz` after it."""
+def check_destination(path: StrPath, program: Program | None, chip: Chip | None) -> None:
+    """Refuse a path that names no format, cannot be written, or is that of the run's program or chip."""
     suffix, packed = _suffix(Path(path))
     if suffix not in _WRITERS or (packed and suffix == ".parquet"):
         raise PimvizError("the name of a trace must end in .parquet, .csv, .json, .csv.gz or .json.gz", path)
+    check_outputs([path], input_files(program, chip) if program and chip else ())
+
+
+def save_run(trace: Run, path: StrPath) -> None:
+    """Write the trace in the format that the suffix names. A `.csv` or `.json` may have `.gz` after it."""
+    check_destination(path, *((trace.program, trace.chip) if trace.path is None else (None, None)))
+    suffix, packed = _suffix(Path(path))
     if suffix != ".parquet":
         require_events(trace)
     with replacing(path) as temporary, gzip.open(temporary, "wb", 4) if packed else temporary.open("wb") as file:
