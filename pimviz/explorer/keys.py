@@ -18,9 +18,22 @@ PLACE = ("stage", "program", "changes")
 """The keys that say which dump and which run every screen speaks of."""
 
 
+def core_names(scene: Scene) -> dict[int, str]:
+    """The cores of the stage's dump, and the host, with what the dump calls each."""
+    if scene.stage.kind != "dump":
+        return {}
+    dump = scene.value(scene.dump)
+    if scene.has_memrefs:
+        with contextlib.suppress(PimvizError):
+            unrolled = unroll(dump)
+            return {core: unrolled.core_name(core) for core in (HOST, *map(int, unrolled.cores))}
+    return {core: str(core) for core in (HOST, *core_ids(dump).values())}
+
+
 def _cores(scene: Scene) -> Limit:
-    cores = {HOST, *core_ids(scene.value(scene.dump)).values()} if scene.stage.kind == "dump" else set()
-    return Limit("There is no core {}", members=sorted(cores | set(() if scene.is_lowered else _instructions(scene))))
+    names = core_names(scene)
+    cores = sorted({*names, *(() if scene.is_lowered else _instructions(scene))})
+    return Limit("There is no core {}", cores, names={core: name for core, name in names.items() if name != str(core)})
 
 
 def _lines(scene: Scene) -> Limit:

@@ -33,6 +33,8 @@ def _spelled(result: Any, program: Program | None = None) -> str:
             return _chip(result, program)
         case Trace() if path is None and result.program is not None:
             return f"pimviz.simulate({_spelled(result.program)}, {_spelled(result.chip, result.program)})"
+        case TaskGraph():
+            return _task_graph(result)
         case _ if path is None:
             pass
         case Trace():
@@ -46,11 +48,6 @@ def _spelled(result: Any, program: Program | None = None) -> str:
         case Dump():
             is_whole = whole_file(result) is result
             return f"pimviz.read_ir({place})" + ("" if is_whole else f".section({sections_of(result)[0].index})")
-        case TaskGraph():
-            with contextlib.suppress(PimvizError):
-                reader = pimviz.read_graph if result.dump is None else pimviz.task_graph
-                if (read := reader(path)).tasks.equals(result.tasks) and read.edges.equals(result.edges):
-                    return f"pimviz.{reader.__name__}({place})"
         case Generator():
             return f"pimviz.read_generator({place})"
         case pimviz.Workspace():
@@ -58,6 +55,17 @@ def _spelled(result: Any, program: Program | None = None) -> str:
             more = [chip and f"chip={_chip(chip, result.program)}", onnx and f"model={str(onnx)!r}"]
             return f"pimviz.load({', '.join(filter(None, [place, *more]))})"
     return f"YOUR_{type(result).__name__.upper()}"  # No file holds it, so running the copy names what it lacks.
+
+
+def _task_graph(graph: TaskGraph) -> str:
+    """The call that reads it; or, for one that was edited or made in memory, its columns."""
+    with contextlib.suppress(PimvizError):
+        reader = pimviz.read_graph if graph.dump is None else pimviz.task_graph
+        if graph.path and (read := reader(graph.path)).tasks.equals(graph.tasks) and read.edges.equals(graph.edges):
+            return f"pimviz.{reader.__name__}({str(graph.path)!r})"
+    frames = (graph.tasks.drop(columns="layer", errors="ignore"), graph.edges)
+    tasks, edges = (frame.astype(object).where(frame.notna(), None).to_dict("list") for frame in frames)
+    return f"pimviz.TaskGraph({tasks!r}, {edges!r}{', estimated=True' * graph.estimated})"
 
 
 def _chip(chip: Chip, program: Program | None) -> str:

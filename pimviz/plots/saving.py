@@ -6,7 +6,6 @@ import copy
 import html
 import re
 import struct
-import textwrap
 import zlib
 from numbers import Real
 from pathlib import Path
@@ -74,9 +73,8 @@ def for_print(figure: go.Figure, pixels: int, title: bool) -> theme.Spec:
     heading = layout.pop("title", {})
     if title and heading.get("text"):
         words = html.unescape(re.sub("<[^>]*>", "", heading["text"].replace("<br>", " ")))
-        lines = textwrap.wrap(words, pixels // _TITLE_LETTER_PIXELS)
-        layout["title"] = heading | {"text": "<br>".join(f"<b>{theme.text(line)}</b>" for line in lines)}
-        layout["height"] += _TITLE_LINE_PIXELS * (len(lines) + 1)
+        layout["title"] = theme.title(words, pixels // _TITLE_LETTER_PIXELS)
+        layout["height"] += _TITLE_LINE_PIXELS * (layout["title"]["text"].count("<br>") + 2)
     return spec
 
 

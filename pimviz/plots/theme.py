@@ -129,8 +129,14 @@ def as_figure(spec: Spec) -> go.Figure:
 
 def figure(headline: str, data: Iterable[Spec], **layout: Any) -> Spec:
     """A figure in the theme, under a headline that is plain text. The page shows the headline itself instead."""
-    title = {
-        "text": "<br>".join(f"<b>{text(line)}</b>" for line in textwrap.wrap(headline, _TITLE_LETTERS)),
+    return {"data": list(data), "layout": {"template": _TEMPLATE, "title": title(headline), **layout}}
+
+
+def title(headline: str, letters: int = _TITLE_LETTERS) -> Spec:
+    """The headline in lines of at most so many letters."""
+    lines = textwrap.wrap(headline, letters)
+    return {
+        "text": "<br>".join(f"<b>{text(line)}</b>" for line in lines),
         "font": {"size": 14},
         "x": 0,
         "xanchor": "left",
@@ -138,9 +144,8 @@ def figure(headline: str, data: Iterable[Spec], **layout: Any) -> Spec:
         "yanchor": "top",
         "yref": "container",
         "automargin": True,
-        "pad": {"l": 8, "t": 10, "b": 6},
+        "pad": {"l": 8, "t": 20 if lines[1:] else 10, "b": 6},  # plotly anchors several lines at the first baseline.
     }
-    return {"data": list(data), "layout": {"template": _TEMPLATE, "title": title, **layout}}
 
 
 def text(label: object) -> str:

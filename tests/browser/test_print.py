@@ -20,13 +20,15 @@ FAULTS = """async (text) => {
   const labels = [...graph.querySelectorAll("text")]
     .map((label) => ({ words: label.textContent.trim(), box: label.getBoundingClientRect(), label }))
     .filter(({ words, box }) => words && box.width > 0.5);
-  const shared = (a, b, from, to) => Math.min(a[to], b[to]) - Math.max(a[from], b[from]);
+  const across = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left);
+  const down = (a, b) => Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top);
   return labels.flatMap(({ words, box, label }, at) => {
     const { a, b } = label.getScreenCTM();
-    const cut = shared(box, frame, "left", "right") < box.width - 1 || shared(box, frame, "top", "bottom") < box.height - 2;
+    const cut = across(box, frame) < box.width - 1 || down(box, frame) < box.height - 2;
     const small = parseFloat(getComputedStyle(label).fontSize) * Math.hypot(a, b) < 10.95;
-    const under = labels.slice(at + 1).find((other) => shared(box, other.box, "left", "right") > 1 && shared(box, other.box, "top", "bottom") > 3);
-    return [cut && `${words} is cut`, small && `${words} is small`, under && `${words} is under ${under.words}`].filter(Boolean);
+    const under = labels.slice(at + 1).find((other) => across(box, other.box) > 1 && down(box, other.box) > 3);
+    const faults = [cut && "cut", small && "small", under && `under ${under.words}`];
+    return faults.filter(Boolean).map((fault) => `${words} is ${fault}`);
   });
 }"""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,23 +11,17 @@ from typing import Any
 import pandas as pd
 
 import pimviz
-from pimviz.core.ir import Dump, core_ids
+from pimviz.analysis.checks import Verdict, verdict
+from pimviz.core.ir import Dump
 from pimviz.core.isa import Program
+from pimviz.core.memory import HOST
 from pimviz.core.trace import Trace, events_of
 from pimviz.explorer.expression import Expression, call
+from pimviz.explorer.keys import core_names
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.session import PROGRAM
 from pimviz.plots.overview import op_counts
-from pimviz.support.errors import PimvizError
-
-try:
-    from pimviz.analysis.checks import Verdict, verdict
-except ImportError:
-
-    def verdict(source, chip):
-        from types import SimpleNamespace
-
-        return SimpleNamespace(findings=pimviz.check(source, chip), unchecked=pd.DataFrame(), sentence="")
+from pimviz.support.errors import PimvizError, PimvizWarning
 
 
 @dataclass(frozen=True)
@@ -80,7 +75,8 @@ def survey(scene: Scene) -> Survey:
     if not scene.is_held_in_full:
         return found
     if scene.has_memrefs:
-        with found.trying("No peak"):
+        with found.trying("No peak"), warnings.catch_warnings():
+            warnings.simplefilter("ignore", PimvizWarning)  # The card says "at least" instead.
             found.peak = _peak(scene.value(call(pimviz.peak_memory, scene.dump)))
     if scene.has_run:
         with found.trying("No timeline"):
@@ -91,7 +87,7 @@ def survey(scene: Scene) -> Survey:
 def _count(scene: Scene, found: Survey, subject: Expression[Any]) -> None:
     source = scene.value(subject)
     if isinstance(source, Dump):
-        cores, table, column = len(set(core_ids(source).values())), "ops", "name"
+        cores, table, column = len(core_names(scene).keys() - {HOST}), "ops", "name"
     elif isinstance(source, Program):
         cores, table, column = len(source.core_ids), "instructions", "op"
     else:
@@ -106,6 +102,6 @@ def _peak(peaks: pd.DataFrame) -> Peak | None:
         return None
     top = peaks.iloc[int(peaks["live_bytes"].argmax())]
     core = None if top["core"] < 0 else int(top["core"])
-    place = [] if core is None else [f"core {top.get('core_name')}"]
+    place = [] if core is None else [f"core {top['core_name']}"]
     place += [] if pd.isna(top["step"]) else [f"step {int(top['step']):,}"]
-    return Peak(int(top["live_bytes"]), bool(peaks.get("unsized", pd.Series()).any()), core, ", ".join(place))
+    return Peak(int(top["live_bytes"]), bool(peaks["unsized"].any()), core, ", ".join(place))

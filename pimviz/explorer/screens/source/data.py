@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 import pimviz
-from pimviz.analysis.diff.dumps import alignment_of, tally
-from pimviz.analysis.diff.dumps import pass_diff
+from pimviz.analysis.diff.dumps import alignment_of, pass_diff, tally
 from pimviz.analysis.timing import line_costs
 from pimviz.core.dialects import table
 from pimviz.core.ir import Dump, all_values, core_ids, line_numbers, sections_of, whole_file
