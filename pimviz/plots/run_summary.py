@@ -128,4 +128,5 @@ def _hang(trace: Trace) -> tuple[str, str]:
     detail = f"{len(stuck):,} of {plural(len(trace.cores), 'core')} never finish{'es' if len(stuck) == 1 else ''}."
     if len(behind):
         detail += f" {sentence(name_cores(behind))} only wait{'s' if len(behind) == 1 else ''} behind the others."
-    return f"The run {verb} after {format_ns(trace.length_ns)}: {why}", detail
+    after = plural(trace.outputs or 0, "output") if trace.mode == "throughput" else format_ns(trace.length_ns)
+    return f"The run {verb} after {after}: {why}", detail

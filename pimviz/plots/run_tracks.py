@@ -47,6 +47,7 @@ class RunTracks:
         self.length = trace.length_ns
         self.cores: list[int] = trace.cores["core"].tolist()
         self.begin, self.finish = extents(trace)
+        self.happens = ~np.isnan(self.begin)
         spans, self.of_cores = activity_spans(trace)
         path = critical_path(trace)
         causes, self.of_path = classified(path["cause"])
@@ -90,10 +91,10 @@ class RunTracks:
         """The core's events."""
         return slice(*self.event_starts[self._slots[core] :][:2].tolist())
 
-    def row_at(self, core: int, pc: int, round_: int = 0) -> int:
-        """The row of an instruction, or -1."""
+    def row_at(self, core: int, pc: int, round_: int | None) -> int:
+        """The row of an instruction, by default in its first round; or -1."""
         own = self.events.iloc[self.rows(core)] if core in self._slots else self.events.iloc[:0]
-        found = np.flatnonzero((own["pc"].to_numpy() == pc) & (own["round"].to_numpy() == round_))
+        found = np.flatnonzero((own["pc"].to_numpy() == pc) & (round_ is None or own["round"].to_numpy() == round_))
         return self.rows(core).start + int(found[0]) if len(found) else NONE
 
     def core(self, core: int) -> Track:
@@ -127,7 +128,7 @@ class RunTracks:
     def is_drawn(self) -> np.ndarray:
         """Whether an event has a place in a unit's lane: it has started, or is a scalar that was decoded."""
         return self.events["start_ns"].notna().to_numpy() | (
-            (self.events["unit"] == "scalar").to_numpy() & ~np.isnan(self.begin)
+            (self.events["unit"] == "scalar").to_numpy() & self.happens
         )
 
     @cached_property

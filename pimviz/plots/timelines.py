@@ -1,213 +1,218 @@
-"""A run over time, and its time by cause."""
+"""A run over time, and its time by cause. `screens/timeline/figure.js` fills a timeline's arrays anew in the page."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-import pandas as pd
-import plotly.graph_objects as go
-
-from pimviz.analysis.timing import core_states
-from pimviz.core.trace import Trace
+from pimviz.analysis.timing import wait_chain
+from pimviz.analysis.timing.windows import Window, checked_window, of_layer
+from pimviz.core.trace import NONE, Trace, event_layers
+from pimviz.plots import lanes as drawing
 from pimviz.plots import theme
-from pimviz.plots.activities import Activity, activity_spans, run_summary
+from pimviz.plots import timeline_marks as marks
+from pimviz.plots.activities import activity_spans
+from pimviz.plots.lanes import Arrays, Lane, Track
+from pimviz.plots.run_lanes import ROOM, WORDS, core_lane, lane_label, lanes_height, path_lane
+from pimviz.plots.run_summary import run_summary
+from pimviz.plots.run_tracks import ORDERS, UnitLane, run_tracks
+from pimviz.plots.theme import COLOURS, NS_PER_S, Spec
+from pimviz.plots.timeline_plan import plan_of
 from pimviz.support.errors import PimvizError, quote
 from pimviz.workspace.compare import Source, as_trace
 
-_MOST_SINGLE_SPANS = 10_000
-_LANE_HEIGHT = 0.8
-_WAIT_HEIGHT = 0.15
-_WAITING = Activity("waiting", "waiting", "wait")
 
-Window = tuple[float, float]
-
-
+@theme.picture
 def timeline(
-    trace: Source, window: Window | None = None, *, cores: Iterable[int] | None = None, bins: int = 600
-) -> go.Figure:
-    """A lane for each core over `window`, which is `(from_ns, to_ns)` and by default the whole run.
+    trace: Source,
+    window: Sequence[float] | None = None,
+    *,
+    cores: Iterable[int] | None = None,
+    bins: int = 600,
+    colour: str = "unit",
+    sort: str | None = None,
+    units: Iterable[int] | None = None,
+    layer: str | None = None,
+    core: int | None = None,
+    event: int | None = None,
+    causes: int = 4,
+    line: int | None = None,
+) -> Spec:
+    """The critical path and a lane for each core over `window`, which is `(from_ns, to_ns)`; by default the whole run.
 
-    Up to 10,000 spans are drawn one by one. More are summed into `bins` columns, in which the height of each colour
-    is its share of the time: none is left out. For finer detail, ask for a narrower window.
+    `colour` is "unit", "cause", "path" or "layer"; `sort` is "core", "busy", "path", "start" or "end". The cores in
+    `units` are open into a lane for each unit. With a `layer`, only its cores are shown, and other work is grey.
+    `core` is emphasised. `event`, a row of `trace.events`, is framed with its message and the first of its `causes`;
+    the instructions of a source `line` are underlined. Crowded lanes are summed into `bins`: nothing is left out.
     """
     trace = as_trace(trace)
-    window = checked_window(window, trace.length_ns)
-    lanes = _chosen_cores(trace, cores)
-    figure = theme.figure(run_summary(trace)[0], barmode="overlay", height=lanes_height(len(lanes)) + 140)
-    figure.add_traces(lane_marks(trace, lanes, window, bins, is_crowded(trace, lanes, window)))
-    if len(stuck := trace.stuck[trace.stuck["core"].isin(lanes)]):
-        figure.add_trace(_stuck_marks(stuck, lanes, trace.length_ns / time_unit(window[1] - window[0])[0]))
-        figure.update_layout(margin_r=130)
-    return figure.update_layout(xaxis=time_axis(window), yaxis=core_axis(lanes))
+    run, plan, layers = run_tracks(trace), plan_of(trace), event_layers(trace)
+    span = plan.whole if window is None else checked_window(window, trace.length_ns)
+    if colour not in plan.legends:
+        raise PimvizError(f"this run can be coloured by {', '.join(plan.legends)}; not by {quote(colour)}")
+    if event is not None and event not in range(len(run.events)):
+        raise PimvizError(f"the run has no event {quote(event)}", trace.name or None)
+    of_layer(trace, layer)
+    opened = set(plan.units if units is None else _known_cores(trace, units))
+    shown = shown_cores(trace, cores, sort, layer, core)
+    rows = [(each, unit) for each in shown for unit in [None, *(run.unit_lanes(each) if each in opened else [])]]
+    heights = {(each, unit and (unit.unit, unit.depth)): y for y, (each, unit) in enumerate(rows, 1)}
+    of_cores = {each: heights[each, None] for each in shown}
+
+    def painted(track: Track, colouring: str = colour) -> Track:
+        return plan.inks.painted(track, colouring, layers, layer)
+
+    def y_of(row: int) -> int | None:
+        own = int(run.events["core"].iat[row])
+        return heights.get((own, run.lane_key(row) if own in opened else None), of_cores.get(own))
+
+    def lane(each: int, unit: UnitLane | None) -> Lane:
+        if unit is not None:
+            return core_lane(
+                run, track := run.unit(each, unit), [painted(track, colour if colour == "layer" else "unit")]
+            )
+        over = [painted(run.path_on(each), "cause")] if colour == "path" else []
+        peers = run.peers(each) if len(rows) <= ROOM.worded_waits else None
+        return core_lane(run, track := run.core(each), [painted(track), *over], peers)
+
+    path = run.path_by_unit if colour in ("unit", "layer") else run.path
+    owners = layers.column() if layers and colour == "layer" else None
+    lanes = [
+        path_lane(run, path, painted(path, "cause" if colour == "path" else colour), owners),
+        *(lane(*row) for row in rows),
+    ]
+    labels = [
+        WORDS["path"],
+        *(lane_label(each, unit, each in opened, each == core, each in plan.faulty_cores) for each, unit in rows),
+    ]
+    layout = _layout(labels, len(shown), [0, *[y for each, y in of_cores.items() if each == core]], span, plan.whole)
+
+    inks, selected = plan.inks.inks, NONE if event is None else int(event)
+    arrays = drawing.lane_arrays(lanes, inks, span, bins) | _strip_arrays(span, plan.whole)
+    arrays |= drawing.in_legend([*plan.legends[colour], *[plan.inks.other_layers] * (layer is not None)])
+    arrays |= marks.busy_arrays(
+        {y: lanes[y].tracks[0] for y in of_cores.values()}, inks, span, layout["yaxis"]["tickvals"]
+    )
+    arrays |= marks.message_arrays(run, selected, y_of, span) | marks.tied_arrays(plan.stuck, of_cores)
+    arrays["strip"] = plan.strips["layer" if colour == "layer" else "unit"]
+    arrays["busy-heading"] = {"x": [0], "y": [0], "text": [WORDS["busy" if window is None else "busy_here"]]}
+    arrays["shade"] = drawing.polygons([[[*span, y - 0.5, y + 0.5] for y, (_, unit) in enumerate(rows, 1) if unit]])
+    if event is not None:
+        arrays["event"] = marks.outlines(run, [selected], y_of, span, bins)
+        arrays["causes"] = marks.outlines(run, causes_of(trace, selected, causes), y_of, span, bins)
+    if line is not None and "line" in run.events:
+        arrays["line"] = marks.underlines(
+            run, run.events["line"].eq(line).to_numpy(bool, na_value=False), of_cores, span, bins
+        )
+    traces = [*drawing.lane_traces(inks), *marks.mark_traces(), *_strip_traces(inks), *drawing.legend_traces(inks)]
+    return theme.figure(plan.summaries[layer][0], drawing.filled(traces, arrays), **layout)
 
 
-def stall_breakdown(trace: Source) -> go.Figure:
+@theme.picture
+def stall_breakdown(trace: Source) -> Spec:
     """Each core's whole run as one bar, split by cause."""
     trace = as_trace(trace)
     spans, activities = activity_spans(trace)
-    lanes = trace.cores["core"].tolist()
+    cores = trace.cores["core"].tolist()
     time = (spans["end_ns"] - spans["start_ns"]).groupby([spans["activity"], spans["core"]]).sum()
-    size, unit = time_unit(trace.length_ns)
-    figure = theme.figure(run_summary(trace)[0], barmode="stack", height=lanes_height(len(lanes)) + 160)
-    for code, activity in enumerate(activities):
-        figure.add_bar(
-            x=time.loc[code].reindex(lanes, fill_value=0).to_numpy() / size,
-            orientation="h",
-            hovertemplate=f"%{{x:,.4~f}} {unit}",
-            **_look(activity),
-        )
-    legend = {"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top", "traceorder": "normal"}
-    return figure.update_layout(xaxis_title=f"time ({unit})", yaxis=core_axis(lanes), legend=legend)
-
-
-def checked_window(window: Window | None, length_ns: float) -> Window:
-    if window is None:
-        return 0.0, length_ns or 1.0
-    if len(window) != 2 or not np.isfinite(window).all() or window[0] >= window[1]:
-        raise PimvizError(f"a window is (from_ns, to_ns), the earlier time first; not {quote(window)}")
-    return float(window[0]), float(window[1])
-
-
-def time_unit(ns: float) -> tuple[float, str]:
-    """The unit in which to write times up to `ns`, and its size."""
-    return next(((size, unit) for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")) if ns >= size), (1.0, "ns"))
-
-
-def time_axis(window: Window) -> dict[str, Any]:
-    size, unit = time_unit(window[1] - window[0])
-    return {"range": [end / size for end in window], "title": f"time ({unit})", "tickformat": ",~r"}
-
-
-def core_axis(lanes: list[int]) -> dict[str, Any]:
-    every = -(-len(lanes) // 80) or 1
-    names = [f"core {core}" for core in lanes[::every]]
-    return {"tickvals": list(range(0, len(lanes), every)), "ticktext": names, "range": [len(lanes) - 0.5, -0.5]}
-
-
-def lanes_height(lanes: int) -> int:
-    return min(max(28 * lanes, 80), max(14 * lanes, 450), 1120)
-
-
-def is_crowded(trace: Trace, lanes: list[int], window: Window) -> bool:
-    """Whether the window holds too many spans to draw them one by one."""
-    return len(_within(core_states(trace), lanes, window)) > _MOST_SINGLE_SPANS
-
-
-def lane_marks(trace: Trace, lanes: list[int], window: Window, bins: int, binned: bool) -> list[go.Bar | go.Scatter]:
-    """The marks of each activity. Lane `i` is at height `i`, and times are in the unit of `time_axis`."""
-    if bins < 1:
-        raise PimvizError(f"bins must be at least 1, not {bins}")
-    spans, activities = activity_spans(trace)
-    spans = _within(spans, lanes, window)
-    spans = spans.assign(lane=pd.Index(lanes).get_indexer(pd.Index(spans["core"])))
-    shown = [_WAITING if activity.role == "wait" else activity for activity in activities]
-    groups = {
-        activity: spans[spans["activity"].isin([code for code, other in enumerate(shown) if other == activity])]
-        for activity in dict.fromkeys(shown)
-        if activity.role != "none"
-    }
-    groups = {activity: rows for activity, rows in groups.items() if len(rows)}
-    if not binned:
-        return [_single_marks(trace, activity, rows, window) for activity, rows in groups.items()]
-    shares = {activity: _shares(rows, len(lanes), window, bins) for activity, rows in groups.items()}
-    work = {activity: part for activity, part in shares.items() if activity.role == "work"}
-    marks = [
-        _binned_marks(activity, np.full_like(part, -_WAIT_HEIGHT / 2), _WAIT_HEIGHT * (part > 0), window)
-        for activity, part in shares.items()
-        if activity not in work
+    bars = [
+        {"type": "bar", "orientation": "h", "name": theme.text(activity.label), "hovertemplate": "%{x:.4~s}s"}
+        | {"x": time.loc[code].reindex(cores, fill_value=0).to_numpy() / NS_PER_S}
+        | {
+            "marker": theme.HATCH
+            if activity.role == "stuck"
+            else {"color": COLOURS[activity.colour], "line": {"width": 0}}
+        }
+        for code, activity in enumerate(activities)
     ]
-    top = -_LANE_HEIGHT * sum(work.values(), np.zeros((len(lanes), bins))) / 2
-    for activity, part in work.items():
-        marks.append(_binned_marks(activity, top, _LANE_HEIGHT * part, window))
-        top += _LANE_HEIGHT * part
-    return marks
+    height = lanes_height(len(cores), len(cores))
+    return theme.figure(
+        run_summary(trace)[0],
+        bars,
+        barmode="stack",
+        height=height + 2 * ROOM.margins,
+        legend={"traceorder": "normal"},
+        xaxis=theme.time_axis(*checked_window(None, trace.length_ns)),
+        yaxis=drawing.lane_axis(list(map(WORDS["core"].format, cores)), max(1, height // ROOM.least_pitch)),
+    )
 
 
-def _within(spans: pd.DataFrame, lanes: list[int], window: Window) -> pd.DataFrame:
-    return spans[(spans["end_ns"] > window[0]) & (spans["start_ns"] < window[1]) & spans["core"].isin(lanes)]
+def shown_cores(
+    trace: Trace, cores: Iterable[int] | None, sort: str | None, layer: str | None, core: int | None
+) -> list[int]:
+    """The given cores; or else the layer's, with the selected one; or else all."""
+    if sort not in (None, *ORDERS):
+        raise PimvizError(f"cores can be sorted by {', '.join(ORDERS)}; not by {quote(sort)}")
+    order, selected = run_tracks(trace).orders[sort or "core"], _known_cores(trace, [] if core is None else [core])
+    chosen = order if layer is None else [*plan_of(trace).layer_cores[layer], *selected]
+    chosen = chosen if cores is None else _known_cores(trace, cores)
+    return chosen if cores is not None and sort is None else list(filter(set(chosen).__contains__, order))
 
 
-def _chosen_cores(trace: Trace, cores: Iterable[int] | None) -> list[int]:
-    present = trace.cores["core"].tolist()
-    chosen = present if cores is None else list(dict.fromkeys(cores))
-    if absent := set(chosen) - set(present):
-        raise PimvizError(f"the run has no core {min(absent)}", trace.name or None)
+def causes_of(trace: Trace, event: int, count: int) -> list[int]:
+    """The first other events of `wait_chain`. A handshake passes to and fro, so each is named once."""
+    limit = 4 * count + 4
+    while True:
+        chain = wait_chain(trace, event, limit)["event"].tolist()
+        if len(others := list(dict.fromkeys(row for row in chain if row != event))) >= count or len(chain) < limit:
+            return others[:count]
+        limit *= 4
+
+
+def _known_cores(trace: Trace, cores: Iterable[int]) -> list[int]:
+    chosen = list(dict.fromkeys(cores))
+    if absent := set(chosen) - set(run_tracks(trace).cores):
+        raise PimvizError(f"the run has no core {quote(min(absent, key=str))}", trace.name or None)
     return chosen
 
 
-def _look(activity: Activity) -> dict[str, Any]:
-    marker = {"color": theme.COLOURS[activity.colour], "line": {"width": 0}}
-    pattern = {"pattern": {"shape": "/"}} if activity.role == "stuck" else {}
-    return {"name": theme.text(activity.label), "legendgroup": activity.colour, "marker": marker | pattern}
+def _strip_traces(inks: Sequence[drawing.Ink]) -> list[Spec]:
+    place = {"xaxis": "x2", "yaxis": "y2", "hoverinfo": "skip"}
+    scatter = {"type": "scatter", "showlegend": False, **place}
+    return [
+        drawing.cells_trace("strip", inks) | place,
+        scatter | {"uid": "veil", "mode": "none", "fill": "toself", "fillcolor": theme.tint("paper", 0.6)},
+        scatter | {"uid": "window", "mode": "lines", "line": {"color": COLOURS["text"], "width": 1.5}},
+    ]
 
 
-def _single_marks(trace: Trace, activity: Activity, spans: pd.DataFrame, window: Window) -> go.Bar:
-    size, _ = time_unit(window[1] - window[0])
-    start, end = (spans[name].clip(*window).to_numpy() for name in ("start_ns", "end_ns"))
-    ops, pcs = (trace.events[name].reindex(spans["event"]) for name in ("op", "pc"))
-    what = ["" if pd.isna(pc) else f"{op}, pc {pc:,.0f}: " for op, pc in zip(ops, pcs, strict=True)]
-    rows = zip(what, spans["state"], spans["start_ns"], spans["end_ns"], strict=True)
-    return go.Bar(
-        base=start / size,
-        x=(end - start) / size,
-        y=spans["lane"].to_numpy(),
-        width=_LANE_HEIGHT if activity.role in ("work", "stuck") else _WAIT_HEIGHT,
-        orientation="h",
-        hovertext=[theme.text(f"{name}{state}, {first:,.12g} to {last:,.12g} ns") for name, state, first, last in rows],
-        hoverinfo="text",
-        **_look(activity),
-    )
+def _strip_arrays(window: Window, whole: Window) -> Arrays:
+    if window == whole:
+        return {}
+    return {
+        "veil": drawing.polygons([[[min(0, window[0]), window[0], 0, 1], [window[1], max(window[1], whole[1]), 0, 1]]]),
+        "window": drawing.polygons([[[*window, 0.02, 0.98]]]),
+    }
 
 
-def _stuck_marks(stuck: pd.DataFrame, lanes: list[int], at: float) -> go.Scatter:
-    """At the run's end, whom each stuck core waits for. One that only waits behind a fault is grey."""
-    colours = [theme.COLOURS["muted" if reason == "behind" else "fault"] for reason in stuck["reason"]]
-    return go.Scatter(
-        x=[at] * len(stuck),
-        y=[lanes.index(core) for core in stuck["core"]],
-        name="stuck",
-        mode="markers+text",
-        marker={"symbol": "x", "size": 10, "color": colours},
-        text=[f"waits for core {core}" if pd.notna(core) and core >= 0 else "stuck" for core in stuck["waits_for"]],
-        textposition="middle right",
-        textfont={"color": colours},
-        hovertext=[theme.text(message) for message in stuck["message"]],
-        hoverinfo="text",
-        cliponaxis=False,
-    )
-
-
-def _shares(spans: pd.DataFrame, lanes: int, window: Window, bins: int) -> np.ndarray:
-    """For each lane and bin, the share of its time that `spans` cover."""
-    edges = np.linspace(*window, bins + 1)
-    shares = np.zeros((lanes, bins))
-    for _, rows in spans.groupby("lane"):
-        times = rows[["start_ns", "end_ns"]].to_numpy()
-        lengths = times[:, 1] - times[:, 0]
-        covered = np.column_stack([lengths.cumsum() - lengths, lengths.cumsum()])
-        shares[rows["lane"].iloc[0]] = np.diff(np.interp(edges, times.ravel(), covered.ravel())) / np.diff(edges)
-    return shares
-
-
-def _binned_marks(activity: Activity, tops: np.ndarray, heights: np.ndarray, window: Window) -> go.Scatter:
-    """One filled shape, with a box for each stretch of bins that look alike. A browser would choke on so many bars."""
-    size, _ = time_unit(window[1] - window[0])
-    edges = np.linspace(*window, heights.shape[1] + 1) / size
-    starts = np.flatnonzero((np.diff(np.stack([tops, heights]).round(9), axis=2, prepend=np.nan) != 0).any(axis=0))
-    lengths = np.diff(starts, append=heights.size)
-    filled = heights.ravel()[starts] > 0
-    lane, first = np.divmod(starts[filled], heights.shape[1])
-    left, right, top = edges[first], edges[first + lengths[filled]], lane + tops[lane, first]
-    bottom, gap = top + heights[lane, first], np.full(len(lane), np.nan)
-    look = _look(activity)
-    return go.Scatter(
-        x=np.column_stack([left, right, right, left, gap]).ravel(),
-        y=np.column_stack([top, top, bottom, bottom, gap]).ravel(),
-        mode="none",
-        fill="toself",
-        fillcolor=look.pop("marker")["color"],
-        hoverinfo="skip",
-        **look,
-    )
+def _layout(labels: list[str], cores: int, kept: list[int], window: Window, whole: Window) -> Spec:
+    lanes, is_tall = lanes_height(len(labels), cores), len(labels) > ROOM.axis_on_top
+    inner = ROOM.strip + ROOM.gap + ROOM.axis * is_tall + lanes
+    fixed, times = {"automargin": False}, {"domain": [0, 0.87], "automargin": False}
+    edge = {"showline": True, "mirror": True, "fixedrange": True}
+    return {
+        "height": inner + ROOM.margins,
+        "margin": {"l": 78, "r": 36, "t": ROOM.margins // 2, "b": ROOM.margins // 2},
+        **drawing.LAYOUT,
+        "xaxis": theme.time_axis(*window) | times | {"side": "top" if is_tall else "bottom"},
+        "yaxis": drawing.lane_axis(labels, lanes // ROOM.least_pitch, kept)
+        | fixed
+        | {"domain": [0, lanes / inner], "tickfont": {"size": 10.5}},
+        "xaxis2": {
+            "range": [0, whole[1] / NS_PER_S],
+            "anchor": "y2",
+            "showticklabels": False,
+            "ticks": "",
+            **times,
+            **edge,
+        },
+        "yaxis2": {
+            "range": [1, 0],
+            "anchor": "x2",
+            "domain": [1 - ROOM.strip / inner, 1],
+            "tickvals": [0.5],
+            "ticktext": ["whole run"],
+            **fixed,
+            **edge,
+        },
+        "xaxis3": {"range": [0, 1], "domain": [0.883, 1], "anchor": "y", "visible": False, "fixedrange": True},
+    }

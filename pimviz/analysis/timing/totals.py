@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
 from pimviz.analysis.timing.chains import critical_path
+from pimviz.analysis.timing.windows import checked_window, of_layer
 from pimviz.core.trace import GLOBAL_MEMORY, NONE, Trace, empty_frame, energy_of, expect_trace, require_events, sourced
 
 _LINE_COLUMNS = {"line": "int32", "instructions": "int64"} | dict.fromkeys(
@@ -13,16 +16,18 @@ _LINE_COLUMNS = {"line": "int32", "instructions": "int64"} | dict.fromkeys(
 )
 
 
-def traffic(trace: Trace) -> pd.DataFrame:
+def traffic(trace: Trace, window: Sequence[float] | None = None, layer: str | None = None) -> pd.DataFrame:
     """The data that each `send`, `ld` and `st` moved, if it ended: `source, target, messages, bytes`.
 
+    With a `window`, `(from_ns, to_ns)`, only the messages that end in it count; with a `layer`, only that layer's.
     Global memory is -10. In another simulator's trace, a core or a number of bytes that is not known is -1.
     """
     expect_trace(trace)
     events = require_events(trace)
-    moved = events.loc[
-        events["op"].isin(["send", "ld", "st"]) & events["end_ns"].notna(), ["core", "op", "peer", "bytes"]
-    ]
+    end = events["end_ns"]
+    ended = end.notna() if window is None else end.between(*checked_window(window, trace.length_ns))
+    counted = events["op"].isin(["send", "ld", "st"]) & ended & of_layer(trace, layer)
+    moved = events.loc[counted, ["core", "op", "peer", "bytes"]]
     peer, is_load = moved["peer"].where(moved["op"] == "send", GLOBAL_MEMORY), moved["op"] == "ld"
     ends = [moved["core"].mask(is_load, peer).rename("source"), peer.mask(is_load, moved["core"]).rename("target")]
     sums = moved["bytes"].astype(np.int64).groupby(ends).agg(messages="size", bytes="sum", least="min")

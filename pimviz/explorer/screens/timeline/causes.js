@@ -1,11 +1,11 @@
 // The chain of causes behind an event, as the simulator recorded it.
 
-import { bisect } from "../../shell/chart.js";
+import { bisect } from "../../shell/arrays.js";
 import { unpackSparse } from "./run.js";
 
 const previousLinks = new WeakMap();
 
-/** The links that led to the end of an event, the latest first, each as `{row, cause}`. `links` answers `run.causes`. */
+/** The links that led to the end of an event, the latest first, each as `{row, cause}`. `links` is `packed_causes`. */
 export function* chain(links, row) {
   if (!previousLinks.has(links)) previousLinks.set(links, unpackSparse(links.previous, links.event.length, true));
   const previous = previousLinks.get(links);

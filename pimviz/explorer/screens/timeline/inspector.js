@@ -1,171 +1,213 @@
-// The inspector of the Timeline: the selected instruction and its causes, the core or chip in the window, the run.
+// The Timeline's inspector: the selected instruction and its causes, and the core's or the chip's time in the window.
 
 import { h } from "../../shell/dom.js";
 import { count, known, ns, percent, pj, plural } from "../../shell/format.js";
-import { code, colour, facts, fault, lineLink, link, muted, paragraph, section, showIn, swatch, table } from "../../shell/parts.js";
-import { rows } from "../../shell/table-data.js";
-import { stageSelection } from "./selecting.js";
-import { doing, exactly, parts, placeName, position, story, withCode } from "./words.js";
+import { code, colour, facts, lineLink, link, muted, paragraph, section, showIn, swatch } from "../../shell/parts.js";
+import { exactly, parts, placeName, position, story } from "./words.js";
+
+/** @import { App } from "../../shell/app.js" */
+/** @import { Data, Span } from "../../shell/types.js" */
+/** @import { Choice } from "./figure.js" */
+/** @import { Model } from "./model.js" */
+
+/**
+ * What is shown, and what a link can do.
+ * @typedef {object} Shown
+ * @property {App} app
+ * @property {Model} model
+ * @property {Choice} choice
+ * @property {Data} data the view's
+ * @property {{row: number, cause: string}[]} causes
+ * @property {boolean} hasMoreCauses
+ * @property {(row: number) => void} pick
+ * @property {(row: number) => void} zoomTo
+ * @typedef {[colour: string, label: Data, ns: number]} Share
+ */
 
 const LISTED = 7;
 
-/** `pieces` are `[colour name, amount]`. */
+const windowOf = (/** @type {Shown} */ { model, choice }) => /** @type {Span} */ (choice.window ?? model.plan.whole);
+const within = (/** @type {Shown} */ { choice }) => (choice.window ? "in this window" : "over the whole run");
+const sumOf = (/** @type {Share[]} */ entries) => entries.reduce((sum, [, , time]) => sum + time, 0);
+
+/** @param {Share[]} pieces */
 export function stackedBar(pieces) {
-  const whole = pieces.reduce((sum, [, amount]) => sum + amount, 0);
-  const piece = ([name, amount]) => amount > 0 && h("span", { style: `flex: ${amount / whole}; background: ${colour(name)}` });
+  const whole = sumOf(pieces);
+  const piece = (/** @type {Share} */ [name, , time]) =>
+    time > 0 && h("span", { style: `flex: ${time / whole}; background: ${colour(name)}` });
   return whole > 0 && h("div", { class: "pv-stack" }, pieces.map(piece));
 }
 
-/** Shares of `whole`, the greatest first. `entries` are `[colour name, label, amount]`. */
-function shares(entries, whole) {
-  const sorted = entries.filter(([, , amount]) => amount > whole * 1e-9).sort((a, b) => b[2] - a[2]);
+/** Each one's share of their sum, the greatest first. @param {Share[]} entries */
+function shares(entries) {
+  const whole = sumOf(entries);
+  const sorted = entries.filter(([, , time]) => time > whole * 1e-9).sort((a, b) => b[2] - a[2]);
   const rest = sorted.length > LISTED + 1 ? sorted.splice(LISTED) : [];
-  const share = (amount) => percent(Math.round((1e9 * amount) / whole) / 1e9);
-  const list = facts([
-    ...sorted.map(([name, label, amount]) => [[swatch(name), label], h("span", { title: ns(amount) }, share(amount))]),
-    rest.length > 0 && [plural(rest.length, "other"), share(rest.reduce((sum, [, , amount]) => sum + amount, 0))],
-  ]);
-  return h("div", { class: "pv-timeline-shares" }, list);
+  const share = (/** @type {number} */ time) => percent(Math.round((1e9 * time) / whole) / 1e9);
+  const lines = sorted.map(([name, label, time]) => [[swatch(name), label], h("span", { title: ns(time) }, share(time))]);
+  return h(
+    "div",
+    { class: "pv-timeline-shares" },
+    facts([...lines, rest.length > 0 && [plural(rest.length, "other"), share(sumOf(rest))]]),
+  );
 }
 
-function eventLink({ run, pick }, row) {
-  return [link(run.opName(row), () => pick(row)), ` on core ${run.coreOf(row)}`];
-}
+/** @param {Model} model @param {ArrayLike<number>} times by activity @returns {Share[]} */
+const byActivity = ({ plan }, times, words = "doing") =>
+  plan.activities.map((/** @type {Data} */ each, /** @type {number} */ kind) => [each.colour, each[words], times[kind]]);
 
-function eventFacts(scene) {
-  const { app, run, row, notes } = scene;
-  const { decode, dispatch, start, end, commit, bytes, group, line, partner, causeEvent, energy } = run.events;
-  const own = run.mode !== "unknown";
-  const moment = (label, time) => [label, known(time) || own ? exactly(time) : "unknown"];
-  const scalar = run.name("unit", row) === "scalar";
-  const cause = run.name("cause", row);
+/** @param {Shown} shown @param {number} row */
+const eventLink = ({ model: { run }, pick }, row) => [link(run.opName(row), () => pick(row)), ` on core ${run.coreOf(row)}`];
+
+/** @param {Shown} shown @param {number} row */
+function eventFacts(shown, row) {
+  const { app, model, data } = shown;
+  const { run } = model;
+  const { decode, dispatch, start, end, commit, bytes, group, line, partner, causeEvent } = run.events;
+  const moment = (/** @type {[string, Float64Array]} */ [label, times]) => [
+    label,
+    known(times[row]) || run.mode !== "unknown" ? exactly(times[row]) : "unknown",
+  ];
+  const moments = Object.entries({ dispatched: dispatch, started: start, ended: end, committed: commit });
+  const [layer, energy] = [model.layerOf(row), Number(run.name("energy", row))];
   return facts([
-    known(decode[row]) && moment("decoded", decode[row]),
-    ...(scalar ? [] : [moment("dispatched", dispatch[row]), moment("started", start[row]), moment("ended", end[row]), moment("committed", commit[row])]),
+    layer && ["layer", link(layer, () => app.select({ layer }))],
+    known(decode[row]) && moment(["decoded", decode]),
+    ...(run.name("unit", row) === "scalar" ? [] : moments.map(moment)),
     bytes[row] !== 0 && ["size", bytes[row] < 0 ? "unknown" : `${count(bytes[row])} B`],
     group[row] >= 0 && ["array group", group[row]],
-    energy[row] > 0 && ["energy", pj(energy[row])],
-    partner[row] >= 0 && ["partner", eventLink(scene, partner[row])],
-    causeEvent[row] >= 0 && ["held by", [`${cause}: `, link(run.opName(causeEvent[row]), () => scene.pick(causeEvent[row]))]],
-    line[row] >= 0 && ["from line", app.stageInfo.kind === "dump" && notes.stage === app.stage ? lineLink(app, line[row]) : line[row]],
+    energy > 0 && [known(end[row]) ? "energy" : "energy so far", pj(energy)],
+    partner[row] >= 0 && ["partner", eventLink(shown, partner[row])],
+    causeEvent[row] >= 0 && [
+      "start held by",
+      [`${run.name("cause", row)}: `, link(run.opName(causeEvent[row]), () => shown.pick(causeEvent[row]))],
+    ],
+    line[row] >= 0 && ["from line", data.isLowered ? lineLink(app, line[row]) : line[row]],
   ]);
 }
 
-function eventSection(scene) {
-  const { run, model, row } = scene;
+/** @param {Shown} shown @param {number} row */
+function eventSection(shown, row) {
+  const { run, plan } = shown.model;
   const { waited, worked } = parts(run, row);
-  const work = model.unitActivities[model.workKind(run, row)].colour;
+  const work = plan.activities[shown.model.workKind(row)].colour;
   const before = run.events.waitStart[row] - run.events.start[row] || 0;
-  const op = run.opName(row);
+  const [op, isStuck] = [run.opName(row), plan.stuckRows.includes(row)];
   return section(
     [op === "unknown" ? "An event" : code(op), ` on core ${run.coreOf(row)} `, muted(position(run, row))],
-    paragraph(story(run, row), known(run.begin(row)) && [" ", link("Zoom to it", () => scene.zoomTo(row))]),
-    stackedBar([[work, before], ["waiting", waited], [work, worked - before]]),
-    eventFacts(scene),
+    paragraph(story(run, row, isStuck && plan.hangs), known(run.begin(row)) && [" ", link("Zoom to it", () => shown.zoomTo(row))]),
+    stackedBar([
+      [work, "", before],
+      ["waiting", "", waited],
+      [work, "", worked - before],
+    ]),
+    eventFacts(shown, row),
   );
 }
 
-function causeSection(scene) {
-  const { run, row, causes } = scene;
+/** The recorded causes lead up to an event's end. Of one that has none, they explain only its start. @param {Shown} shown @param {number} row */
+function causeSections(shown, row) {
+  const { app, causes } = shown;
+  const { run, plan } = shown.model;
   if (run.mode === "unknown") return section("Why it waits", muted("Unknown: this trace records no causes."));
-  if (!causes.length) return null;
+  /** @type {string | undefined} */
+  const message = plan.messages[plan.stuckRows.indexOf(row)];
   const { waited, worked } = parts(run, row);
-  const line = ({ row: other, cause }, index) => [
-    h("span", { style: `padding-left: ${Math.min(index, 3) * 4}px`, title: `Its part in the chain is mostly: ${cause}` }, index > 0 && "↳ after ", eventLink(scene, other)),
+  const line = (/** @type {Data} */ { row: other, cause }, /** @type {number} */ index) => [
+    h(
+      "span",
+      { style: `padding-left: ${Math.min(index, 3) * 4}px`, title: `Its part in the chain is mostly: ${cause}` },
+      index > 0 && "↳ after ",
+      eventLink(shown, other),
+    ),
     `pc ${count(run.events.pc[other])}`,
   ];
-  return section(
-    waited > worked ? "Why it waits" : "What it comes after",
-    h("div", { class: "pv-cause-chain" }, facts(causes.map(line))),
-    scene.traceFurther && paragraph(muted(link("further back", scene.traceFurther))),
-  );
-}
-
-function lineSection(scene) {
-  const { app, run, lineRows } = scene;
-  const sum = (part) => lineRows.reduce((total, row) => total + (parts(run, row)[part] || 0), 0);
-  const title = `Line ${app.selection.line}`;
-  if (!lineRows.length) return section(title, paragraph("No instruction comes from this line."));
-  const first = lineRows.find((row) => known(run.events.start[row])) ?? lineRows[0];
-  const cost = scene.model.once(`line cost ${app.selection.line}`, () => [["work", ns(sum("worked"))], ["waiting", ns(sum("waited"))]]);
-  return section(title, paragraph(`It gives ${plural(lineRows.length, "instruction")}, underlined in the lanes.`), facts([...cost, ["first", eventLink(scene, first)]]));
-}
-
-function coreSection({ app, model, notes, window, within, core }) {
-  const { times } = model.time(core, window);
-  const waits = model.waits(core, window);
-  const named = waits.reduce((sum, [, time]) => sum + time, 0);
-  const entries = model.activities.map((activity, kind) => [activity.colour, doing(activity), times[kind] - (activity.colour === "waiting" ? named : 0)]);
-  const other = ([peer, time]) => ["waiting", ["waits for ", link(placeName(peer), () => app.select({ core: peer, pc: null, round: null }))], time];
-  const { finish_ns: finish, rounds } = rows(notes.cores).find((each) => each.core === core);
-  const length = Math.min(window[1], model.length) - window[0];
-  return section(
-    `Core ${core} ${within}`,
-    stackedBar(model.activities.map(({ colour: name }, kind) => [name, times[kind]])),
-    shares([...entries, ...waits.map(other)], length),
-    h("div", { class: "pv-after" }, facts([
-      model.path.known && length > 0 && ["of the critical path", percent((model.held(window).get(core) ?? 0) / length)],
-      known(finish) && ["finishes at", ns(finish)],
-      known(rounds) && ["rounds", count(rounds)],
-    ])),
-  );
-}
-
-function chipSections({ model, window, within }) {
-  const sums = new Float64Array(model.activities.length);
-  for (const core of model.cores) model.time(core, window).times.forEach((time, kind) => (sums[kind] += time));
-  const breakdown = (title, activities, times, words) => {
-    const whole = times.reduce((sum, time) => sum + time, 0);
-    const entries = activities.map((activity, kind) => [activity.colour, words(activity), times[kind]]);
-    return whole > 0 && section(`${title} ${within}`, stackedBar(entries.map(([name, , time]) => [name, time])), shares(entries, whole));
-  };
+  const further = () => app.select({ causes: 3 * causes.length }, { amend: true });
+  const title = !known(run.events.end[row]) ? "What led up to it" : waited > worked ? "Why it waits" : "What it comes after";
   return [
-    breakdown("All cores", model.activities, sums, doing),
-    model.path.known && breakdown("Critical path", model.path.activities, model.pathTrack.totals(...window), ({ label }) => label),
+    message && section("Why it never ends", paragraph(`C${message.slice(1)}.`.split("`").map((part, at) => (at % 2 ? code(part) : part)))),
+    causes.length > 0 &&
+      section(
+        title,
+        h("div", { class: "pv-cause-chain" }, facts(causes.map(line))),
+        shown.hasMoreCauses && paragraph(muted(link("further back", further))),
+      ),
   ];
 }
 
-function stuckSection({ app, run, stuck, pick }) {
-  const line = ({ core, pc, message, reason }) => {
-    const [, ...rest] = message.split(",");
-    const row = run.rowAt(core, pc);
-    const name = link(`Core ${core}`, () => pick(row));
-    const source = run.events.line[row] > 0 && muted(" Line ", lineLink(app, run.events.line[row]), ".");
-    return { cells: [[reason === "behind" ? name : fault(name), ",", withCode(rest.join(",")), ".", source]] };
-  };
-  const ordered = [...stuck].sort((a, b) => (a.reason === "behind") - (b.reason === "behind"));
-  return section("Who waits for whom", h("div", { class: "pv-headless" }, table([""], ordered.map(line), { limit: 12 })));
-}
-
-function runSection({ model, notes, stuck }) {
-  const throughput = model.mode === "throughput";
-  const total = (value, format) => (stuck.length ? "none: it hangs" : known(value) ? format(value) : "unknown");
+/** @param {Shown} shown @param {number} line */
+function lineSection(shown, line) {
+  const { model } = shown;
+  const rows = model.rowsOfLine(line);
+  if (rows.length === 0) return section(`Line ${line}`, paragraph("No instruction comes from this line."));
+  const sum = (/** @type {"worked" | "waited"} */ part) => ns(rows.reduce((total, row) => total + (parts(model.run, row)[part] || 0), 0));
+  const cost = model.once(`line cost ${line}`, () => [
+    ["work", sum("worked")],
+    ["waiting", sum("waited")],
+  ]);
+  const first = rows.find((row) => known(model.run.events.start[row])) ?? rows[0];
   return section(
-    "The run",
-    facts([
-      [throughput ? "simulated" : "latency", total(model.length, ns)],
-      throughput && ["outputs", count(notes.outputs)],
-      throughput && notes.outputs > 0 && ["time for each", ns(model.length / notes.outputs)],
-      !stuck.length && ["energy", total(notes.energy, pj)],
-      !stuck.length && ["power", total(notes.power, (power) => `${count(Number(power.toPrecision(3)))} mW`)],
-    ]),
+    `Line ${line}`,
+    paragraph(`It gives ${plural(rows.length, "instruction")}, underlined in the lanes.`),
+    facts([...cost, ["first", eventLink(shown, first)]]),
   );
 }
 
-function peerSection({ name, note, figures }) {
-  return section(["pimsim-nn's report ", muted(name)], paragraph(note), table(["", "it printed>", "pimviz>"], figures));
+/** @param {Shown} shown @param {number} core */
+function coreSection(shown, core) {
+  const { app, model } = shown;
+  const [window, slot] = [windowOf(shown), model.run.cores.indexOf(core)];
+  const entries = byActivity(model, model.core(core).totals(...window));
+  /** @type {Share[]} */
+  const waits = model
+    .waits(core, window)
+    .map(([peer, time]) => [
+      "waiting",
+      ["waits for ", link(placeName(peer), () => app.select({ core: peer, pc: null, round: null }))],
+      time,
+    ]);
+  /** @type {Share[]} */
+  const others = entries.map(([name, label, time]) => [name, label, name === "waiting" && time > 0 ? time - sumOf(waits) : time]);
+  const [finish, rounds, length] = [model.plan.coreTable.finish_ns[slot], model.plan.coreTable.rounds[slot], sumOf(entries)];
+  const totals = [
+    model.plan.explains && length > 0 && ["of the critical path", percent(Math.round((1e9 * model.held(core, window)) / length) / 1e9)],
+    known(finish) && ["finishes at", ns(finish)],
+    known(rounds) && ["rounds", count(rounds)],
+  ];
+  return section(
+    `Core ${core} ${within(shown)}`,
+    stackedBar(entries),
+    shares([...others, ...waits]),
+    h("div", { class: "pv-after" }, facts(totals)),
+  );
 }
 
-export function inspection(scene) {
-  const { app, notes, row, core, stuck, lineRows } = scene;
-  const kept = { line: app.selection.line, pc: app.selection.pc };
-  const links = showIn(app, ["source", "memory", "strided", "traffic", "sweep"].filter((tab) => tab !== "strided" || kept.line), { ...stageSelection(app, notes.stage), ...kept });
-  if (row >= 0) return [eventSection(scene), causeSection(scene), stuck.length > 0 && stuckSection(scene), coreSection(scene), links];
+/** @param {Shown} shown */
+function chipSections(shown) {
+  const { model } = shown;
+  const sums = new Float64Array(model.plan.activities.length);
+  for (const track of model.cores.values()) {
+    for (const [kind, time] of track.totals(...windowOf(shown)).entries()) sums[kind] += time;
+  }
+  const breakdown = (/** @type {string} */ title, /** @type {Share[]} */ entries) =>
+    sumOf(entries) > 0 && section(`${title} ${within(shown)}`, stackedBar(entries), shares(entries));
   return [
-    lineRows && lineSection(scene),
-    stuck.length > 0 && stuckSection(scene),
-    core === null ? [runSection(scene), notes.peer.map(peerSection), chipSections(scene)] : coreSection(scene),
-    links,
-    core === null && notes.assumptions.length > 0 && section("Assumed", notes.assumptions.map((text) => paragraph(muted(withCode(text))))),
+    breakdown("All cores", byActivity(model, sums)),
+    model.plan.explains && breakdown("Critical path", byActivity(model, model.path.totals(...windowOf(shown)), "label")),
   ];
+}
+
+/** @param {Shown} shown @param {Data[]} notes Python's sections */
+export function inspection(shown, [stuck, totals, assumed]) {
+  const { app, data } = shown;
+  const { event, core, line } = shown.choice;
+  const tabs = ["source", "memory", app.selection.line && "strided", "traffic", shown.model.layers && "layers", "sweep"];
+  const links = showIn(
+    app,
+    tabs.filter(Boolean),
+    data.picking.stage && !app.selection.line ? { stage: data.picking.stage, pc: app.selection.pc } : {},
+  );
+  const own = core === undefined ? [totals, chipSections(shown)] : coreSection(shown, core);
+  const ofEvent = event !== undefined && [eventSection(shown, event), causeSections(shown, event)];
+  return [ofEvent, line !== undefined && lineSection(shown, line), stuck, own, core === undefined && assumed, links];
 }

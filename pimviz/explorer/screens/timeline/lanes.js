@@ -1,161 +1,168 @@
-// A stack of lanes on a time axis. Only those in view are drawn, so a thousand cores cost no more than thirty.
-//
-// A lane is `{label, pitch, layers}`, and may have `core`, `strong`, `shaded` and `caption(span)`.
-// A layer is `{track, activities, look}`; the last lies on top, and the first is the one that the pointer meets.
+// The arrays of lanes over a window of time, for the traces of `plots/lanes.py`. Its `lane_arrays` gives the same.
 
-import { bisect, label, picture, rect } from "../../shell/chart.js";
-import { h, replace, s } from "../../shell/dom.js";
-import { shorten } from "../../shell/format.js";
-import { Painter, isBar } from "./paint.js";
+/** @import { Data, Figure, Span } from "../../shell/types.js" */
+/** @import { Track } from "./track.js" */
 
-export const LABELS_WIDTH = 76;
-export const SCROLLBAR_WIDTH = 12;
-const LETTER_WIDTH = 5.6;
-const LEGIBLE_PITCH = 9;
-const CAPTIONED_PITCH = 14;
-const CAPTION_SPACING = 28;
+/**
+ * @typedef {{tracks: Track[], caption?: (span: number) => string | null | false}} Lane its tracks' kinds are inks
+ * @typedef {Record<string, Data>} Arrays for each trace, by its `uid`
+ * @typedef {{inks: Data[], sizes: Data}} Style `Ink`s with `isBar` and `text`, and `SIZES`
+ */
 
-/** The band of a lane's bars, as `[y, height]`. */
-export function band({ top, pitch }) {
-  const margin = pitch >= 20 ? 3 : pitch >= 11 ? 1 : 0;
-  return [top + margin, pitch - 2 * margin - (pitch >= 4 && margin !== 1 ? 1 : 0)];
+export const NS_PER_S = 1e9;
+const ROUNDING = 1e-6;
+
+/** Text as `theme.text` escapes it. @param {string} text */
+export const markup = (text) =>
+  text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("%{", "%&#123;").replaceAll("$", "&#36;");
+
+/** @param {Data} base @param {Data} more @returns {Data} */
+export function merged(base, more) {
+  const entries = Object.entries(more).map(([name, own]) => [name, own?.constructor === Object ? merged(base?.[name], own) : own]);
+  return { ...base, ...Object.fromEntries(entries) };
 }
 
-export class Lanes {
-  constructor(name, inks) {
-    this.inks = inks;
-    this.painter = new Painter();
-    this.painter.canvas.style.left = `${LABELS_WIDTH}px`;
-    this.shades = s("g", { fill: "var(--pv-muted)", "fill-opacity": 0.1 });
-    this.labels = s("g", { class: "pv-lane-labels" });
-    this.marks = s("g");
-    this.svg = picture(0, 0, name, this.shades, this.labels, this.marks);
-    this.view = h("div", { class: "pv-lanes-view" }, this.painter.canvas, this.svg);
-    this.content = h("div", null, this.view);
-    this.element = h("div", { class: "pv-lanes", tabindex: -1, onscroll: () => this.#scrolled() }, this.content);
-    Object.assign(this, { lanes: [], tops: [0], shown: [], scroll: 0, height: 0, labelled: "" });
-  }
+/** The figure with these arrays. A trace that has none is hidden. @param {Figure} figure @param {Arrays} arrays @returns {Figure} */
+export function filled({ data, layout }, arrays, changes = {}) {
+  const fill = (/** @type {Data} */ trace) => {
+    const own = arrays[trace.uid];
+    return own && own.x?.length !== 0 ? merged(trace, { ...own, visible: true }) : { ...trace, visible: trace.uid === undefined };
+  };
+  return { data: data.map(fill), layout: merged(layout, changes) };
+}
 
-  /** Lay the lanes out in at most `room` pixels; the rest are reached by scrolling. */
-  arrange(lanes, width, room) {
-    this.lanes = lanes;
-    this.tops = [0];
-    for (const lane of lanes) this.tops.push(this.tops.at(-1) + lane.pitch);
-    const total = this.tops.at(-1);
-    this.height = Math.min(total, room);
-    this.width = width;
-    this.scroll = Math.min(this.scroll, total - this.height);
-    this.content.style.height = `${total}px`;
-    this.element.style.height = this.view.style.height = `${this.height}px`;
-    if (this.svg.getAttribute("width") !== String(width)) this.svg.setAttribute("width", width);
-    if (this.svg.getAttribute("height") !== String(this.height)) this.svg.setAttribute("height", this.height);
-    // The browser forgets the position while another tab is open.
-    if (total > this.height && Math.round(this.element.scrollTop) !== this.scroll) this.element.scrollTop = this.scroll;
-  }
+/** @param {number[]} positions @returns {Arrays} */
+export const inLegend = (positions) => Object.fromEntries(positions.map((at) => [`key${at}`, { x: [null], y: [null] }]));
 
-  /** Scroll, if need be, so that the lanes of this core are in view. Call before `draw`. */
-  reveal(core) {
-    const first = this.lanes.findIndex((lane) => lane.core === core);
-    if (first < 0) return;
-    const [top, bottom] = [this.tops[first], this.tops[this.lanes.findLastIndex((lane) => lane.core === core) + 1]];
-    if (top >= this.scroll && Math.min(bottom, top + this.height) <= this.scroll + this.height) return;
-    const centred = Math.min(top, (top + bottom - this.height) / 2);
-    this.element.scrollTop = this.scroll = Math.round(Math.max(0, Math.min(centred, this.tops.at(-1) - this.height)));
-  }
+/** Rows of `left, right, top, bottom`, with times in ns, as the `x` and `y` of one scatter. @param {number[][]} boxes */
+export function polygons(boxes, scale = NS_PER_S) {
+  const [x, y] = [new Float64Array(6 * boxes.length), new Float64Array(6 * boxes.length)];
+  boxes.forEach(([left, right, top, bottom], at) => {
+    x.set([left / scale, right / scale, right / scale, left / scale, left / scale, Number.NaN], 6 * at);
+    y.set([top, top, bottom, bottom, top, Number.NaN], 6 * at);
+  });
+  return { x, y };
+}
 
-  /** `x` maps time to pixels. `decorate()` gives what else to draw; it is asked again after a scroll. */
-  draw(x, decorate) {
-    Object.assign(this, { x, decorate });
-    const first = Math.max(0, bisect(this.tops, this.scroll + 1) - 1);
-    const end = Math.min(this.lanes.length, bisect(this.tops, this.scroll + this.height));
-    this.shown = this.lanes.slice(first, end).map((lane, index) => ({ ...lane, top: this.tops[first + index] - this.scroll }));
-    this.painter.begin(x.range[1] - x.range[0], this.height);
-    for (const lane of this.shown) {
-      for (const { track, activities, look } of lane.layers) this.painter.track(track, x.domain, ...band(lane), this.inks.palette(activities, look));
+/** A box for each run of marked bins. @param {(bin: number) => boolean} marked @param {Span} window @param {number} bins @param {number} y @param {number} height */
+export function strokes(marked, [from, to], bins, y, height) {
+  const boxes = [];
+  for (let bin = 0; bin < bins; bin++) {
+    const first = bin;
+    while (bin < bins && marked(bin)) bin++;
+    if (bin > first) boxes.push([from + (first * (to - from)) / bins, from + (bin * (to - from)) / bins, y - height / 2, y + height / 2]);
+  }
+  return boxes;
+}
+
+/** The ticks of lanes: all, or else about `most` of them, with those `kept`. @param {string[]} labels @param {number} most @param {number[]} kept */
+export function laneAxis(labels, most, kept = []) {
+  const every = Math.ceil(labels.length / most) || 1;
+  const tickvals = [...labels.keys()].filter((y) => kept.includes(y) || (y % every === 0 && kept.every((at) => Math.abs(y - at) >= every)));
+  return { tickvals, ticktext: tickvals.map((y) => labels[y]), range: [labels.length - 0.5, -0.5] };
+}
+
+/** The spans in the window that are bars, up to one more than `most`. @param {Track} track @param {Data[]} inks @param {Span} window @param {number} most */
+function barsOf(track, inks, [from, to], most) {
+  const spans = [];
+  for (let [span, end] = track.range(from, to); span < end && spans.length <= most; span++) {
+    if (inks[track.kinds[span]].isBar && track.edges[span] < to) spans.push(span);
+  }
+  return spans;
+}
+
+/** Paint the bins that hold bars into `rows`. @param {Float32Array[]} rows @param {Float64Array} times @param {number} width of a bin @param {Style} style */
+function paintCells(rows, times, width, { inks, sizes: { levels } }) {
+  const bars = [...inks.keys()].filter((ink) => inks[ink].isBar);
+  for (let bin = 0, cell = 0; bin < rows[0].length; bin++, cell += inks.length) {
+    let full = 0;
+    for (const ink of bars) full += times[cell + ink];
+    if (full <= width * ROUNDING ** 2) continue;
+    const level = Math.max(0, Math.min(levels - 1, Math.ceil((full / width) * levels - ROUNDING) - 1));
+    for (let row = 0, at = 0, reach = times[cell + bars[0]]; row < rows.length; row++) {
+      while (reach < full * ((row + 0.5) / rows.length + ROUNDING)) reach += times[cell + bars[++at]];
+      rows[row][bin] = bars[at] * levels + level;
     }
-    this.painter.end();
-    this.#drawLabels();
-    replace(this.marks, this.shown.map((lane) => this.#captions(lane)), decorate?.());
   }
+}
 
-  /** The middle of the first lane that passes the test, which may be out of view; null if there is none. */
-  place(test) {
-    const index = this.lanes.findIndex(test);
-    return index < 0 ? null : { ...this.lanes[index], top: this.tops[index] - this.scroll };
-  }
+/** @param {Map<number, Float32Array[]>} binned @param {number} stack @param {Span} window @param {number} bins */
+function raster(binned, stack, [from, to], bins) {
+  const [first, last] = [Math.min(...binned.keys()), Math.max(...binned.keys())];
+  const [pitch, blank] = [stack + Number(stack > 1), new Float32Array(bins).fill(Number.NaN)];
+  const z = Array.from(
+    { length: (last - first + 1) * pitch },
+    (_, row) => binned.get(first + Math.floor(row / pitch))?.[row % pitch] ?? blank,
+  );
+  const dx = (to - from) / bins / NS_PER_S;
+  return { z, x0: from / NS_PER_S + dx / 2, dx, y0: first - (stack - 1) / 2 / pitch, dy: 1 / pitch };
+}
 
-  /** What a pointer event is over: `{lane, x, time, span}`, where `span` is -1 beside the bars. Null if nothing. */
-  hit(event) {
-    const box = this.svg.getBoundingClientRect();
-    const [x, y] = [event.clientX - box.left, event.clientY - box.top];
-    const lane = y >= 0 && y < this.height && x < this.width && this.shown.find(({ top, pitch }) => y >= top && y < top + pitch);
-    if (!lane) return null;
-    const inside = x >= this.x.range[0] && x < this.x.range[1];
-    return { lane, x, time: inside ? this.x.invert(x) : null, span: inside ? this.#spanAt(lane, Math.floor(x)) : -1 };
-  }
-
-  /** The span under a pixel: its longest bar, which is what it shows, or else the wait that runs through it. */
-  #spanAt({ layers: [{ track, activities, look }] }, x) {
-    const [from, to] = [this.x.invert(x), this.x.invert(x + 1)];
-    const palette = this.inks.palette(activities, look);
-    let [best, longest] = [track.at((from + to) / 2), 0];
-    for (let [span, end] = track.range(from, to); span < end; span++) {
-      const length = Math.min(to, track.edges[span + 1]) - Math.max(from, track.edges[span]);
-      if (length > longest && isBar(palette, track.kinds[span])) [best, longest] = [span, length];
-    }
-    return best;
-  }
-
-  #scrolled() {
-    const scroll = Math.round(this.element.scrollTop);
-    if (scroll === this.scroll || !this.element.isConnected) return;
-    this.scroll = scroll;
-    this.draw(this.x, this.decorate);
-  }
-
-  #drawLabels() {
-    const key = JSON.stringify([this.x.range, this.shown.map((lane) => [lane.label, lane.top, lane.pitch, lane.strong, lane.shaded, lane.faulty])]);
-    if (key === this.labelled) return;
-    this.labelled = key;
-    const [left, right] = this.x.range;
-    const text = (lane) => {
-      const look = `pv-end${lane.strong ? " pv-strong pv-bold" : ""}${lane.faulty ? " pv-fault" : ""}`;
-      return label(left - 5, lane.top + lane.pitch / 2, shorten(lane.label, 13), { class: look, "font-size": lane.pitch < 12 && 9 });
-    };
-    replace(this.labels, this.legible().map(text));
-    replace(this.shades, this.shown.filter((lane) => lane.shaded).map((lane) => rect(left, lane.top, right - left, lane.pitch)));
-  }
-
-  /** The lanes in view that have room for text beside them. Where lanes are thin, that is one in a few. */
-  legible() {
-    const middle = (lane) => lane.top + lane.pitch / 2;
-    const kept = this.shown.filter((lane) => lane.strong || lane.pitch >= LEGIBLE_PITCH);
-    if (kept.length === this.shown.length) return kept;
-    for (const lane of this.shown) {
-      if (middle(lane) >= 5 && kept.every((other) => Math.abs(middle(other) - middle(lane)) >= LEGIBLE_PITCH)) kept.push(lane);
-    }
-    return kept;
-  }
-
-  /** Words on the spans that are wide enough for them. It looks at a span every few pixels, however many there are. */
-  #captions(lane) {
-    if (!lane.caption || lane.pitch < CAPTIONED_PITCH) return null;
-    const { x, inks } = this;
-    const { track, activities, look } = lane.layers[0];
-    const texts = [];
-    for (let pixel = x.range[0] + 1, last = -1; pixel < x.range[1]; pixel += CAPTION_SPACING / 2) {
-      const span = track.at(x.invert(pixel));
+/** It looks at a span every few bins, however many there are. @param {Lane[]} lanes @param {Style} style @param {Span} window @param {number} bins */
+function captions(lanes, { inks, sizes }, [from, to], bins) {
+  const width = (to - from) / bins;
+  /** @type {Data[]} */
+  const found = [];
+  lanes.forEach(({ tracks: [track], caption }, y) => {
+    for (let bin = 1, last = -1; bin < bins; bin += 2.5 * sizes.letter) {
+      const span = track.at(from + bin * width);
       if (span < 0 || span === last) continue;
       last = span;
-      const [left, right] = [Math.max(x.range[0], x(track.edges[span])), Math.min(x.range[1], x(track.edges[span + 1]))];
-      const words = right - left >= CAPTION_SPACING * 0.7 && lane.caption(span);
-      if (!words || words.length * LETTER_WIDTH + 4 > right - left) continue;
-      const { colour, role } = activities[track.kinds[span]];
-      const onBar = isBar(inks.palette(activities, look), track.kinds[span]) && role !== "stuck" && look !== "dim";
-      const paint = onBar ? { fill: inks.textOn(colour) } : {};
-      const [top, height] = band(lane);
-      texts.push(label((left + right) / 2, top + height / 2, words, { class: `pv-middle pv-span${onBar ? "" : " pv-halo"}`, ...paint }));
+      const [left, ink] = [Math.max(from, track.edges[span]), inks[track.kinds[span]]];
+      const length = Math.min(to, track.edges[span + 1]) - left;
+      const words = length >= 3 * sizes.letter * width && ink.shape !== "none" && caption?.(span);
+      if (words && (words.length + 1) * sizes.letter * width <= length)
+        found.push({ y, left, length, ink, words, size: Math.floor(length / width + ROUNDING) });
     }
-    return texts;
+  });
+  /** @type {Arrays} */
+  const arrays = {};
+  for (const { y, left, length, ink, words } of found
+    .sort((a, b) => b.ink.isBar - a.ink.isBar || b.size - a.size)
+    .slice(0, sizes.most_captions)) {
+    arrays[ink.text] ??= { y: [], base: [], x: [], text: [] };
+    for (const [name, value] of Object.entries({ y, base: left / NS_PER_S, x: length / NS_PER_S, text: markup(words) }))
+      arrays[ink.text][name].push(value);
   }
+  return arrays;
+}
+
+/** Lane `i` lies at height `i`. @param {Lane[]} lanes @param {Style} style @param {Span} window @param {number} bins @returns {Arrays} */
+export function laneArrays(lanes, style, window, bins) {
+  const { inks, sizes } = style;
+  const [from, to] = window;
+  const [stack, width] = [lanes.length <= sizes.most_stacked ? sizes.stack : 1, (to - from) / bins];
+  const most = Math.min(bins, Math.floor(sizes.most_boxes / lanes.length));
+  const lines = [...inks.keys()].filter((ink) => inks[ink].shape === "line" || inks[ink].shape === "dots");
+  /** @type {number[][][]} */
+  const shapes = inks.map(() => []);
+  const binned = new Map();
+  const times = new Float64Array(bins * inks.length);
+  lanes.forEach(({ tracks }, y) => {
+    const bars = tracks.map((track) => barsOf(track, inks, window, most));
+    const isFew = bars.flat().length <= most;
+    if (!isFew)
+      binned.set(
+        y,
+        Array.from({ length: stack }, () => new Float32Array(bins).fill(Number.NaN)),
+      );
+    tracks.forEach((track, index) => {
+      track.bin(from, to, bins, times);
+      for (const ink of lines)
+        shapes[ink].push(...strokes((bin) => times[bin * inks.length + ink] > ROUNDING * width, window, bins, y, sizes.line));
+      if (!isFew) paintCells(binned.get(y), times, width, style);
+      const { edges, kinds } = track;
+      (isFew ? bars[index] : []).forEach((span, at, spans) => {
+        const [left, right, least] = [Math.max(from, edges[span]), Math.min(to, edges[span + 1]), sizes.least_box * width];
+        const isParted =
+          kinds[spans[at + 1]] === kinds[span] && edges[spans[at + 1]] - right < width && right - left >= sizes.parted_box * width;
+        shapes[kinds[span]].push([left, Math.max(isParted ? right - least : right, left + least), y - sizes.bar / 2, y + sizes.bar / 2]);
+      });
+    });
+  });
+  return {
+    ...Object.fromEntries(shapes.map((boxes, ink) => [`ink${ink}`, polygons(boxes)])),
+    ...(binned.size > 0 && { cells: raster(binned, stack, window, bins) }),
+    ...(stack > 1 && captions(lanes, style, window, bins)),
+  };
 }

@@ -1,38 +1,24 @@
-// A run as tracks: one for each core, one for each unit of an opened core, and the critical path.
+// A run as tracks, from what `packing.py` sends: the page's side of `plots/run_tracks.py`.
 
-import { bisect } from "../../shell/chart.js";
-import { hasBit, lazily } from "./run.js";
-import { Track, TrackBuilder, countUpTo } from "./track.js";
+import { hasBit } from "./run.js";
+import { Track, TrackBuilder } from "./track.js";
+
+/** @import { Data, Span } from "../../shell/types.js" */
 
 const PS_PER_NS = 1000;
-const INSTANT_NS = 1e-4; // An event that takes no time still needs a span to be seen in.
-const LOCAL_TRANSFERS = new Set(["ld", "st", "lldi", "lmv"]);
-const UNIT_ORDER = ["matrix", "vector", "transfer"];
-const GAP = { label: "idle", colour: "fill", role: "none" };
 
-/** The activities of a unit's lane. Those of another simulator's units follow them. */
-const OF_UNITS = [
-  { label: "crossbar", colour: "crossbar", role: "work" },
-  { label: "vector", colour: "vector", role: "work" },
-  { label: "send, receive", colour: "transfer", role: "work" },
-  { label: "load, store", colour: "memory", role: "work" },
-  { label: "scalar", colour: "front-end", role: "work" },
-  { label: "waiting", colour: "waiting", role: "wait" },
-  { label: "stuck", colour: "fault", role: "stuck" },
-  GAP,
-  { label: "unknown", colour: "line", role: "unknown" },
-];
-const [LOAD_STORE, SCALAR, WAITING, STUCK, IDLE, UNKNOWN] = [3, 4, 5, 6, 7, 8];
-
-const models = new WeakMap();
-
+/** @param {{values: ArrayLike<number>, unit: number}} lengths @param {number} first @param {number} end */
 function edgesOf({ values, unit }, first, end) {
   const edges = new Float64Array(end - first + 1);
-  for (let span = first, ps = 0; span < end; span++) edges[span - first + 1] = (ps += values[span] * unit) / PS_PER_NS;
+  for (let span = first, ps = 0; span < end; span++) {
+    ps += values[span] * unit;
+    edges[span - first + 1] = ps / PS_PER_NS;
+  }
   return edges;
 }
 
-function spanEvents({ event: steps, hasEvent }) {
+/** @param {Data} spans */
+function eventsOf({ event: steps, hasEvent }) {
   const events = new Int32Array(steps.length);
   for (let span = 0, row = 0; span < steps.length; span++) {
     row += steps[span];
@@ -41,160 +27,190 @@ function spanEvents({ event: steps, hasEvent }) {
   return events;
 }
 
-class Model {
-  /** `lanes` is the answer of `run.lanes`. */
-  constructor(lanes) {
-    Object.assign(this, lanes);
-    Object.assign(this, { kept: new Map(), workKinds: [] });
-    const { spans, path } = lanes;
-    const events = spanEvents(spans);
-    this.tracks = new Map(
-      this.cores.map((core, slot) => {
+/** The time of each label of a track's spans, as a function of the window. @param {Track} track @param {ArrayLike<number>} labels */
+function timesBy({ edges, events }, labels) {
+  const kindOf = new Map([...new Set(Int32Array.from(labels))].map((label, kind) => [label, kind]));
+  const track = new Track(
+    edges,
+    Int32Array.from(labels).map((label) => kindOf.get(label) ?? 0),
+    kindOf.size,
+    events,
+  );
+  return (/** @type {Span} */ window) => {
+    const times = track.totals(...window);
+    return new Map([...kindOf].map(([label, kind]) => [label, times[kind]]));
+  };
+}
+
+export class Model {
+  /** @param {Data} plan `plan_data` @param {Data} spans `packed_spans` @param {Data} run @param {Data} layers `packed_layers` */
+  constructor(plan, spans, run, layers) {
+    this.plan = plan;
+    this.run = run;
+    this.layers = layers;
+    this.depths = spans.depths;
+    /** @type {Map<string, Data>} */
+    this.kept = new Map();
+    this.painting = { key: "", tracks: new Map() };
+    const [events, kinds] = [eventsOf(spans), plan.activities.length];
+    /** Each core's activities, and for each span the core that it waits for. @type {Map<number, Track & {peers: Int32Array}>} */
+    this.cores = new Map(
+      run.cores.map((/** @type {number} */ core, /** @type {number} */ slot) => {
         const [first, end] = [spans.starts[slot], spans.starts[slot + 1]];
-        const track = new Track(edgesOf(spans.lengths, first, end), spans.activity.subarray(first, end), this.activities.length, events.subarray(first, end));
+        const track = new Track(
+          edgesOf(spans.lengths, first, end),
+          spans.activity.subarray(first, end),
+          kinds,
+          events.subarray(first, end),
+        );
         return [core, Object.assign(track, { peers: spans.peer.subarray(first, end) })];
       }),
     );
-    this.pathTrack = new Track(edgesOf(path.lengths, 0, path.activity.length), path.activity, path.activities.length, path.event);
-    this.unitActivities = [...OF_UNITS, ...this.activities.filter(({ colour }) => colour.startsWith("other"))];
-    this.pathActivities = [...path.activities, GAP];
-    lazily(this, "pathByCore", () => this.#pathByCore());
+    const { path } = spans;
+    this.path = new Track(edgesOf(path.lengths, 0, path.activity.length), path.activity, kinds, path.event);
   }
 
+  /** @template T @param {string} key @param {() => T} compute @returns {T} */
   once(key, compute) {
     if (!this.kept.has(key)) this.kept.set(key, compute());
     return this.kept.get(key);
   }
 
-  /** A core's time in the window by activity, and how much of it is `busy`. */
-  time(core, window) {
-    const times = this.tracks.get(core).totals(...window);
-    return { times, busy: this.activities.reduce((sum, { role }, kind) => sum + (role === "work" ? times[kind] : 0), 0) };
+  /** @param {number} core */
+  core(core) {
+    return /** @type {Track & {peers: Int32Array}} */ (this.cores.get(core));
   }
 
-  /** How long a core waits in the window for each other core, as `[core, ns]`. */
-  waits(core, window) {
-    const [peers, track] = this.once(`peers ${core}`, () => relabelled(this.tracks.get(core), this.tracks.get(core).peers));
-    const times = track.totals(...window);
-    return peers.map((peer, kind) => [peer, times[kind]]).filter(([peer, time]) => peer >= 0 && time > 0);
+  /** The activity of an event while it works. @param {number} row @returns {number} */
+  workKind(row) {
+    return this.plan.kinds.work[this.run.events.unit[row]][this.run.events.op[row]];
   }
 
-  /** How much of the critical path each core holds in the window, by core. */
-  held(window) {
-    const [cores, track] = this.once("held", () => relabelled(this.pathTrack, this.path.core));
-    const times = track.totals(...window);
-    return new Map(cores.map((core, kind) => [core, times[kind]]));
+  /** @param {number} row @returns {string | undefined} */
+  layerOf(row) {
+    return this.layers?.names[this.layers.codes[row]];
   }
 
-  /** The critical path in the colours of its instructions' units, with a span for each instruction. */
-  pathByUnit(run) {
+  /** A track of activities as one of inks. `choice` is what the picture is coloured by. @param {Track} track @param {string} colouring @param {{colour: string, layer?: string}} choice @returns {Track} */
+  painted(track, colouring, { colour, layer }) {
+    const key = JSON.stringify([colour, layer]);
+    if (this.painting.key !== key) this.painting = { key, tracks: new Map() };
+    if (this.painting.tracks.has(track)) return this.painting.tracks.get(track);
+    const { tables, inks, layerInks, otherLayers } = this.plan;
+    const [table, wanted] = [tables[colouring], this.layers?.names.indexOf(layer)];
+    const kinds = new Uint8Array(track.count);
+    for (let span = 0; span < kinds.length; span++) kinds[span] = table[track.kinds[span]];
+    for (let span = 0; span < kinds.length && (colouring === "layer" || layer !== undefined); span++) {
+      if (inks[kinds[span]].shape !== "bar") continue;
+      const code = track.events[span] < 0 ? -1 : this.layers.codes[track.events[span]];
+      if (layer !== undefined && code !== wanted) kinds[span] = otherLayers;
+      else if (colouring === "layer") kinds[span] = layerInks.at(code);
+    }
+    this.painting.tracks.set(track, new Track(track.edges, kinds, inks.length, track.events));
+    return this.painting.tracks.get(track);
+  }
+
+  /** The critical path with a span for each instruction, of the kind of its work. */
+  get pathByUnit() {
     return this.once("path by unit", () => {
-      const builder = new TrackBuilder(this.unitActivities.length, IDLE);
-      const { edges, count, events, kinds } = this.pathTrack;
-      const unexplained = this.path.activities.map(({ role }) => role === "unknown");
-      const unknown = (span) => unexplained[kinds[span]];
+      const { edges, count, events, kinds } = this.path;
+      const builder = this.builder();
+      const isUnexplained = this.plan.activities.map((/** @type {Data} */ { role }) => role === "unknown");
+      const owner = (/** @type {number} */ span) => (isUnexplained[kinds[span]] ? -1 : events[span]);
       for (let span = 0; span < count; span++) {
-        if (events[span] === events[span + 1] && unknown(span) === unknown(span + 1)) continue;
-        builder.add(builder.end, edges[span + 1], unknown(span) ? UNKNOWN : this.workKind(run, events[span]), events[span]);
+        if (span + 1 < count && owner(span) === owner(span + 1)) continue;
+        builder.add(builder.end, edges[span + 1], owner(span) < 0 ? kinds[span] : this.workKind(events[span]), events[span]);
       }
       return builder.build();
     });
   }
 
-  #pathByCore() {
-    const kinds = this.pathActivities.length;
-    const builders = new Map(this.cores.map((core) => [core, new TrackBuilder(kinds, kinds - 1)]));
-    const { edges, count, events } = this.pathTrack;
-    for (let span = 0; span < count; span++) builders.get(this.path.core[span])?.add(edges[span], edges[span + 1], this.path.activity[span], events[span]);
-    return new Map([...builders].map(([core, builder]) => [core, builder.build()]));
+  /** For each span of the critical path, the core that holds it. */
+  get pathCores() {
+    return this.once("path cores", () => Int32Array.from(this.path.events, (row) => (Number(row) < 0 ? -1 : this.run.coreOf(row))));
   }
 
-  /** A core's instructions by unit, as `{name, track}`. Those that overlap on one unit get lanes of their own. */
-  units(core, run, stuckRow) {
-    return this.once(`units ${core}`, () => {
-      const byUnit = new Map();
-      const [first, end] = run.rows(core);
-      for (let row = first; row < end; row++) {
-        if (Number.isNaN(run.begin(row))) continue;
-        const unit = run.name("unit", row);
-        if (unit !== "scalar" && Number.isNaN(run.events.start[row])) continue;
-        if (!byUnit.has(unit)) byUnit.set(unit, []);
-        byUnit.get(unit).push(row);
+  /** The pieces of the critical path that a core holds. @param {number} core @returns {Track} */
+  pathOn(core) {
+    const all = this.once("path by core", () => {
+      const { edges, kinds, events } = this.path;
+      const builders = new Map([...this.cores.keys()].map((each) => [each, this.builder()]));
+      for (const [span, owner] of this.pathCores.entries())
+        builders.get(owner)?.add(edges[span], edges[span + 1], kinds[span], events[span]);
+      return new Map([...builders].map(([each, builder]) => [each, builder.build()]));
+    });
+    return /** @type {Track} */ (all.get(core));
+  }
+
+  /** Whether an event is in this lane of a unit. @param {number} row @param {{unit: number, depth: number}} lane */
+  isIn(row, { unit, depth }) {
+    const { run } = this;
+    if (run.events.unit[row] !== unit || this.depths[row] !== depth) return false;
+    return !Number.isNaN(run.name("unit", row) === "scalar" ? run.begin(row) : run.events.start[row]);
+  }
+
+  /** Each instruction works, sleeps if it waits for a partner, and works again. @param {number} core @param {{unit: number, depth: number}} lane */
+  unit(core, lane) {
+    return this.once(`unit ${core} ${lane.unit} ${lane.depth}`, () => {
+      const { run, plan } = this;
+      const [builder, rows, faulty] = [this.builder(), [], new Set(plan.faultyRows)];
+      for (let [row, end] = run.rows(core); row < end; row++) if (this.isIn(row, lane)) rows.push(row);
+      for (const row of rows.sort((a, b) => run.begin(a) - run.begin(b))) {
+        const end = Math.max(run.finish(row), run.begin(row) + plan.instant);
+        const [slept, woken] = [run.events.waitStart[row], run.events.waitEnd[row]].map((time) => (time < end ? time : end));
+        const [work, wait] = [this.workKind(row), faulty.has(row) ? plan.kinds.stuck : plan.kinds.waiting];
+        for (const [from, to, kind] of [
+          [run.begin(row), slept, work],
+          [slept, woken, wait],
+          [woken, end, work],
+        ]) {
+          if (to > Math.max(from, builder.end)) builder.add(from, to, kind, row);
+        }
       }
-      const place = (unit) => (unit === "scalar" ? Infinity : UNIT_ORDER.indexOf(unit) + 1 || UNIT_ORDER.length + 1);
-      return [...byUnit]
-        .sort(([a], [b]) => place(a) - place(b))
-        .flatMap(([unit, rows]) => this.#packed(unit, rows, run, stuckRow).map((track, index) => ({ name: index ? "" : unitLabel(unit), track })));
+      return builder.build();
     });
   }
 
-  /** The activity of an event while it works, as an index into `unitActivities`. */
-  workKind(run, row) {
-    const { unit, op } = run.names;
-    return (this.workKinds[unit.codes[row] * op.names.length + op.codes[row]] ??= this.#kindOf(run.name("unit", row), run.opName(row)));
+  /** How long a core waits in the window for each other core. @param {number} core @param {Span} window */
+  waits(core, window) {
+    const times = this.once(`waits ${core}`, () => timesBy(this.core(core), this.core(core).peers))(window);
+    return [...times].filter(([peer, time]) => peer >= 0 && time > 0);
   }
 
-  #kindOf(unit, op) {
-    if (unit === "transfer" && LOCAL_TRANSFERS.has(op)) return LOAD_STORE;
-    if (UNIT_ORDER.includes(unit)) return UNIT_ORDER.indexOf(unit);
-    const own = this.unitActivities.findLastIndex(({ label }) => label === unit);
-    return own >= 0 ? own : this.unitActivities.length > OF_UNITS.length ? this.unitActivities.length - 1 : SCALAR;
+  /** How much of the critical path a core holds in the window. @param {number} core @param {Span} window */
+  held(core, window) {
+    return this.once("held", () => timesBy(this.path, this.pathCores))(window).get(core) ?? 0;
   }
 
-  #packed(unit, rows, run, stuckRow) {
-    const { waitStart, waitEnd } = run.events;
-    const builders = [];
-    for (const row of rows.sort((a, b) => run.begin(a) - run.begin(b))) {
-      const from = run.begin(row);
-      const to = Math.max(run.finish(row), from + INSTANT_NS);
-      let builder = builders.find(({ end }) => end <= from + 2 * INSTANT_NS);
-      if (!builder) builders.push((builder = new TrackBuilder(this.unitActivities.length, IDLE)));
-      const kind = this.workKind(run, row);
-      const slept = Number.isNaN(waitStart[row]) ? to : waitStart[row];
-      const woken = Number.isNaN(waitEnd[row]) ? to : waitEnd[row];
-      if (slept > from) builder.add(from, slept, kind, row);
-      if (woken > slept) builder.add(slept, woken, row === stuckRow ? STUCK : WAITING, row);
-      if (to > woken) builder.add(woken, to, kind, row);
+  /** Visit the rows of `events_in`, and count those that the run reaches. @param {Span | undefined} window @param {string | undefined} layer @param {(row: number) => unknown} [visit] */
+  eventsIn(window, layer, visit) {
+    const { run } = this;
+    const [begins, finishes] = this.once("extents", () => {
+      const [first, last] = [new Float64Array(run.count), new Float64Array(run.count)];
+      for (let row = 0; row < run.count; row++) {
+        first[row] = run.begin(row);
+        last[row] = run.finish(row);
+      }
+      return [first, last];
+    });
+    const [from, to] = window ?? [-Infinity, Infinity];
+    const [codes, wanted] = layer === undefined ? [null, 0] : [this.layers.codes, this.layers.names.indexOf(layer)];
+    let count = 0;
+    for (let row = 0; row < begins.length; row++) {
+      const meets = begins[row] < to && (finishes[row] > from || begins[row] >= from);
+      if ((!meets && window) || (codes && codes[row] !== wanted)) continue;
+      if (meets) count++;
+      visit?.(row);
     }
-    return builders.map((builder) => builder.build());
+    return count;
   }
 
-  /** How many events meet the window. */
-  eventsIn([from, to], run) {
-    if (from <= 0 && to >= this.length) return this.happened;
-    const lists = this.once("moments", () => this.cores.flatMap((core) => moments(run, core)));
-    return lists.reduce((sum, [begins, ends]) => sum + bisect(begins, to) - Math.min(countUpTo(ends, from), bisect(begins, from)), 0);
+  /** The events of a source line. @param {number} line */
+  rowsOfLine(line) {
+    return this.once(`line ${line}`, () => [...this.run.events.line.keys()].filter((row) => this.run.events.line[row] === line));
   }
-}
 
-export const unitLabel = (unit) => (unit === "matrix" ? "crossbar" : unit);
-
-/** The distinct `labels`, and a track of the same spans whose kinds index them. */
-function relabelled({ edges, events }, labels) {
-  const kindOf = new Map([...new Set(labels)].map((label, kind) => [label, kind]));
-  return [[...kindOf.keys()], new Track(edges, Int32Array.from(labels).map((label) => kindOf.get(label)), kindOf.size, events)];
-}
-
-/** The sorted beginnings and ends of a core's scalars, and of its other events. Apart, both are nearly in order. */
-function moments(run, core) {
-  const [first, end] = run.rows(core);
-  const [begins, ends] = [new Float64Array(end - first), new Float64Array(end - first)];
-  const { start } = run.events;
-  // Scalars fill the arrays from the front, and the others from the back.
-  let [front, back] = [0, end - first];
-  for (let row = first; row < end; row++) {
-    const begin = run.begin(row);
-    if (Number.isNaN(begin)) continue;
-    const place = Number.isNaN(start[row]) ? front++ : --back;
-    begins[place] = begin;
-    ends[place] = run.finish(row);
+  builder() {
+    return new TrackBuilder(this.plan.activities.length, this.plan.kinds.idle);
   }
-  const sorted = (times) => (times.some((time, index) => time < times[index - 1]) ? times.sort() : times);
-  return [[begins, ends].map((times) => sorted(times.subarray(0, front))), [begins, ends].map((times) => sorted(times.subarray(back).reverse()))];
-}
-
-export async function loadModel(app, run) {
-  const lanes = await app.ask("run.lanes", { run });
-  if (!models.has(lanes)) models.set(lanes, new Model(lanes));
-  return models.get(lanes);
 }

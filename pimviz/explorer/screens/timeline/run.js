@@ -1,6 +1,6 @@
-// Every event of a run, as `screens/runs.py` packs them. Rows are those of the trace's `events`.
+// Every event of a run, as `packing.py` packs them. Rows are those of the trace's `events`.
 
-import { bisect } from "../../shell/chart.js";
+import { bisect } from "../../shell/arrays.js";
 
 const PS_PER_NS = 1000;
 const runs = new WeakMap();
@@ -39,7 +39,7 @@ function unpackSteady({ at, values }, count, fromRow) {
   return column;
 }
 
-class Run {
+export class Run {
   constructor(packed) {
     const { length, mode, period, cores, starts, names } = packed;
     const count = starts.at(-1);
@@ -100,8 +100,8 @@ class Run {
   }
 }
 
-export async function loadRun(app, run = app.run) {
-  const packed = await app.ask("run.events", { run });
+export async function loadRun(app, handle) {
+  const packed = await app.load(handle);
   if (!runs.has(packed)) runs.set(packed, new Run(packed));
   return runs.get(packed);
 }

@@ -1,26 +1,47 @@
-// Between the shared selection and a run's rows.
+// Between the selection and a run, for the scripts of Timeline and Traffic.
 
-import { known } from "../../shell/format.js";
+import { clampSpan } from "../../shell/figures.js";
 
-/** The part of a selection that leads to the stage which holds a run's instructions, if the source has it. */
-export const stageSelection = (app, stage) => (app.info.stages.some(({ name }) => name === stage) ? { stage } : {});
+/** @import { App } from "../../shell/app.js" */
+/** @import { Data, Selection, Span } from "../../shell/types.js" */
 
-/** The selection of one event. `stage` is the one that holds the run's instructions. */
-export function eventSelection(app, run, row, stage) {
+/** The patch that selects an event. @param {Data} run @param {number} row @param {Data} data the view's @returns {Selection} */
+export function eventSelection(run, row, { picking, isLowered }) {
   const { pc, round, line } = run.events;
-  const own = { core: run.coreOf(row), pc: pc[row], round: round[row] || null, line: line[row] > 0 ? line[row] : null };
-  return { ...stageSelection(app, stage), ...own, value: null, step: null };
+  return {
+    ...picking,
+    core: run.coreOf(row),
+    pc: pc[row],
+    round: round[row] || null,
+    line: isLowered && line[row] > 0 ? line[row] : null,
+    causes: null,
+  };
 }
 
-/** The selected line, if it is one of the dump from which the run was lowered. */
-export function selectedLine(app, stage) {
-  return stage === app.stage && app.stageInfo.kind === "dump" ? (app.selection.line ?? null) : null;
+/** A window in whose middle an event takes a third, or none if that is the whole. @param {Data} run @param {number} row @param {Span} whole @param {number} least */
+export function around(run, row, whole, least) {
+  const [from, to] = [run.begin(row), run.finish(row)];
+  const [first, last] = clampSpan([2 * from - to, 2 * to - from], whole, Math.max(least, 12 * run.period));
+  return last - first < whole[1] - whole[0] ? [first, last] : null;
 }
 
-/** The selected event's row, or -1. A line that was chosen since takes its place. */
-export function selectedRow(app, run, stage) {
-  const { core, pc, round } = app.selection;
-  if (!known(core) || !known(pc) || (stage !== null && stage !== app.stage)) return -1;
-  const [row, line] = [run.rowAt(core, pc, round), selectedLine(app, stage)];
-  return row >= 0 && line !== null && run.events.line[row] !== line ? -1 : row;
+/** The selection without the keys that do not fit. Those are cleared, with a word why. @param {App} app @param {Record<string, (value: Data, kept: Selection) => boolean>} fits @param {Record<string, string>} reasons */
+export function fitting(app, fits, reasons) {
+  const kept = { ...app.selection };
+  for (const [key, fit] of Object.entries(fits)) {
+    if (!(key in kept) || fit(kept[key], kept)) continue;
+    app.frame.notice((reasons[key] ?? `This screen cannot show ${key} = {}`).replace("{}", () => String(kept[key])));
+    app.select({ [key]: null }, { amend: true });
+    delete kept[key];
+  }
+  return kept;
+}
+
+/** Python's content, with each picker of these keys showing this value. @param {Data} content @param {Selection} values @returns {Data} */
+export function withValues(content, values) {
+  if (Array.isArray(content)) return content.map((each) => withValues(each, values));
+  if (content?.$part === "toolbar") return { ...content, of: withValues(content.of, values) };
+  return content?.$part === "picker" && content.of[1] in values
+    ? { ...content, of: content.of.with(3, values[content.of[1]] ?? null) }
+    : content;
 }

@@ -1,15 +1,29 @@
-// The events of a window as a frame, for the footer's CSV.
+// The rows of `events_in`, for a report's CSV.
 
-/** All events that meet the window; every row, even of what never ran, if that is the whole run. */
-export function eventFrame(run, [from, to]) {
-  const all = from <= 0 && to >= run.length;
-  const kept = [];
-  for (let row = 0; row < run.count; row++) {
-    if (all || (run.begin(row) < to && (run.finish(row) > from || run.begin(row) >= from))) kept.push(row);
-  }
-  const column = (name) => kept.map((row) => run.events[name][row]);
-  const words = (name) => kept.map((row) => run.name(name, row));
-  const times = ["dispatch", "start", "end", "commit", "decode"].map((name) => [`${name}_ns`, column(name)]);
-  const numbers = ["round", "peer", "bytes"].map((name) => [name, column(name)]);
-  return { core: kept.map((row) => run.coreOf(row)), pc: column("pc"), op: words("op"), unit: words("unit"), ...Object.fromEntries([...times, ...numbers]) };
+/** @import { Span } from "../../shell/types.js" */
+/** @import { Model } from "./model.js" */
+
+/** @param {Model} model @param {Span | undefined} window @param {string | undefined} layer @param {boolean} hasLines */
+export function eventFrame(model, window, layer, hasLines) {
+  const { run } = model;
+  /** @type {number[]} */
+  const rows = [];
+  model.eventsIn(window, layer, (row) => rows.push(row));
+  const column = (/** @type {string} */ name) => rows.map((row) => run.events[name][row]);
+  const words = (/** @type {string} */ name) => rows.map((row) => run.names[name].names[run.events[name][row]]);
+  const times = ["dispatch", "start", "end", "commit", "decode", "waitStart", "waitEnd"];
+  return {
+    event: rows,
+    core: rows.map((row) => run.coreOf(row)),
+    pc: column("pc"),
+    op: words("op"),
+    unit: words("unit"),
+    ...Object.fromEntries(times.map((name) => [`${name.replace(/[A-Z]/, (letter) => `_${letter.toLowerCase()}`)}_ns`, column(name)])),
+    ...Object.fromEntries(["round", "group", "peer", "bytes", "partner"].map((name) => [name, column(name)])),
+    cause: words("cause"),
+    cause_event: column("causeEvent"),
+    energy_pj: words("energy"),
+    ...(hasLines && { line: column("line").map((line) => (line < 0 ? null : line)) }),
+    ...(model.layers && { layer: rows.map((row) => model.layerOf(row)) }),
+  };
 }

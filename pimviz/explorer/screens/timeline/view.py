@@ -1,93 +1,196 @@
-"""Timeline: where does the time go, and who waits for whom?"""
+"""Timeline: where does the time go, and who waits for whom?
+
+The script applies every key in the page, so that a zoom never waits for Python. The view applies them too, for
+`explorer.frame`, `explorer.figure` and the copied Python.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
+import pimviz
+from pimviz.analysis.timing.windows import selected_events
+from pimviz.core.trace import NONE, UNKNOWN, Trace
+from pimviz.explorer.expression import call
+from pimviz.explorer.parts import Content, Picture, Zoom, button, go, picker, spacer, toolbar
+from pimviz.explorer.scene import Scene
+from pimviz.explorer.screens.timeline import notes, runs
+from pimviz.explorer.screens.timeline.packing import packed_causes, packed_events, packed_layers, packed_spans
+from pimviz.explorer.view import Key, Screen, View
+from pimviz.plots import timeline_marks
+from pimviz.plots.lanes import SIZES
+from pimviz.plots.run_lanes import ROOM, WORDS, unit_label
+from pimviz.plots.run_tracks import INSTANT_NS, ORDERS, run_tracks
+from pimviz.plots.theme import COLOURS, NS_PER_S
+from pimviz.plots.timeline_plan import plan_of
+from pimviz.plots.timelines import shown_cores
+from pimviz.support.units import plural
 
-from pimviz.analysis.diff.totals import format_quantity, quantity_label
-from pimviz.core.sim.pimsim_report.reading import PeerReport, is_peer_report, read_peer_report
-from pimviz.core.trace import Trace
-from pimviz.explorer.core import Call, Screen, query
-from pimviz.explorer.screens.timeline import runs
-from pimviz.explorer.screens.traffic import view as traffic
-from pimviz.explorer.session import PROGRAM, Session, Stage
-from pimviz.support.errors import PimvizError
+SHORTEST_WINDOW_NS = 0.05
+PAGE = 64
+"""How many lanes of a large chip can be chosen to be shown alone."""
 
-_MOST_LOWERED_STAGES = 6
-_PRINTED_PRECISION = 1e-6
+_MOST_CAUSES = 10_000
+_KEYS = ("window", "layer", "core", "pc", "round", "line", "colour", "sort", "units", "lanes", "causes")
 
 
-@query("timeline.notes")
-def notes(session: Session, run: str) -> dict[str, Any]:
-    """What stands beside the picture: the totals, the stuck cores, what was assumed, and the peer's own figures."""
-    trace = session.trace(run)
-    assumptions = [note for part in (trace.program, trace.chip) if part is not None for note in part.assumptions]
+def plan_data(trace: Trace) -> dict[str, Any]:
+    """The names, inks, sizes and orders that the script fills the figure by."""
+    run, plan = run_tracks(trace), plan_of(trace)
     return {
-        "energy": trace.energy_pj,
-        "power": trace.power_mw,
-        "outputs": trace.outputs,
-        "cores": trace.cores[["core", "finish_ns", "rounds"]],
-        "stuck": trace.halted,
-        "assumptions": assumptions,
-        "stage": runs.stage_of(session, run),
-        "peer": list(_peer_reports(session, trace)) if run == PROGRAM else [],
+        "sizes": SIZES,
+        "room": ROOM,
+        "words": WORDS,
+        "instant": INSTANT_NS,
+        "page": PAGE,
+        "shortest": SHORTEST_WINDOW_NS,
+        "arrows": {"most": timeline_marks.MOST_ARROWS, "senders": timeline_marks.SENDERS},
+        "activities": [activity._asdict() | {"doing": activity.doing} for activity in run.activities],
+        "kinds": {"work": run.work_kinds.tolist(), "waiting": run.waiting, "stuck": run.stuck, "idle": run.idle},
+        "inks": [
+            vars(ink) | {"isBar": ink.is_bar, "text": ink.text, "hex": COLOURS[ink.colour]} for ink in plan.inks.inks
+        ],
+        "ground": COLOURS["fill"],
+        "tables": plan.inks.tables,
+        "layerInks": plan.inks.of_layers,
+        "otherLayers": plan.inks.other_layers,
+        "orders": run.orders,
+        "explains": run.explains,
+        "hangs": bool((trace.halted["reason"] != "timeout").any()),
+        "unitLanes": {
+            core: [vars(lane) | {"tick": unit_label(lane)} for lane in run.unit_lanes(core)] for core in run.cores
+        },
+        "layerCores": list(plan.layer_cores.values()),
+        "summaries": list(plan.summaries.values()),
+        "stuckRows": run.stuck_rows,
+        "faultyRows": sorted(run.faulty_rows),
+        "messages": trace.halted["message"].tolist(),
+        "coreTable": trace.cores[["finish_ns", "rounds"]],
+        **{name: getattr(plan, name) for name in ("whole", "legends", "strips", "units", "faulty_cores", "stuck")},
     }
 
 
-@query("timeline.runs")
-def choices(session: Session, stage: str) -> list[tuple[str, str]]:
-    """The runs that a stage can show, each with a label: the workspace's own, and that of the dump's lowering."""
-    own = [(PROGRAM, "the program")] if session.workspace._has_run else []
-    lowered = session.lowered_run(stage) if stage in session.workspace.dumps else None
-    return [*own, (lowered, "pimviz's lowering")] if lowered else own
+def _refused(scene: Scene, trace: Trace) -> dict[str, str]:
+    run, get = run_tracks(trace), scene.get
+    fits = {
+        "layer": get("layer") in runs.layer_names(scene),
+        "core": get("core") in run.cores,
+        "colour": get("colour") in list(plan_of(trace).legends),
+        "sort": get("sort") in ORDERS,
+        "units": isinstance(get("units"), list)
+        and all(type(core) is int and core in run.cores for core in get("units")),
+        "lanes": get("lanes") == "fit" or (type(get("lanes")) is int and 0 <= get("lanes") * PAGE < len(run.cores)),
+        "causes": type(get("causes")) is int and 0 <= get("causes") <= _MOST_CAUSES,
+        "round": type(get("round")) is int and _event(scene, trace) is not None,
+        "pc": "round" in scene.selection or _event(scene, trace) is not None,
+    }
+    why = runs.LACKS | {"pc": "This run has no pc {} on the selected core", "round": "This instruction has no round {}"}
+    return {
+        key: why.get(key, f"The Timeline cannot show {key} = {{}}").replace("{}", str(get(key)))
+        for key, fit in fits.items()
+        if key in scene.selection and not fit
+    }
 
 
-def _peer_reports(session: Session, trace: Trace) -> Iterator[dict[str, Any]]:
-    """Each printed report of pimsim-nn in the workspace's `reports/`, or given to the explorer, beside our run."""
-    if isinstance(session.subject, PeerReport):
-        yield _beside(session.subject, trace)
-    for path in session.workspace._contents.reports:
-        try:
-            if is_peer_report(path):
-                yield _beside(read_peer_report(path), trace)
-        except PimvizError as error:
-            yield {"name": path.name, "note": f"It cannot be read: {error.cause}.", "figures": []}
+def _event(scene: Scene, trace: Trace) -> int | None:
+    if scene.get("core") is None or scene.get("pc") is None or not isinstance(scene.get("round"), int | None):
+        return None
+    row = run_tracks(trace).row_at(scene.get("core"), scene.get("pc"), scene.get("round"))
+    return None if row == NONE else row
 
 
-def _beside(report: PeerReport, trace: Trace) -> dict[str, Any]:
-    table = report.beside(trace).dropna(how="all", subset=["pimsim_nn", "pimviz"])
-    totals = table[~table["figure"].str.startswith("core ")]
-    totals = totals[(totals["figure"] != "stuck_cores") | totals["pimsim_nn"].gt(0) | totals["pimviz"].gt(0)]
-    gap = totals["relative_difference"].abs().fillna(np.inf).max()
-    if report.mode != trace.mode:
-        note = f"It ran in {report.mode} mode, and this run did not."
-    elif gap <= _PRINTED_PRECISION:
-        note = "The totals agree."
-    else:
-        note = f"The totals differ{f' by up to {100 * gap:.2g}%' if np.isfinite(gap) else ''}."
-    figures = [
-        [quantity_label(name), format_quantity(name, theirs), format_quantity(name, ours)]
-        for name, theirs, ours, _ in totals.itertuples(index=False)
-    ]
-    return {"name": report.path.name, "note": note, "figures": figures}
+def _page(scene: Scene, trace: Trace) -> list[int] | None:
+    """The cores of the chosen page; or of that which has the selected core."""
+    shown = shown_cores(trace, None, scene.get("sort"), scene.get("layer"), scene.get("core"))
+    if not isinstance(page := scene.get("lanes"), int) or len(shown) <= PAGE:
+        return None
+    page = min(page, (len(shown) - 1) // PAGE) if scene.get("core") is None else shown.index(scene.get("core")) // PAGE
+    return shown[page * PAGE :][:PAGE]
 
 
-def run_calls(session: Session, run: str) -> list[Call]:
-    """All that Timeline and Traffic ask about a run."""
-    queries = (runs.lanes, runs.events, runs.causes, notes, traffic.flows)
-    return [(function, {"run": run}) for function in queries]
+def _controls(scene: Scene, trace: Trace) -> Content:
+    def choice(label: str, key: str, names: list[str]) -> Content:
+        return picker(label, key, [(name if at else None, name) for at, name in enumerate(names)], scene.get(key))
+
+    run = run_tracks(trace)
+    count = len(run.cores)
+    pages = [(at // PAGE, f"{at + 1} to {min(at + PAGE, count)}") for at in range(0, count * (count > PAGE), PAGE)]
+    lanes = picker(
+        "Lanes",
+        "lanes",
+        [(None, "scroll"), ("fit", "fit all"), *pages],
+        scene.get("lanes"),
+        core=None,
+        pc=None,
+        round=None,
+    )
+    return toolbar(
+        spacer(),
+        runs.run_picker(scene),
+        choice("Colour", "colour", list(plan_of(trace).legends)),
+        choice("Sort", "sort", [order for order in ORDERS if order != "path" or run.explains]),
+        count > ROOM.worded_waits and lanes,
+        button("Fit", go(window=None), "Show the whole run"),
+    )
 
 
-def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
-    yield choices, {"stage": stage.name}
-    chosen = stage in (session.default_stage, session.stage(session.selection.get("stage")))
-    few = sum(other.kind == "dump" and other.run is not None for other in session.stages) <= _MOST_LOWERED_STAGES
-    names = [name for name, _ in choices(session, str(stage.name)) if chosen or few or name == PROGRAM]
-    for run in [*names, *([session.selection["run"]] if "run" in session.selection else [])]:
-        yield from run_calls(session, run)
+def view(scene: Scene) -> View:
+    trace = runs.run_of(scene)
+    if refused := _refused(scene, trace):
+        return View(headline="", refused=refused)
+    run, plan = run_tracks(trace), plan_of(trace)
+    event, line = _event(scene, trace), scene.get("line") if scene.is_lowered else None
+    is_of_event = event is not None and line is not None and run.events["line"].iat[event] == line
+    values = {key: scene.get(key) for key in ("window", "layer", "sort", "units", "core")}
+    values |= {"cores": _page(scene, trace), "event": event, "line": None if is_of_event else line}
+    values |= {key: scene.get(key, None if scene.live else usual) for key, usual in (("colour", "unit"), ("causes", 4))}
+    given = {name: runs.argument(scene, name, value) for name, value in values.items()}
+    figure = call(pimviz.plots.timeline, scene.trace, **given)
+
+    happened = int(run.happens.sum())
+    unreached = len(run.events) - happened
+    note = f"{runs.origin(scene)} · {{cores}} · {{events}} of {plural(happened, 'event')} in this window, none left out"
+    note += f" · {unreached:,} {'with no time' if trace.mode == UNKNOWN else 'never reached'}" * (unreached > 0)
+    shown = values["cores"] or shown_cores(trace, None, None, values["layer"], values["core"])
+    events = selected_events(trace, scene.window, values["layer"]) & run.happens
+    cores = f"{f'{len(shown):,} of ' * (len(shown) < len(run.cores))}{plural(len(run.cores), 'core')}"
+    headline, detail = plan.summaries[values["layer"]]
+    zoom = Zoom("window", plan.whole, SHORTEST_WINDOW_NS, scale=NS_PER_S)
+    return View(
+        headline=headline,
+        detail=detail,
+        body=[_controls(scene, trace), Picture("Timeline", figure, zooms=[zoom])],
+        inspector=[
+            notes.stuck_section(scene, trace),
+            notes.run_sections(scene, trace),
+            notes.assumed_section(scene, trace),
+        ],
+        note=note.replace("{cores}", cores).replace("{events}", f"{events.sum():,}"),
+        frame=call(pimviz.events_in, scene.trace, window=given["window"], layer=given["layer"]),
+        figure=figure,
+        script_makes_frame=True,
+        data={
+            "plan": call(plan_data, scene.trace),
+            "spans": call(packed_spans, scene.trace),
+            "events": call(packed_events, scene.trace),
+            "layers": call(packed_layers, scene.trace),
+            "causes": call(packed_causes, scene.trace),
+            "note": note,
+            "lacks": runs.LACKS,
+            "picking": runs.on_picking(scene),
+            "isLowered": scene.is_lowered,
+            "hasLines": "line" in run.events,
+        },
+    )
 
 
-SCREEN = Screen(tab="timeline", script="screens/timeline/timeline.js", applies=runs.has_run, embedded=_embedded)
+SCREEN = Screen(
+    tab="timeline",
+    title="Timeline",
+    position=60,
+    applies=lambda scene: scene.has_run,
+    view=view,
+    follows=[{"round": Key(key, "round {}", of_stage=True)}.get(key, key) for key in _KEYS],
+    scripted=_KEYS,
+    runs=runs.other_runs,
+)
