@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pimviz.analysis.contents import Contents
@@ -15,7 +14,7 @@ from pimviz.analysis.generators import Generator
 from pimviz.analysis.matching import MatchResult, Signature
 from pimviz.analysis.scheduling import Schedule, TaskGraph
 from pimviz.analysis.sweeps import is_ranking, is_sweep, sweep_inputs
-from pimviz.core.execution import Divergence, OutputTrace
+from pimviz.core.execution import Divergence, LayerDivergence, OutputTrace
 from pimviz.core.ir import Dump
 from pimviz.core.ir.stages import stages_of
 from pimviz.core.isa import Chip, Program, read_chip
@@ -23,12 +22,16 @@ from pimviz.core.sim.pimsim_report.reading import PeerReport
 from pimviz.core.trace import Trace
 from pimviz.explorer.screens.patterns.questions import opening_of
 from pimviz.explorer.screens.schedule.choices import settings_of
+from pimviz.explorer.screens.values.opening import opened_on
 from pimviz.explorer.session import Session
 from pimviz.support.errors import PimvizError
 from pimviz.workspace.workspace import Workspace, contents_of, given_parts, has_program, inputs_of, load, reopened
 
 _TAB_OF_PART = {"graph": "schedule", "generator": "generators"}
 _TAB_OF_COLUMN = {
+    "max_error": "values",
+    "cells_filled": "crossbars",
+    "critical_copy_ns": "layers",
     "strides": "strided",
     "buffer": "memory",
     "live_bytes": "memory",
@@ -78,13 +81,9 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
     if isinstance(source, MatchResult | Signature):
         dump = source.candidate if isinstance(source, MatchResult) else source.dump
         return Session(_workspace_of(dump, chip), selection=opening_of(source))
-    if isinstance(source, Divergence):
-        at = {"tab": "values", "line": source.line, "core": source.core, "step": source.step}
-        return Session(_workspace_of(source.dump, chip), selection=at)
-    if isinstance(source, OutputTrace):
-        element = int(np.ravel_multi_index(source.index, source.actual_values.shape)) if source.index else 0
-        at = {"tab": "values", "output": source.output, "element": element}
-        return Session(_workspace_of(source.dump, chip), selection=at)
+    if isinstance(source, Divergence | OutputTrace | LayerDivergence):
+        holder, at = opened_on(source)
+        return Session(_workspace_of(holder, chip), selection=at)
     if isinstance(source, PeerReport):
         return on("timeline", _reported_on(source, chip))
     if hasattr(source, "equal"):

@@ -132,6 +132,11 @@ def columns(*contents: Content, shares: Sequence[float] = (), least_width: int =
     return _part("columns", contents, shares, least_width)
 
 
+def later(content: Expression[Content], meanwhile: str) -> Part:
+    """Slow text and tables, which the page asks for once the rest is drawn."""
+    return _part("later", content, meanwhile)
+
+
 def slot(name: str) -> Part:
     """The place of an element that the screen's script makes, such as a listing."""
     return _part("slot", name)

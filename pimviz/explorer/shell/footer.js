@@ -43,10 +43,7 @@ export function drawFooter(frame, panel) {
     download(file("csv"), new Blob(csvLines(columns), { type: "text/csv" }));
   };
   /** @param {Plot} plot @param {"svg" | "png"} format */
-  const image = (plot, format) =>
-    offer(format.toUpperCase(), async () =>
-      download(file(format), await plot.image(format)),
-    );
+  const image = (plot, format) => offer(format.toUpperCase(), async () => download(file(format), await plot.image(format)));
   /** @param {Plot} plot @param {string} width @param {string} format */
   const forPaper = (plot, width, format) =>
     offer(format.toUpperCase(), async () => {

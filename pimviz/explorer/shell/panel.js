@@ -40,6 +40,8 @@ export class Panel {
     /** Whether the selection has changed since the view that is being drawn was asked for. */
     this.isBehind = false;
     this.drawing = false;
+    /** Kept until all is drawn. @type {Promise<unknown>} */
+    this.settled = Promise.resolve();
   }
 
   /** The body's width in pixels. @returns {number} */
@@ -57,6 +59,8 @@ export class Panel {
     this.isBehind = true;
     if (this.drawing) return;
     this.drawing = true;
+    const { promise, resolve } = Promise.withResolvers();
+    this.settled = promise;
     while (this.isBehind && this.element.isConnected) {
       this.isBehind = false;
       try {
@@ -68,7 +72,7 @@ export class Panel {
       }
     }
     this.drawing = false;
-    await this.ondrawn();
+    await this.ondrawn().finally(() => resolve(null));
   }
 
   /** Do a piece of Python's work, and show what came of it. @param {Handle} handle */

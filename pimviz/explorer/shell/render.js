@@ -2,9 +2,10 @@
 
 import { h, replace } from "./dom.js";
 import * as parts from "./parts.js";
+import { InputError } from "./wire.js";
 
 /** @import { Panel } from "./panel.js" */
-/** @import { Data, Picture, Selection } from "./types.js" */
+/** @import { Data, Handle, Picture, Selection } from "./types.js" */
 
 const PLAIN = /** @type {const} */ ([
   "code",
@@ -103,6 +104,21 @@ export class Renderer {
     return this.controls.get(name);
   }
 
+  /** @param {Handle} handle @param {string} meanwhile */
+  later(handle, meanwhile) {
+    const element = h("div", null, parts.paragraph(parts.muted(`${meanwhile}…`)));
+    this.app.frame.busy(async () => {
+      await this.panel.settled;
+      try {
+        replace(element, this.nodes(await this.app.load(handle)));
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        replace(element, parts.errorBox(error));
+      }
+    });
+    return element;
+  }
+
   /** @param {string | [string, string]} target @param {Selection} also */
   setter(target, also, gesture = false) {
     return (/** @type {Data} */ value) => {
@@ -124,6 +140,7 @@ export class Renderer {
       row: (cells, onclick, selected, style) => ({ cells, onclick, selected, class: style }),
       card: (content, click) => h("div", { class: "pv-card", ...(click && { role: "button", ...parts.pressable(click) }) }, content),
       showIn: (tabs, patch) => parts.showIn(app, tabs, patch),
+      later: (handle, meanwhile) => placeholder(this.control(["later", handle], () => this.later(handle, meanwhile))),
       slot: (name) => panel.draft?.slots[name] && placeholder(panel.draft.slots[name]),
       picture: (picture) => [
         picture.caption && parts.caption(this.nodes(picture.caption), ...(picture.note ? [this.nodes(picture.note)] : [])),

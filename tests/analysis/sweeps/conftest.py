@@ -1,6 +1,7 @@
 import pytest
 
 import pimviz
+from pimviz.core.sim.simulation import simulate_totals
 
 
 @pytest.fixture(scope="session")
@@ -18,10 +19,9 @@ def simulated(monkeypatch):
     """The chips that sweeps simulate in this process."""
     chips = []
 
-    def simulate(program, chip, events):
-        assert not events
+    def simulate(program, chip, speedup):
         chips.append(chip)
-        return pimviz.simulate(program, chip, events=events)
+        return simulate_totals(program, chip, speedup)
 
-    monkeypatch.setattr("pimviz.analysis.sweeps.workers.simulate", simulate)
+    monkeypatch.setattr("pimviz.analysis.sweeps.workers.simulate_totals", simulate)
     return chips

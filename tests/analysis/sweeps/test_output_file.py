@@ -127,7 +127,7 @@ def test_format_version_1_is_still_read(output):
 def test_format_version_2_is_still_read():
     frame = pimviz.read_sweep(SAMPLE.with_name("version_2.jsonl"))
     assert frame[[ROB, "status"]].to_numpy().tolist() == [[1, "ok"], [0, "invalid"]]
-    assert frame["latency_ns"][0] == pimviz.load(pimviz.example("pipeline")).trace.latency_ns
+    assert frame["latency_ns"][0] == 33891
 
 
 def test_a_sweep_holds_its_file_even_when_that_is_deleted(program, chip, output):

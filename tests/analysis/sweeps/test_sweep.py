@@ -11,6 +11,7 @@ from pimviz import PimvizError
 from pimviz.analysis.sweeps import is_sweep, sweep_inputs
 from pimviz.analysis.sweeps.grid import parse_values, short_key
 from pimviz.analysis.sweeps.results import on_front
+from pimviz.core.sim.simulation import simulate_totals
 from pimviz.support.progress import watching
 
 ROB, BUS, ADC = "core_config.rob_size", "network_config.bus_width", "core_config.matrix_config.adc_count"
@@ -44,13 +45,13 @@ def test_points_that_are_stuck_or_invalid_are_rows(chip):
 
 
 def test_a_point_that_fails_is_a_row_and_is_tried_again(program, chip, monkeypatch, tmp_path):
-    def simulate(program, chip, events):
+    def simulate(program, chip, speedup):
         if chip[ROB] == 2:
             raise MemoryError("no room")
-        return pimviz.simulate(program, chip)
+        return simulate_totals(program, chip, speedup)
 
     with monkeypatch.context() as patch:
-        patch.setattr("pimviz.analysis.sweeps.workers.simulate", simulate)
+        patch.setattr("pimviz.analysis.sweeps.workers.simulate_totals", simulate)
         frame = pimviz.sweep(program, chip, {ROB: [1, 2, 4]}, output=tmp_path / "out.jsonl")
     assert frame["cause"].tolist() == ["", "MemoryError: no room", ""]
     assert set(pimviz.sweep(program, chip, {ROB: [1, 2, 4]}, output=tmp_path / "out.jsonl")["status"]) == {"ok"}

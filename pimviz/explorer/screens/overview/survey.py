@@ -19,6 +19,7 @@ from pimviz.core.trace import Trace, events_of
 from pimviz.explorer.expression import Expression, call
 from pimviz.explorer.keys import core_names
 from pimviz.explorer.scene import Scene
+from pimviz.explorer.screens.values_network import view as values_view
 from pimviz.explorer.session import PROGRAM
 from pimviz.plots.overview import op_counts
 from pimviz.support.errors import PimvizError, PimvizWarning
@@ -45,6 +46,7 @@ class Survey:
     """By stage: this one's, and the program's."""
     peak: Peak | None = None
     trace: Trace | None = None
+    values: values_view.Verdict | None = None
     troubles: list[str] = field(default_factory=list)
 
     @property
@@ -81,6 +83,7 @@ def survey(scene: Scene) -> Survey:
     if scene.has_run:
         with found.trying("No timeline"):
             found.trace = scene.value(scene.trace)
+    found.values = values_view.verdict(scene)
     return found
 
 

@@ -10,6 +10,7 @@ from pimviz.explorer.parts import Content, Picture
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.overview.findings import findings_section, first_error, unchecked_section
 from pimviz.explorer.screens.overview.inputs import input_sections, printed_reports
+from pimviz.explorer.screens.overview.run import network_section, totals_section
 from pimviz.explorer.screens.overview.survey import Survey, survey
 from pimviz.explorer.session import Session
 from pimviz.explorer.view import Screen, View
@@ -37,9 +38,11 @@ def view(scene: Scene) -> View:
         body=[
             ui.box("pv-cards pv-figures", _cards(scene, found)),
             [ui.error_box(trouble) for trouble in found.troubles],
+            network_section(scene, found),
             findings_section(scene, found),
             unchecked_section(found),
             ui.columns(mix, stages, shares=(5, 4), least_width=260),
+            totals_section(scene, found),
             printed_reports(scene),
         ],
         inspector=input_sections(scene, found),
@@ -74,6 +77,8 @@ def _answer(scene: Scene, found: Survey) -> tuple[str, Content]:
     to_timeline = ui.link("See the timeline", ui.go(tab="timeline"))
     if trace is not None and len(trace.halted) and pace and not scene.is_lowered:
         return pace[0], [f"{size}. {pace[1]} ", to_timeline]
+    if found.values is not None and found.values.is_fault:
+        return found.values.sentence, [f"{size}. ", ui.link("Show it", ui.go(tab="values"))]
     if error := first_error(scene, found):
         return error[0], [f"{size}. ", error[1]]
     if trace is None or scene.is_lowered or len(trace.halted):
