@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.analysis.layers.crossbars import Shape, shape_of
-from pimviz.analysis.layers.sentences import crossbars_headline, hardly_read
+from pimviz.analysis.layers.sentences import crossbars_headline, fine_percent, hardly_read
 from pimviz.plots import theme
 from pimviz.plots.crossbar_grid import Grid, grid_of
 from pimviz.plots.layers import short
@@ -25,12 +25,18 @@ _MOST_LABELS = 12
 
 
 def _area(x: Any, y: Any, width: Any, height: Any, colour: str, name: str | None = None) -> Spec:
-    """Rectangles as one path, which draws many times faster than as many bars."""
+    """Rectangles as one path, which draws many times faster than as many bars.
+
+    Neighbours that are as wide as a crossbar become one rectangle, which `_gaps` parts again.
+    """
     x, y, width, height = np.broadcast_arrays(x, y, width, height)
+    joins = np.isclose(np.diff(x), 1) & (np.diff(y) == 0) & (np.diff(height) == 0) & (width[:-1] == _SIDE)
+    first, last = np.append(True, ~joins)[: len(x)], np.append(~joins, True)[: len(x)]
+    x, y, width, height = x[first], y[first], (x + width)[last] - x[first], height[first]
     gap = np.full(len(x), np.nan)
     return {
         "type": "scatter",
-        "mode": "lines",
+        "mode": "none",  # A line, even of no width, would be an element for each rectangle.
         "x": np.column_stack([x, x + width, x + width, x, gap]).ravel().astype(np.float32),
         "y": np.column_stack([y, y, y + height, y + height, gap]).ravel().astype(np.float32),
         "fill": "toself",
@@ -41,9 +47,10 @@ def _area(x: Any, y: Any, width: Any, height: Any, colour: str, name: str | None
     }
 
 
-def _percent(share: float) -> str:
-    """Exact enough to tell busy shares apart, which are often a few thousandths."""
-    return f"{100 * share:.3g}%"
+def _gaps(grid: Grid) -> Spec:
+    """A strip of paper between each two columns of crossbars."""
+    x = grid.corner(np.arange(grid.columns))[0][:, None] + np.arange(1, grid.across)
+    return _area(x.ravel() - (1 - _SIDE) / 2, 0, 1 - _SIDE, grid.size[1], COLOURS["paper"])
 
 
 def _span(first: int, count: Any) -> str:
@@ -56,11 +63,11 @@ def _hover(tile: Any) -> str:
         f"<b>{theme.text(tile.weight if pd.isna(tile.layer) else tile.layer)}</b>, copy {tile.copy}",
         place,
         f"rows {_span(tile.first_row, tile.rows)}, columns {_span(tile.first_column, tile.columns)}",
-        f"cells filled: {'not known' if np.isnan(tile.cells_filled) else _percent(tile.cells_filled)}"
+        f"cells filled: {'not known' if np.isnan(tile.cells_filled) else fine_percent(tile.cells_filled)}"
         + (f", with {tile.zeros:,} zeros between groups" if pd.notna(tile.zeros) and tile.zeros else ""),
         "time busy: not known"
         if np.isnan(tile.time_busy)
-        else f"time busy: {_percent(tile.time_busy)}, {tile.busy_ns:,.1f} ns",
+        else f"time busy: {fine_percent(tile.time_busy)}, {tile.busy_ns:,.1f} ns",
     ]
     return "<br>".join(lines if pd.isna(tile.reads) else [*lines, plural(tile.reads, "read")])
 
@@ -104,6 +111,7 @@ def crossbar_map(
         traces += _filled(used, shape, left, top, layer)
     else:
         traces += _shaded(used, left, top, layer)
+    traces.append(_gaps(grid))
     if (rare := hardly_read(crossbars)[used.index].to_numpy()).any():
         dots = {
             "x": left[rare] + _SIDE / 2,
@@ -168,7 +176,7 @@ def _shaded(used: pd.DataFrame, left: np.ndarray, top: np.ndarray, layer: str | 
     for step in np.unique(level):
         colour = theme.tint("crossbar", (step / steps) ** 1.2) if step else COLOURS["line"]
         name = (
-            f"busy up to {_percent(most * step / steps)}"
+            f"busy up to {fine_percent(most * step / steps)}"
             if step
             else "not known"
             if np.isnan(busy).any()
@@ -234,11 +242,12 @@ def layer_tiles(crossbars: pd.DataFrame, layer: str | None = None) -> Spec:
     width = (own["first_column"] + columns).max()
     left = (own["copy"] * width * 1.12 + own["first_column"]).to_numpy()
     reads = own["reads"].to_numpy(float, na_value=0)
+    border = 1 if copies * own["first_column"].nunique() <= 100 else 0
     key = {"thickness": 8, "outlinewidth": 0, "title": {"text": "reads", "side": "right", "font": {"size": 11}}}
     scale = {"colorscale": theme.SCALE, "cmin": 0, "cmax": reads.max() or 1, "showscale": bool(reads.any())}
-    marker = {"color": reads, **scale, "colorbar": key, "line": {"width": 1, "color": COLOURS["paper"]}}
+    marker = {"color": reads, **scale, "colorbar": key, "line": {"width": border, "color": COLOURS["paper"]}}
     tiles = theme.boxes(left, left + columns, top, top + rows, marker, list(map(_hover, own.itertuples()))) | {
-        "text": [f"core {core}" if core >= 0 else "" for core in own["core"]],
+        "text": [f"core {core}" if core >= 0 and border else "" for core in own["core"]],
         "textposition": "inside",
         "insidetextanchor": "middle",
         "textangle": 0,

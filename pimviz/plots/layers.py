@@ -10,7 +10,7 @@ import pandas as pd
 
 from pimviz.analysis.layers.activity import activity
 from pimviz.analysis.layers.costs import NO_LAYER, WORK
-from pimviz.analysis.layers.sentences import layers_headline
+from pimviz.analysis.layers.sentences import layers_headline, savings_headline
 from pimviz.core.trace import Trace, expect_trace
 from pimviz.plots import theme
 from pimviz.plots.theme import COLOURS, Spec
@@ -80,6 +80,13 @@ def _rows(names: Sequence[str]) -> Spec:
     return {"range": [len(names) - 0.5, -0.5], **labels, "tickfont": {"color": COLOURS["text"]}, "ticklabelstandoff": 4}
 
 
+def _labels(x: np.ndarray, texts: Sequence[str]) -> Spec:
+    """A figure after each row's bar."""
+    place = {"x": x, "y": np.arange(len(x)), "textposition": "middle right", "cliponaxis": False}
+    look = {"textfont": {"color": COLOURS["muted"]}, "hoverinfo": "skip", "showlegend": False}
+    return {"type": "scatter", "mode": "text", "text": [f" {theme.text(text)}" for text in texts], **place, **look}
+
+
 def marked(figure: Spec, layer: str | None) -> list[Spec]:
     """The outline around a layer's bar in one of these figures, if it has one."""
     bars = next(trace for trace in figure["data"] if "customdata" in trace)
@@ -123,15 +130,8 @@ def layer_ranking(layers: pd.DataFrame, measure: str = "critical_ns", layer: str
         else "0"
         for value in values
     ]
-    ends = {
-        "x": lengths,
-        "y": rows,
-        "text": [f" {theme.text(label)}" for label in labels],
-        "textposition": "middle right",
-    }
     traces += [
-        {"type": "scatter", "mode": "text", **ends, "textfont": {"color": COLOURS["muted"]}, "cliponaxis": False}
-        | {"hoverinfo": "skip", "showlegend": False},
+        _labels(lengths, labels),
         theme.boxes(0, right, rows - 0.5, rows + 0.5, theme.tint("paper", 0), list(map(_hover, ranked.itertuples())))
         | _clickable(names),
     ]
@@ -144,6 +144,40 @@ def layer_ranking(layers: pd.DataFrame, measure: str = "critical_ns", layer: str
         yaxis=_rows(names),
         legend={"traceorder": "normal", "font": {"size": 10}},
         showlegend=measure == "critical_ns",
+    )
+    return _with_mark(figure, layer)
+
+
+@theme.picture
+def layer_savings(savings: pd.DataFrame, layer: str | None = None) -> Spec:
+    """What each layer would save if it were faster, from `what_if`, against its work on the critical path."""
+    expect(savings, pd.DataFrame, "the frame that `what_if` gives")
+    if not {"layer", "saved_ns"} <= set(savings):
+        raise PimvizError('expected the frame that `what_if` gives with by="layer"')
+    names, rows = savings["layer"].tolist(), np.arange(len(savings))
+    saved, work = (savings[name].to_numpy() / theme.NS_PER_S for name in ("saved_ns", "critical_ns"))
+    left, right = saved.min(initial=0), max(saved.max(initial=0), work.max(initial=0)) * 1.42 or 1.0
+    labels = [
+        f"{format_ns(row.saved_ns)} · {percent(row.saved_share)}" if row.saved_ns else "0"
+        for row in savings.itertuples()
+    ]
+    hover = [
+        f"<b>{theme.text(row.layer)}</b><br>saves {row.saved_ns:,.1f} ns, to {row.latency_ns:,.1f} ns"
+        f"<br>its work on the critical path: {row.critical_ns:,.1f} ns"
+        for row in savings.itertuples()
+    ]
+    bars = {"its work on the critical path": (work, "pale"), "saved": (saved, "crossbar")}
+    traces = [
+        theme.boxes(0, lengths, rows - 0.34, rows + 0.34, COLOURS[colour]) | {"name": name, "showlegend": True}
+        for name, (lengths, colour) in bars.items()
+    ]
+    targets = theme.boxes(left, right, rows - 0.5, rows + 0.5, theme.tint("paper", 0), hover) | _clickable(names)
+    figure = theme.figure(
+        savings_headline(savings),
+        [*traces, _labels(np.maximum(saved, work), labels), targets],
+        height=len(rows) * _ROW_PX + _AXIS_PX + 44,
+        xaxis=theme.time_axis(0, 0) | {"range": [left, right], "title": {"text": "time"}, "showgrid": True},
+        yaxis=_rows(names),
     )
     return _with_mark(figure, layer)
 

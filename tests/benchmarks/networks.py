@@ -37,7 +37,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         folder = as_the_compiler_leaves_it(Path(scratch))
         notes = folder / "output/VerificationInfo.json"
-        expected = next(each for each in json.loads((RESNET.parent / "expected.json").read_text()) if each["name"] == RESNET.name)
+        expected = next(
+            each for each in json.loads((RESNET.parent / "expected.json").read_text()) if each["name"] == RESNET.name
+        )
         counts = pimviz.layers(folder)[COUNTS].to_dict("records")  # Which also compiles the kernels.
         assert counts == [{key: layer[key] for key in COUNTS} for layer in expected["layers"]]
         text = notes.read_bytes()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pimviz.analysis.layers.costs import WORK
@@ -12,6 +13,13 @@ from pimviz.support.units import format_ns, format_pj, percent, plural
 
 HARDLY_READ = 0.25
 """A copy is hardly read if it has at most this share of the reads of its matrix's most read copy."""
+
+
+def fine_percent(share: float) -> str:
+    """As `percent`, but with two digits of a small share: a crossbar is often busy for only a few thousandths."""
+    return (
+        f"{np.format_float_positional(100 * share, 2, fractional=False, trim='-')}%" if share < 0.1 else percent(share)
+    )
 
 
 def layers_headline(layers: pd.DataFrame, measure: str = "critical_ns") -> str:
@@ -31,6 +39,15 @@ def layers_headline(layers: pd.DataFrame, measure: str = "critical_ns") -> str:
     work = max(WORK, key=lambda kind: top[f"critical_{kind}_ns"])
     how = "mostly" if top[f"critical_{work}_ns"] > top[measure] / 2 else "above all"
     return f"{name} holds {share} of the critical path, {how} in {WORK[work]}"
+
+
+def savings_headline(savings: pd.DataFrame) -> str:
+    """Of the frame that `what_if` gives by layer."""
+    if not (savings["saved_ns"] > 0).any():
+        return "No layer alone shortens the run by being faster"
+    best = savings.iloc[int(savings["saved_ns"].argmax())]
+    saved = f"{format_ns(best['saved_ns'])}, {percent(best['saved_share'])} of the run"
+    return f"A faster {best['layer']} saves the most: {saved}"
 
 
 def layer_reason(layers: pd.DataFrame, name: str) -> str:
@@ -105,5 +122,5 @@ def crossbars_headline(crossbars: pd.DataFrame, layer: str | None = None) -> str
     if layer is not None:
         used = f"{layer} has {plural(own['copy'].max() + 1, 'copy', 'copies')} on {plural(len(own), 'crossbar')}"
     shares = {"{} of cells filled": own["cells_filled"], "busy {} of the time": own["time_busy"]}
-    known = [text.format(percent(share.mean())) for text, share in shares.items() if share.notna().all()]
+    known = [text.format(fine_percent(share.mean())) for text, share in shares.items() if share.notna().all()]
     return used + (f": {', '.join(known)}" if known else "")

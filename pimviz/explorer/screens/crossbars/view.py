@@ -9,7 +9,14 @@ import pandas as pd
 
 import pimviz
 from pimviz.analysis.layers.crossbars import shape_of
-from pimviz.analysis.layers.sentences import HARDLY_READ, crossbars_headline, hardly_read, waste, waste_text
+from pimviz.analysis.layers.sentences import (
+    HARDLY_READ,
+    crossbars_headline,
+    fine_percent,
+    hardly_read,
+    waste,
+    waste_text,
+)
 from pimviz.core.dialects import table as dialect_table
 from pimviz.core.ir import all_ops
 from pimviz.explorer import parts
@@ -97,7 +104,7 @@ def view(scene: Scene) -> View:
 
 
 def _shares(crossbars: pd.DataFrame) -> list[str]:
-    return ["?" if crossbars[name].isna().any() else percent(crossbars[name].mean()) for name in MEASURES]
+    return ["?" if crossbars[name].isna().any() else fine_percent(crossbars[name].mean()) for name in MEASURES]
 
 
 def _of_chip(crossbars: pd.DataFrame, layer: str | None) -> Content:
@@ -138,7 +145,7 @@ def _of_core(crossbars: pd.DataFrame, core: int) -> Content:
         parts.row(
             tile.crossbar,
             [tile.weight, parts.muted(f" copy {tile.copy}", " · hardly read" * bool(is_rare))],
-            *("?" if math.isnan(share) else percent(share) for share in (tile.cells_filled, tile.time_busy)),
+            *("?" if math.isnan(share) else fine_percent(share) for share in (tile.cells_filled, tile.time_busy)),
             click=None if pd.isna(tile.layer) else go(layer=tile.layer),
         )
         for tile, is_rare in zip(own.itertuples(), hardly_read(crossbars)[own.index], strict=True)

@@ -64,4 +64,6 @@ def origin(scene: Scene) -> str:
     if not has_trace(scene):
         files = compile_of(scene)
         return "Times need a dump that pimviz can lower" if files is None else f"No times: {files.lack('program')}"
+    if (files := compile_of(scene)) is not None and files.notes is None:
+        return f"No reads or times: {files.lack('notes')}"
     return "Estimated from pimviz's own lowering" if can_lower(scene) and not scene.is_lowered else scene.run_origin

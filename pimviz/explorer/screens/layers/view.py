@@ -8,23 +8,28 @@ from typing import Any
 import pandas as pd
 
 import pimviz
-from pimviz.analysis.layers.costs import NO_LAYER, WORK
-from pimviz.analysis.layers.sentences import layer_reason, layers_headline
+from pimviz.analysis.layers.costs import NO_LAYER
+from pimviz.analysis.layers.sentences import layer_reason, layers_headline, savings_headline
+from pimviz.analysis.what_if import CAVEAT
 from pimviz.core.ir import all_ops
 from pimviz.core.isa import has_layers
-from pimviz.core.trace import events_of
+from pimviz.core.trace import Trace, events_of
 from pimviz.explorer import parts
 from pimviz.explorer.expression import Expression, call, literal
-from pimviz.explorer.parts import Content, Patch, Picture, Zoom, go
+from pimviz.explorer.parts import Content, Patch, Picture, Zoom
 from pimviz.explorer.scene import Scene
+from pimviz.explorer.screens.layers.inspector import advice_part, of_layer, of_network
 from pimviz.explorer.screens.layers.network import compile_of, has_trace, origin, run_of, table_of
 from pimviz.explorer.view import Amendment, Screen, Shortcut, View
 from pimviz.plots import theme
-from pimviz.plots.layers import MEASURES, WORK_COLOURS, layer_graph, layer_lanes, layer_ranking, marked
-from pimviz.support.units import format_ns, format_pj, percent, plural
+from pimviz.plots.layers import MEASURES, layer_graph, layer_lanes, layer_ranking, layer_savings, marked
+from pimviz.support.units import plural
 from pimviz.workspace.workspace import contents_of, given_parts
 
 _MEASURE = "layer_measure"
+_SAVED = "saved_ns"
+_RANKED, _GRAPH, _LANES = "layers ranked", "the network", "layers over time"
+_TRIED_IN_A_REPORT = 6
 _LEAST_WINDOW_NS = 10.0
 
 
@@ -45,52 +50,72 @@ def table(scene: Scene) -> Expression[pd.DataFrame]:
     return table_of(scene, pimviz.layers)
 
 
-def _measures(layers: pd.DataFrame) -> list[str]:
-    return [name for name in MEASURES if layers[name].notna().any()] or ["critical_ns"]
+def _advised_run(scene: Scene) -> Expression[Trace] | None:
+    """The run, if it can be simulated again. A report does that for the source's own chip alone."""
+    if (run := run_of(scene)) is None or not has_trace(scene) or (scene.get("changes") and not scene.live):
+        return None
+    trace = scene.value(run)
+    return run if trace.program and trace.chip and trace.mode == "latency" and not len(trace.halted) else None
 
 
-def _pictures(scene: Scene, measure: str) -> dict[str, Expression[Any]]:
-    layer, run = scene.get("layer"), run_of(scene)
-    named = layer if scene.live else literal(layer).named("layer")
-    pictures = {
-        "layers ranked": call(layer_ranking, table(scene), measure=measure, layer=named),
-        "the network": call(layer_graph, table(scene), measure=measure, layer=named),
-    }
-    if run is not None and has_trace(scene):
-        pictures["layers over time"] = call(layer_lanes, run, window=scene.window, layer=named)
-    return pictures
+def _measures(scene: Scene) -> dict[str, str]:
+    layers = scene.value(table(scene))
+    known = [name for name in MEASURES if layers[name].notna().any()] or ["critical_ns"]
+    return {name: MEASURES[name].title for name in known} | ({_SAVED: "time saved"} if _advised_run(scene) else {})
+
+
+def _savings(scene: Scene) -> Expression[pd.DataFrame]:
+    return call(pimviz.what_if, _advised_run(scene), top=None if scene.live else _TRIED_IN_A_REPORT).named("savings")
+
+
+def _figures(scene: Scene, measure: str) -> dict[str, Expression[Any]]:
+    layer = scene.get("layer") if scene.live else literal(scene.get("layer")).named("layer")
+    if measure == _SAVED:
+        ranked, measure = call(layer_savings, _savings(scene), layer=layer), "critical_ns"
+    else:
+        ranked = call(layer_ranking, table(scene), measure=measure, layer=layer)
+    figures = {_RANKED: ranked, _GRAPH: call(layer_graph, table(scene), measure=measure, layer=layer)}
+    if has_trace(scene):
+        figures[_LANES] = call(layer_lanes, run_of(scene), window=scene.window, layer=layer)
+    return figures
+
+
+def _inspector(scene: Scene, layer: str | None) -> Content:
+    layers, advised = scene.value(table(scene)), advice_part(_advised_run(scene), layer, scene.live)
+    return of_network(layers, advised) if layer is None else of_layer(layers, layer, advised)
 
 
 def view(scene: Scene) -> View:
-    layers, layer = scene.value(table(scene)), scene.get("layer")
-    measures = _measures(layers)
-    measure = scene.get(_MEASURE) if scene.get(_MEASURE) in measures else measures[0]
-    is_listed = layer in set(layers["layer"])
-    figures, cleared = _pictures(scene, measure), {"layer": None}
-    pictures = {name: Picture(name, figure, name.capitalize(), cleared=cleared) for name, figure in figures.items()}
+    layers, layer, measures = scene.value(table(scene)), scene.get("layer"), _measures(scene)
+    if layer is not None and layer not in layers["layer"].tolist():
+        return View(headline="", refused={"layer": f"This stage has no layer {layer}"})
+    measure = next((name for name in measures if name == scene.get(_MEASURE)), next(iter(measures)))
+    figures, cleared = _figures(scene, measure), {"layer": None}
+    frame = _savings(scene) if measure == _SAVED else table(scene)
+    tried = "each layer alone made twice as fast" if measure == _SAVED else None
+    ranked = Picture(_RANKED, figures[_RANKED], "Layers ranked", tried, cleared=cleared)
     body: list[Content] = [
-        parts.toolbar(
-            parts.segments("Measure", _MEASURE, [(name, MEASURES[name].title) for name in measures], measure)
+        parts.toolbar(parts.segments("Measure", _MEASURE, measures.items(), measure)),
+        parts.columns(
+            ranked, Picture(_GRAPH, figures[_GRAPH], "The network", cleared=cleared), shares=(5, 3), least_width=240
         ),
-        parts.columns(pictures["layers ranked"], pictures["the network"], shares=(5, 3), least_width=240),
     ]
-    if lanes := figures.get("layers over time"):
+    if _LANES in figures:
         whole = (0.0, float(layers["critical_ns"].sum()) or 1.0)
         zooms = [Zoom("window", whole, _LEAST_WINDOW_NS, scale=theme.NS_PER_S, wheel=False)] if scene.live else []
-        note = (
-            "as high as how much of the layer is at work, each on its own scale" + " · Alt + wheel zooms" * scene.live
-        )
-        body.append(Picture("layers over time", lanes, "Layers over time", note, zooms, cleared=cleared))
+        note = "how much of each is at work, on a scale of its own" + " · Alt + wheel zooms" * scene.live
+        body.append(Picture(_LANES, figures[_LANES], "Layers over time", note, zooms, cleared=cleared))
+    count, shown = (layers["layer"] != NO_LAYER).sum(), len(scene.value(frame))
+    extent = f"the {shown} with most critical work, of" if shown < count else "all"
     return View(
-        headline=layers_headline(layers, measure),
-        detail=_detail(layers, layer if is_listed else None),
+        headline=savings_headline(scene.value(frame)) if measure == _SAVED else layers_headline(layers, measure),
+        detail=CAVEAT if measure == _SAVED and layer is None else _detail(layers, layer),
         body=body,
-        inspector=_inspector(layers, layer) if is_listed else _summary(scene, layers),
-        note=f"{origin(scene)} · all {plural((layers['layer'] != NO_LAYER).sum(), 'layer')} · energy is dynamic energy",
-        frame=table(scene),
-        figure=figures["layers ranked"],
-        refused={} if layer is None or is_listed else {"layer": f"This stage has no layer {layer}"},
-        shortcuts=_shortcuts(layers, layer if is_listed else None) if scene.live else (),
+        inspector=_inspector(scene, layer),
+        note=f"{origin(scene)} · {extent} {plural(count, 'layer')}",
+        frame=frame,
+        figure=figures[_RANKED],
+        shortcuts=_shortcuts(layers, layer) if scene.live else (),
     )
 
 
@@ -109,68 +134,22 @@ def _detail(layers: pd.DataFrame, layer: str | None) -> str | None:
     return layer_reason(layers, layer or layers["layer"][layers["critical_ns"].idxmax()])
 
 
-def _work(spent: Any) -> Content:
-    """Critical time by the kind of work, of one layer or summed over all."""
-    kinds = sorted(WORK, key=lambda kind: -spent[f"critical_{kind}_ns"])
-    rows = [
-        (
-            [parts.swatch(WORK_COLOURS[kind]), " ", WORK[kind]],
-            percent(spent[f"critical_{kind}_ns"] / spent["critical_ns"]),
-        )
-        for kind in kinds
-        if spent[f"critical_{kind}_ns"] > 0
-    ]
-    return bool(rows) and parts.section("On the critical path", parts.facts(rows))
-
-
-def _summary(scene: Scene, layers: pd.DataFrame) -> Content:
-    totals = layers.filter(like="critical_").sum()
-    return [
-        _work(totals),
-        parts.paragraph(parts.muted("Click a layer for its figures, and to follow it on other screens.")),
-    ]
-
-
-def _inspector(layers: pd.DataFrame, name: str) -> Content:
-    layer, providers = layers[layers["layer"] == name].iloc[0], layers.attrs["providers"]
-
-    def links(names: list[str]) -> Content:
-        return [part for other in names for part in (", ", parts.link(other, go(layer=other)))][1:]
-
-    readers = [other for other, read in providers.items() if name in read]
-    counts = ("instructions", "cores", "copies", "crossbars", "reads", "operations")
-    times = {"first starts": "start_ns", "last ends": "end_ns", "critical time": "critical_ns"}
-    facts: list[tuple[Content, Content] | None] = [
-        *((label, format_ns(layer[column])) for label, column in times.items() if pd.notna(layer[column])),
-        ("dynamic energy", format_pj(layer["energy_pj"])) if pd.notna(layer["energy_pj"]) else None,
-        *((label, f"{layer[label]:,}") for label in counts if pd.notna(layer[label])),
-        ("reads from", links(providers[name])) if providers.get(name) else None,
-        ("is read by", links(readers)) if readers else None,
-    ]
-    return [
-        parts.section([name, pd.notna(layer["op"]) and parts.muted(f" {layer['op']}")], parts.facts(facts)),
-        _work(layer),
-        parts.show_in("crossbars", "timeline", "traffic", "memory", "source", "values", layer=name),
-    ]
-
-
 def held(scene: Scene) -> Iterator[Patch | Amendment]:
     if not scene.is_held_in_full:
         return
-    layers = scene.value(table(scene))
-    measures = _measures(layers)
+    layers, measures = scene.value(table(scene)), list(_measures(scene))
     yield from ({_MEASURE: measure} for measure in measures)
-    for measure in [None, *measures]:
-        plain = {name: scene.value(figure) for name, figure in _pictures(scene, measure or measures[0]).items()}
-        for layer in layers["layer"][layers["layer"] != NO_LAYER]:
-            marks = {name: {"shapes": marked(figure, layer)} for name, figure in plain.items()}
-            inspector, detail = _inspector(layers, layer), _detail(layers, layer)
+    plain = {
+        measure: {name: scene.value(figure) for name, figure in _figures(scene, measure or measures[0]).items()}
+        for measure in [None, *measures]
+    }
+    names = [name for name in layers["layer"] if name != NO_LAYER]
+    for layer in names:
+        words = {"detail": _detail(layers, layer), "inspector": _inspector(scene, layer)}
+        for measure, figures in plain.items():
+            marks = {name: {"shapes": marked(figure, layer)} for name, figure in figures.items()}
             yield Amendment(
-                selection={"layer": layer, _MEASURE: measure},
-                detail=detail,
-                inspector=inspector,
-                marks=marks,
-                arguments={"layer": layer},
+                selection={"layer": layer, _MEASURE: measure}, marks=marks, arguments={"layer": layer}, **words
             )
 
 
