@@ -9,6 +9,7 @@ import pandas as pd
 
 import pimviz
 from pimviz.core.ir import cache_of
+from pimviz.core.memory import live_bytes, unroll
 from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
 from tests.shared import CORPUS, SHARED
 
@@ -72,8 +73,22 @@ def measure(name, path, folder, repeat=3):
     return accesses, checking
 
 
+def per_core(dump):
+    unrolled = unroll(dump)
+    return pimviz.peak_memory(dump), pimviz.buffers(dump), [live_bytes(unrolled, core) for core in unrolled.cores]
+
+
+def measure_cores(path):
+    body = "%a = memref.alloc() : memref<8xf32>\npim.memcp_hd(%a, %in) {size = 32}\npim.vrelu(%a, %a)\n"
+    times = []
+    for count in (200, 2000):
+        path.write_text(on_cores([body] * count))
+        times.append(afresh(per_core, pimviz.read_ir(path)))
+    show("peaks, buffers and live bytes of 2,000 cores", f"{times[1]:.2f} s", f"{times[1] / times[0]:.1f}x 200 cores")
+
+
 def main():
-    print("Targets: a million accesses in at most 10x read_csv; check of conv_large in at most 5x its accesses.")
+    print("Targets: accesses in at most 8x read_csv; check of ten times the rows in at most 11x, and under 1.2 GB.")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         path = folder / "dump.mlir"
@@ -84,8 +99,10 @@ def main():
         path.write_text(loops(10_000_000))
         large = measure("ten times that", path, folder, repeat=1)
         show("ten times that: accesses and check take", f"{large[0] / small[0]:.1f}x, {large[1] / small[1]:.1f}x")
-        work = f"import pimviz; dump = pimviz.read_ir({str(path)!r}); pimviz.accesses(dump); pimviz.check(dump)"
-        show("ten times that: memory of accesses and check", f"{peak_megabytes(work):,.0f} MB")
+        for call in ("check", "accesses"):
+            megabytes = peak_megabytes(f"import pimviz; pimviz.{call}({str(path)!r})")
+            show(f"ten times that: memory of {call}", f"{megabytes:,.0f} MB")
+        measure_cores(path)
         path.write_text(loops(10**15))
         show("past the limit: check", f"{afresh(pimviz.check, pimviz.read_ir(path)):.2f} s")
         path.write_text(straight(100_000))

@@ -13,10 +13,8 @@ from pimviz.core.dialects import Kind
 from pimviz.core.ir import Op
 from pimviz.core.memory import HOST, MISSING, Layout, Unknown
 from pimviz.core.memory.bounds import left_source
-from pimviz.core.memory.numbers import spread
+from pimviz.core.memory.numbers import chunks, spread
 from pimviz.core.memory.records import Requirement
-
-_CHUNK = 1 << 18  # accesses whose bounds are worked out together
 
 
 def _byte_reach(layout: Layout, side: int) -> int | None:
@@ -30,8 +28,7 @@ def _astray(subject: DumpSubject) -> np.ndarray:
     lows, highs = (subject.of_layouts(partial(_byte_reach, side=side)) for side in (0, 1))
     wholes, sizes = subject.of_layouts(lambda each: each.bytes), np.append(unrolled.buffers.bytes, MISSING)
     astray = np.zeros(len(found), bool)
-    for start in range(0, len(found), _CHUNK):
-        part = slice(start, start + _CHUNK)
+    for part in chunks(len(found)):
         layout, offset, skip, size = found.layout[part], found.view_offset[part], found.skip[part], found.bytes[part]
         low, high, capacity = lows[layout], highs[layout], sizes[found.buffer[part]]
         measured, sized = (low != MISSING) & (high != MISSING), capacity != MISSING

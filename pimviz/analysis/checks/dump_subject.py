@@ -14,6 +14,7 @@ from pimviz.core.ir import Op
 from pimviz.core.isa import Chip
 from pimviz.core.memory import HOST, MISSING, Declaration, Layout, Operand, Site, Unknown, Unrolled
 from pimviz.core.memory.assembly import or_missing
+from pimviz.core.memory.numbers import column
 from pimviz.core.memory.scopes import Scope
 from pimviz.core.memory.unrolled import unresolved
 
@@ -78,7 +79,7 @@ class DumpSubject:
         self.undecided: list[tuple[Op, str]] = []
         # What two or more rules of one module share, once the first has made it.
         self.channel_ends: pd.DataFrame | None = None
-        self.cover: Any = None
+        self.byte_flow: Any = None
 
     def unchecked(self, step: int, rule: str, why: str) -> None:
         """Own up to a rule that stopped at a limit."""
@@ -139,11 +140,12 @@ class DumpSubject:
 
     @cached_property
     def starts(self) -> np.ndarray:
-        return self.accesses.view_offset + self.accesses.skip
+        found = self.accesses
+        return found.view_offset + found.skip if found.skip.any() else found.view_offset
 
-    def of_buffers(self, column: np.ndarray, unknown: Any) -> np.ndarray:
+    def of_buffers(self, values: np.ndarray, unknown: Any) -> np.ndarray:
         """A column of the buffers, for each access."""
-        return np.append(column, np.array(unknown, column.dtype))[self.accesses.buffer]
+        return np.append(values, np.array(unknown, values.dtype))[self.accesses.buffer]
 
     def access(self, row: int) -> Access:
         found, unrolled, step = self.accesses, self.unrolled, self.accesses.step[row]
@@ -159,14 +161,18 @@ class DumpSubject:
 
     @cached_property
     def _op_of_site(self) -> np.ndarray:
-        return np.array([site.op.index for site in self.unrolled.sites], np.int64)
+        return np.unique(column(self.unrolled.sites, "op.index"), return_inverse=True)[1]
 
     def once_per_op(self, steps: np.ndarray) -> Iterator[tuple[int, int]]:
         """For each op among these rising steps: the position of its first, and how many distinct steps it has."""
-        distinct = np.flatnonzero(np.diff(steps, prepend=-1))
+        if not len(steps):
+            return iter(())
+        distinct = np.flatnonzero(np.append(True, steps[1:] != steps[:-1]))
         ops = self._op_of_site[self.steps.site[steps[distinct]]]
-        _, firsts, counts = np.unique(ops, return_index=True, return_counts=True)
-        return zip(distinct[firsts].tolist(), counts.tolist(), strict=True)
+        counts = np.bincount(ops)
+        firsts = np.full(len(counts), len(steps))
+        np.minimum.at(firsts, ops, distinct)
+        return zip(firsts[counts > 0].tolist(), counts[counts > 0].tolist(), strict=True)
 
     def rows_once_per_op(self, rows: np.ndarray) -> Iterator[tuple[int, int]]:
         return ((int(rows[at]), count) for at, count in self.once_per_op(self.accesses.step[rows]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -11,7 +12,7 @@ from pimviz.analysis.checks.findings import Counts, Unchecked
 from pimviz.core.dialects import Kind
 from pimviz.core.dialects.advice import suggested_row
 from pimviz.core.ir import MemRefType, Op, Problem
-from pimviz.core.memory import HOST, MISSING, Operand, Unknown, Unrolled
+from pimviz.core.memory import HOST, MISSING, Operand, Unknown, Unrolled, View
 from pimviz.core.memory.numbers import Number, constant, first_unknown
 from pimviz.core.memory.unrolled import unplaced
 
@@ -120,6 +121,24 @@ def _undecided_accesses(subject: DumpSubject) -> Reasons:
             yield site.op, _no_capacity(unrolled, operand)
 
 
+def _unfitting_lengths(subject: DumpSubject) -> Reasons:
+    """The chip takes an op's lengths from one operand, so it may run past another that does not match."""
+    for site in subject.unrolled.sites:
+        if (row := site.row) is None or row.fits is None or not site.scope.count or site in subject.unresolved:
+            continue
+        sources, dests = [], []
+        for operand in site.operands:
+            if operand.name in (("dest",) if operand.writes else row.sources):
+                (dests if operand.writes else sources).append(math.prod(operand.view.shape or ()))
+        weight = [site.weight.shape] if type(site.weight) is View and site.weight.shape else []
+        if sources and len(dests) == 1 and len(weight) == row.takes_weight and len(sources) >= len(row.sources):
+            fits = row.fits(sources, dests[0], *weight)
+            if fits is not True and not np.all(fits):
+                yield site.op, "the sizes of its operands do not fit each other, so the chip may run past one of them"
+        else:
+            yield site.op, "not all of its operands and weights are memrefs of a known rank"
+
+
 def _core_of(unrolled: Unrolled, op: Op, written: dict[Op, int]) -> int | None:
     """The one core that an op runs on, if there is one."""
     cores: list[Number] = [site.core for site in unrolled.sites_of(op)]
@@ -149,6 +168,7 @@ def prove(subject: DumpSubject, error_lines: set[int]) -> tuple[Counts, list[Unc
         _undecided_shapes(unrolled),
         [(each.op, each.message) for each in unrolled.assumptions],
         _undecided_accesses(subject),
+        _unfitting_lengths(subject),
         _unsized(unrolled),
         _not_walked(unrolled, memory),
         subject.undecided,

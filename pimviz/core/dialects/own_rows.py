@@ -83,6 +83,7 @@ def _amended(base: OpRow, name: str, given: Fields) -> OpRow:
         attributes={key: held for key, held in {**kept, **(given.attributes or {})}.items() if held is not None},
         compute=given.compute or base.compute,
         # The old instruction would compute something else.
+        fits=None if given.compute else base.fits,
         instruction=given.instruction or (None if given.compute else base.instruction),
         unit=given.unit or base.unit,
         space=given.space or base.space,

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,6 +42,25 @@ def _transpose(a: np.ndarray, permutation: Sequence[int]) -> np.ndarray:
     return a.transpose(permutation)
 
 
+def _all_equal(sources: Sequence[Any], dest: Any) -> Any:
+    return (sources[0] == dest) & (sources[-1] == dest)
+
+
+def _fits_matrix(inputs: int, sources: Sequence[Any], dest: Any, shape: Sequence[Any]) -> Any:
+    """`inputs` is the dimension of the matrix that the vector lies along."""
+    length = np.maximum(shape[inputs], 1)
+    return (sources[0] % length == 0) & (sources[0] // length * (math.prod(shape) // length) == dest)
+
+
+_FITS: dict[str, Callable[..., Any]] = {
+    "mvmul": partial(_fits_matrix, 0),
+    "mvmul_transposed": partial(_fits_matrix, -1),
+    "vvdmul": lambda sources, dest: (sources[0] == sources[1]) & (dest > 0),
+    "vavg": lambda sources, dest: dest > 0,
+    "concat": lambda sources, dest: sum(sources) == dest,
+}
+
+
 def _row(name: str, kind: Kind, operands: str, **fields: Any) -> OpRow:
     return OpRow(name, kind, name, tuple(operands.split()), **fields)
 
@@ -64,6 +85,7 @@ def _compute(
         attributes=attributes,
         sources=tuple(sources.replace(".", "").split()),
         compute=compute,
+        fits=_FITS.get(instruction, _all_equal),
         instruction=instruction,
         unit=unit,
     )

@@ -12,6 +12,8 @@ from typing import Any
 class Kind(Enum):
     """What sort of thing an op is. The analyses go by this and by the row's other fields, never by the op's name."""
 
+    __hash__ = object.__hash__  # An enum's own is written in Python, and the walk looks a kind up for each op.
+
     # Steps: ops that touch memory.
     COMPUTE = "compute"
     COPY = "copy"
@@ -83,6 +85,9 @@ class OpRow:
     """Parameter → the attribute that holds it."""
     sources: tuple[str, ...] = ()
     compute: Callable[..., Any] | None = None
+    fits: Callable[..., Any] | None = None
+    """Whether the operands' numbers of elements suit the op: it takes those of `sources` as a list, that of `dest`,
+    and the weight's shape if there is one. Any may be an array."""
     instruction: str | None = None
     """The chip's instruction, or what lowering builds from several: `mvmul_transposed`, `concat`, `transpose`."""
     unit: str | None = None
@@ -126,14 +131,35 @@ class OpRow:
         return {name: (self.role(name) in _READING, self.role(name) in _WRITING) for name in self.names}
 
     @cached_property
+    def _accesses(self) -> dict[int, list[tuple[int, str, bool]]]:
+        return {}
+
+    def accesses_for(self, names: tuple[str, ...]) -> list[tuple[int, str, bool]]:
+        """For operands of these names, each access: its position, its name and whether it writes. Reads come first."""
+        if (found := self._accesses.get(len(names))) is None:
+            found = self._accesses[len(names)] = [
+                (at, name, writes)
+                for writes in (False, True)
+                for at, name in enumerate(names)
+                if self.directions[name][writes]
+            ]
+        return found
+
+    @cached_property
+    def has_parameters(self) -> bool:
+        return bool(self.attributes) or any(name in PARAMETERS or name in WEIGHTS for name in self.names)
+
+    @cached_property
     def _many(self) -> int | None:
         return next((at for at, name in enumerate(self.operands) if name.endswith(MANY)), None)
 
     def names_for(self, count: int) -> tuple[str, ...] | None:
         """The name of each of `count` operands, or `None` if the op cannot have that many."""
-        many, spare = self._many, count - len(self.names) + 1
-        if many is None or spare < 0:
+        if self._many is None:
             return self.names if count == len(self.names) else None
+        many, spare = self._many, count - len(self.names) + 1
+        if spare < 0:
+            return None
         return self.names[:many] + (self.names[many],) * spare + self.names[many + 1 :]
 
 

@@ -41,7 +41,7 @@ def _place(walk: Walk, op: Op, row: OpRow, names: tuple[str, ...], made: Declara
 
 
 def allocate(walk: Walk, op: Op, row: OpRow) -> None:
-    names, sizes, result = row.names, (), op.results[0]
+    result, names, sizes = op.results[0], row.names, ()
     if op.operands or names != ("values",):
         names = operand_names(op, row)
         pairs = zip(names, op.operands, strict=True)
@@ -51,8 +51,10 @@ def allocate(walk: Walk, op: Op, row: OpRow) -> None:
     assert made is not None
     if row.space or row.lasting:
         made.space, made.lasting = made.type.space or row.space or made.space, row.lasting
-    if op.attributes or op.operands:
+    if op.operands or len(row.attributes) > 1 or "alignment" not in row.attributes:
         _place(walk, op, row, names, made)
+    elif (alignment := op.attributes.get(row.attributes["alignment"])) is not None:
+        made.alignment = _alignment(alignment)
     walk.set(result, view)
 
 

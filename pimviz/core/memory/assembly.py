@@ -2,39 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from operator import is_not
 
 import numpy as np
 
 from pimviz.core.memory.layouts import Layout
 from pimviz.core.memory.model import HOST, NONE, Accesses, Buffers, Steps
-from pimviz.core.memory.numbers import MISSING, Number, constant, count_up, distinct_codes, spread
+from pimviz.core.memory.numbers import (
+    MISSING,
+    Number,
+    chunks,
+    column,
+    constant,
+    count_up,
+    distinct_codes,
+    spread,
+    spread_rare,
+)
 from pimviz.core.memory.records import Declaration, Operand, Site, View
+from pimviz.core.memory.scopes import Scope
 
 
 def or_missing(numbers: Sequence[int | None]) -> np.ndarray:
     """The numbers as an array, with `MISSING` for `None` and for what 64 bits cannot hold."""
+    if None not in numbers and min(numbers, default=0) > MISSING and max(numbers, default=0) < -MISSING:  # type: ignore[type-var,operator]
+        return np.fromiter(numbers, np.int64)
     return np.array([n if n is not None and MISSING < n < -MISSING else MISSING for n in numbers], np.int64)
 
 
+def _integers(numbers: Iterable[int], dtype: type = np.int64) -> np.ndarray:
+    return np.fromiter(numbers, dtype)
+
+
 def order_steps(sites: Sequence[Site]) -> Steps:
-    counts = np.array([site.scope.count for site in sites], np.int64)
-    owner, within = count_up(counts)
-    time = spread([site.scope.starts() + site.at for site in sites], owner, within)
+    scopes = column(sites, "scope")
+    owner, within = count_up(_integers(column(scopes, "count")))
+    time = spread(list(map(Scope.starts, scopes)), owner, within)
+    time += spread(column(sites, "at"), owner, within)
     site, iteration = np.empty(len(time), np.int32), np.empty(len(time), np.int32)
     site[time], iteration[time] = owner, within
     del owner, within, time
-    core = spread([each.core for each in sites], site, iteration).astype(np.int32)
+    core = spread(column(sites, "core"), site, iteration).astype(np.int32)
     if (core[1:] < core[:-1]).any():
         order = np.argsort(core, kind="stable")
         core, site, iteration = core[order], site[order], iteration[order]
     firsts = np.flatnonzero(np.diff(core, prepend=HOST - 1))
     step = (np.arange(len(core)) - np.repeat(firsts, np.diff(firsts, append=len(core)))).astype(np.int32)
     first_access = np.zeros(len(site) + 1, np.int64)
-    np.cumsum(np.array([len(each.operands) for each in sites], np.int64)[site], out=first_access[1:])
-    line = np.array([each.op.line for each in sites], np.int32)[site]
+    np.cumsum(_integers(map(len, column(sites, "operands")))[site], out=first_access[1:])
+    line = _integers(column(sites, "op.line"), np.int32)[site]
     return Steps(
-        core, step, site, iteration, line, spread([each.peer for each in sites], site, iteration), first_access
+        core, step, site, iteration, line, spread_rare(column(sites, "peer"), site, iteration, None), first_access
     )
 
 
@@ -47,6 +67,14 @@ class LayoutTable:
 
     def number(self, layout: Layout) -> int:
         return self.ids.setdefault(layout, len(self.ids))
+
+    def of_views(self, views: Sequence[View]) -> list[int | np.ndarray]:
+        """Views that are made alike share the very tuples of their shape and strides, and are worked out once."""
+        if not views:
+            return []
+        codes = distinct_codes([_integers(map(id, column(views, name))) for name in ("shape", "strides", "element")])
+        numbers = [self.of_view(views[at]) for at in np.unique(codes, return_index=True)[1].tolist()]
+        return list(map(numbers.__getitem__, codes.tolist()))
 
     def of_view(self, view: View) -> int | np.ndarray:
         """The number of the view's layout, or of its layout in each iteration."""
@@ -62,26 +90,27 @@ class LayoutTable:
 
 
 def list_accesses(sites: Sequence[Site], operands: Sequence[Operand], steps: Steps, table: LayoutTable) -> Accesses:
-    per_site = np.array([len(site.operands) for site in sites], np.int64)
+    per_site = _integers(map(len, column(sites, "operands")))
     step = np.repeat(np.arange(len(steps), dtype=np.int32), np.diff(steps.first_access))
     operand = np.arange(len(step))
     operand += ((np.cumsum(per_site) - per_site)[steps.site] - steps.first_access[:-1])[step]
+    operand = operand.astype(np.int32)
     iteration = steps.iteration[step]
-    views = [each.view for each in operands]
-    layout = spread([table.of_view(view) for view in views], operand, iteration).astype(np.int32)
+    views, sizes = column(operands, "view"), column(operands, "size")
+    layout = spread(table.of_views(views), operand, iteration).astype(np.int32)
     size = or_missing([each.bytes for each in table.ids])[layout]
-    sized = np.array([each.size is not None for each in operands], bool)
+    sized = _integers(map(is_not, sizes, repeat(None)), bool)
     if sized.any():
-        np.copyto(size, spread([each.size for each in operands], operand, iteration), where=sized[operand])
+        np.copyto(size, spread(sizes, operand, iteration), where=sized[operand])
     return Accesses(
         step=step,
-        writes=np.array([each.writes for each in operands], bool)[operand],
-        buffer=spread([view.buffer for view in views], operand, iteration, NONE).astype(np.int32),
-        view_offset=spread([view.byte_offset for view in views], operand, iteration),
+        writes=_integers(column(operands, "writes"), bool)[operand],
+        buffer=spread(column(views, "buffer"), operand, iteration, NONE).astype(np.int32),
+        view_offset=spread(column(views, "byte_offset"), operand, iteration),
         layout=layout,
-        skip=spread([each.skip for each in operands], operand, iteration),
+        skip=spread_rare(column(operands, "skip"), operand, iteration, 0),
         bytes=size,
-        operand=operand.astype(np.int32),
+        operand=operand,
     )
 
 
@@ -100,11 +129,14 @@ def list_buffers(
     owner, iteration = count_up(np.array([each.scope.count for each in declarations], np.int64))
     core = spread([each.core for each in declarations], owner, iteration).astype(np.int32)
     # The extra entry takes the accesses whose buffer is not known.
-    own = np.append(core, HOST - 1)[accesses.buffer] == steps.core[accesses.step]
-    touched, when = accesses.buffer[own], steps.step[accesses.step[own]].astype(np.int64)
+    owners = np.append(core, np.int32(HOST - 1))
     first, last = np.full(len(owner), np.iinfo(np.int64).max), np.full(len(owner), MISSING)
-    np.minimum.at(first, touched, when)
-    np.maximum.at(last, touched, when)
+    for part in chunks(len(accesses)):
+        buffer, step = accesses.buffer[part], accesses.step[part]
+        own = owners[buffer] == steps.core[step]
+        touched, when = buffer[own], steps.step[step[own]].astype(np.int64)
+        np.minimum.at(first, touched, when)
+        np.maximum.at(last, touched, when)
     first[last == MISSING] = MISSING
     _hold_returned(returned, steps, core, last)
     lasting = np.flatnonzero(np.array([each.lasting for each in declarations], bool)[owner] & (core != HOST))
@@ -112,5 +144,5 @@ def list_buffers(
     first[lasting], last[lasting] = 0, np.maximum(counts - 1, 0)
     size = spread([each.bytes for each in declarations], owner, iteration)
     size[size < 0] = MISSING
-    given = spread([each.address for each in declarations], owner, iteration)
+    given = spread_rare(column(declarations, "address"), owner, iteration, None)
     return Buffers(owner.astype(np.int32), core, size, first, last, given)

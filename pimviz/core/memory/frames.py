@@ -15,16 +15,18 @@ from pimviz.core.memory import placement
 from pimviz.core.memory.assembly import or_missing
 from pimviz.core.memory.layouts import Layout
 from pimviz.core.memory.model import HOST, NONE
-from pimviz.core.memory.numbers import MISSING, greatest_over
+from pimviz.core.memory.numbers import MISSING, column, greatest_over
 from pimviz.core.memory.unrolled import Unrolled, unroll_sections
 from pimviz.support.errors import PimvizWarning
 from pimviz.support.files import StrPath
 
 
-def _integers(numbers: np.ndarray) -> Any:
-    """Plain integers, or pandas' nullable ones if any is missing."""
+def _integers(numbers: np.ndarray, shared: bool = True) -> Any:
+    """Plain integers, or pandas' nullable ones if any is missing. An array that is `shared` is copied."""
     missing = numbers == MISSING
-    return pd.arrays.IntegerArray(np.where(missing, 0, numbers), missing) if missing.any() else numbers.copy()
+    if missing.any():
+        return pd.arrays.IntegerArray(np.where(missing, 0, numbers), missing)
+    return numbers.copy() if shared else numbers
 
 
 def _flags(flags: Sequence[bool | None], rows: np.ndarray) -> Any:
@@ -40,7 +42,7 @@ def _labels(labels: Sequence[str | None], rows: np.ndarray | slice = slice(None)
 
 def _core_names(unrolled: Unrolled, cores: np.ndarray) -> pd.Categorical:
     """`cores` are in runs of equal entries, so each run is looked up once."""
-    starts = np.flatnonzero(np.diff(cores, prepend=HOST - 1))
+    starts = np.flatnonzero(np.append(len(cores) > 0, cores[1:] != cores[:-1]))
     distinct, which = np.unique(cores[starts], return_inverse=True)
     names = _labels([unrolled.core_name(core) for core in distinct.tolist()], which)
     return names.repeat(np.diff(starts, append=len(cores)))
@@ -58,9 +60,8 @@ def _layer(value: Value) -> str | None:
 def _gather(parts: Sequence[Unrolled], build: Callable[[Unrolled], dict[str, Any]], counts_steps: bool) -> pd.DataFrame:
     """One frame for the sections. `attrs["gaps"]` counts the ops that were not followed in full, by kind."""
     frames = []
-    for unrolled in [part for part in parts if part.views or part.sites or part.cores] or parts[:1]:
-        with without_collection():
-            frame = pd.DataFrame(build(unrolled), copy=False)
+    for unrolled in [part for part in parts if part.sites or part.cores or part.views] or parts[:1]:
+        frame = pd.DataFrame(build(unrolled), copy=False)
         frame["section"] = np.int32(unrolled.section.index)
         frames.append(frame)
     frames = [frame for frame in frames if len(frame)] or frames[:1]
@@ -76,7 +77,7 @@ def _gather(parts: Sequence[Unrolled], build: Callable[[Unrolled], dict[str, Any
     if summarised and counts_steps:
         others = f" (and {len(summarised) - 1:,} more)" if summarised[1:] else ""
         cause = f"{summarised[0].message}{others}"
-        warnings.warn(f"{_where(parts[0])}{summarised[0].op.line}: {cause}", PimvizWarning, stacklevel=3)
+        warnings.warn(f"{_where(parts[0])}{summarised[0].op.line}: {cause}", PimvizWarning, stacklevel=4)
     return whole
 
 
@@ -110,6 +111,7 @@ def _views(unrolled: Unrolled) -> dict[str, Any]:
     }
 
 
+@without_collection()
 def views(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
     """A row for each memref value: its `shape`, `strides` and `offset`, in elements from the start of its buffer.
 
@@ -120,10 +122,10 @@ def views(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
 
 def _accesses(unrolled: Unrolled) -> dict[str, Any]:
     steps, found, operands = unrolled.steps, unrolled.accesses, unrolled.operands
-    lines = or_missing([each.view.root.line if each.view.root else None for each in operands])[found.operand]
-    if len(varying := np.flatnonzero((lines == MISSING) & (found.buffer != NONE))):
-        declared = np.array([each.line for each in unrolled.declarations], np.int64)
-        lines[varying] = declared[unrolled.buffers.declaration[found.buffer[varying]]]
+    lines = or_missing([root and root.line for root in column(operands, "view.root")])[found.operand]
+    if (varying := (lines == MISSING) & (found.buffer != NONE)).any():
+        declared = np.array(column(unrolled.declarations, "line"), np.int32)[unrolled.buffers.declaration]
+        lines[varying] = declared[found.buffer[varying]]
     offset = found.view_offset + found.skip
     offset[(found.view_offset == MISSING) | (found.skip == MISSING)] = MISSING
     core, site = steps.core[found.step], steps.site[found.step]
@@ -132,19 +134,20 @@ def _accesses(unrolled: Unrolled) -> dict[str, Any]:
         "step": steps.step[found.step],
         "line": steps.line[found.step],
         "role": _labels(["read", "write"], found.writes.view(np.int8)),
-        "buffer_line": _integers(lines),
-        "byte_offset": _integers(offset),
+        "buffer_line": _integers(lines, shared=False),
+        "byte_offset": _integers(offset, shared=False),
         "bytes": _integers(found.bytes),
         "contiguous": _flags([layout.contiguous for layout in unrolled.layouts], found.layout),
-        "op": _labels([site.op.name for site in unrolled.sites], site),
-        "position": np.array([operand.position for operand in operands], np.int32)[found.operand],
-        "value": _labels([operand.value.name for operand in operands], found.operand),
+        "op": _labels(column(unrolled.sites, "op.name"), site),
+        "position": np.fromiter(column(operands, "position"), np.int32)[found.operand],
+        "value": _labels(column(operands, "value.name"), found.operand),
         "buffer": found.buffer.copy(),
         "core_name": _core_names(unrolled, core),
-        "layer": _labels([site.op.layer for site in unrolled.sites], site),
+        "layer": _labels(column(unrolled.sites, "op.layer"), site),
     }
 
 
+@without_collection()
 def accesses(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
     """A row for each memref operand of each executed op, with loops unrolled; in a step, reads come first.
 
@@ -195,6 +198,7 @@ def _buffers(unrolled: Unrolled) -> dict[str, Any]:
     }
 
 
+@without_collection()
 def buffers(dump: Dump | StrPath, section: int | None = None) -> pd.DataFrame:
     """A row for each buffer; an allocation in a loop makes one for each iteration.
 
@@ -250,6 +254,7 @@ def _peaks(unrolled: Unrolled, by_space: bool) -> dict[str, Any]:
     return {**columns, "space": _labels([space for _, space in memories])} if by_space else columns
 
 
+@without_collection()
 def peak_memory(dump: Dump | StrPath, section: int | None = None, *, by_space: bool = False) -> pd.DataFrame:
     """A row for each core: the most `live_bytes`, the first `step` that has them, and the `placed_bytes` it needs.
 
@@ -262,5 +267,5 @@ def peak_memory(dump: Dump | StrPath, section: int | None = None, *, by_space: b
         part = next(part for part in parts if len(_unsized(part)))
         first = part.declarations[part.buffers.declaration[_unsized(part)[0]]]
         cause = f"the size of {first.value.name} is not static, so the peak is only a lower bound"
-        warnings.warn(f"{_where(part)}{first.line}: {cause}", PimvizWarning, stacklevel=2)
+        warnings.warn(f"{_where(part)}{first.line}: {cause}", PimvizWarning, stacklevel=3)
     return peaks

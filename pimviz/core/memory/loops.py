@@ -100,6 +100,8 @@ def _enter(
         trip = trip * (scope.lift(trips, parent) - 1)
     plain = type(lower) is type(step) is int and (lower, step) == (0, 1)
     scope.counter = Counter(counter, trip if plain else scope.lift(lower, parent) + trip * scope.lift(step, parent))
+    if type(lower) is type(upper) is type(step) is int:
+        scope.reach = lower, lower + (trips - 1) * step
     return scope, None if partial else trip, None
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from operator import attrgetter, is_
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,9 @@ from pimviz.core.ir import AffineExpr, Value
 MISSING = -(1 << 63)
 """In an array of offsets, sizes, steps or addresses: not known."""
 
-_LARGEST = 1 << 62
+LARGEST = 1 << 62
+
+_CHUNK = 1 << 16
 
 
 class Unknown:
@@ -101,12 +105,24 @@ def extremes(index: AffineExpr, lasts: Sequence[Number]) -> tuple[Number, Number
     return (low, high) if factor >= 0 else (high, low)
 
 
+def chunks(count: int) -> list[slice]:
+    """Parts of an array that are short enough for what is worked out of one to stay in the processor's cache."""
+    return [slice(start, start + _CHUNK) for start in range(0, count, _CHUNK)]
+
+
+def column(records: Iterable[Any], field: str) -> list[Any]:
+    """One field of each record. `field` may have dots."""
+    return list(map(attrgetter(field), records))
+
+
 def spread(numbers: Sequence[Number], owner: np.ndarray, iteration: np.ndarray, missing: int = MISSING) -> np.ndarray:
     """For each row, `numbers[owner]` in that row's iteration."""
     kinds = set(map(type, numbers))
-    if kinds <= {int} and min(numbers, default=0) > -_LARGEST and max(numbers, default=0) < _LARGEST:
-        return np.array(numbers, np.int64)[owner]
-    plain = np.array([n if type(n) is int and -_LARGEST < n < _LARGEST else missing for n in numbers], np.int64)
+    if kinds <= {type(None)}:
+        return np.full(len(owner), missing, np.int64)
+    if kinds <= {int} and min(numbers, default=0) > -LARGEST and max(numbers, default=0) < LARGEST:
+        return np.fromiter(numbers, np.int64, len(numbers))[owner]
+    plain = np.array([n if type(n) is int and -LARGEST < n < LARGEST else missing for n in numbers], np.int64)
     varying = [at for at, number in enumerate(numbers) if type(number) is np.ndarray] if np.ndarray in kinds else []
     if not varying:
         return plain[owner]
@@ -114,9 +130,18 @@ def spread(numbers: Sequence[Number], owner: np.ndarray, iteration: np.ndarray, 
     start, moves = np.arange(len(numbers)), np.zeros(len(numbers), bool)
     start[varying] = np.cumsum([len(plain), *map(len, arrays)])[:-1]
     moves[varying] = True
-    where = start[owner]
-    where += iteration * moves[owner]
-    return np.concatenate([plain, *arrays])[where]
+    pool, found = np.concatenate([plain, *arrays]), np.empty(len(owner), np.int64)
+    for part in chunks(len(owner)):
+        owners = owner[part].astype(np.intp)
+        found[part] = pool[start[owners] + iteration[part] * moves[owners]]
+    return found
+
+
+def spread_rare(numbers: Sequence[Number], owner: np.ndarray, iteration: np.ndarray, usual: int | None) -> np.ndarray:
+    """As `spread`. Where all of the numbers are the usual one, the array is read-only and takes no memory."""
+    if all(map(is_, numbers, repeat(usual))):
+        return np.broadcast_to(np.int64(MISSING if usual is None else usual), len(owner))
+    return spread(numbers, owner, iteration)
 
 
 def distinct_codes(numbers: Sequence[Number]) -> np.ndarray:
@@ -130,7 +155,7 @@ def distinct_codes(numbers: Sequence[Number]) -> np.ndarray:
 
 def is_vast(number: Number) -> bool:
     """Whether it is too large to be a size, a stride or an offset, and to be added to another in an array."""
-    return type(number) is int and not -_LARGEST < number < _LARGEST
+    return type(number) is int and not -LARGEST < number < LARGEST
 
 
 def count_up(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -149,8 +149,10 @@ class View:
 
     def lifted(self, scope: Scope) -> View:
         """The same view, for each iteration of a scope within its own."""
+        if scope is self.scope or self.scope.parent is None:  # Outside all loops, nothing is an array.
+            return self
         numbers = self.numbers()
-        if scope is self.scope or np.ndarray not in map(type, [*numbers, self.outside]):
+        if np.ndarray not in map(type, [*numbers, self.outside]):
             return self
 
         def lift(parts: Sequence[Number]) -> list[Number]:
@@ -202,7 +204,8 @@ def either(condition: Number, if_true: Any, if_false: Any, value: Value, scope: 
     )
 
 
-class Operand(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Operand:
     """One access of a site: the operand `value`, at `position` in the op and called `name` in its row."""
 
     value: Value

@@ -24,7 +24,9 @@ class Scope:
     leaves iterations out.
     """
 
-    __slots__ = ("_starts", "count", "counter", "cursor", "depth", "entered", "op", "outer", "parent", "summarised")
+    __slots__ = (
+        "_starts", "count", "counter", "cursor", "depth", "entered", "op", "outer", "parent", "reach", "summarised",
+    )  # fmt: skip
 
     def __init__(
         self, parent: Scope | None = None, op: Op | None = None, outer: np.ndarray | None = None, partial: bool = False
@@ -36,6 +38,7 @@ class Scope:
         self.count = len(self.outer)
         self.summarised: bool = partial or (parent is not None and parent.summarised)
         self.counter: Counter | None = None
+        self.reach: tuple[int, int] | None = None  # The least and the greatest of the counter, if that is plain.
         self.cursor: Number = 0  # The steps so far in each iteration.
         self.entered: Number = 0  # The steps of the parent's iteration that come before each iteration.
         self._starts: Number = None if parent else 0
@@ -47,6 +50,14 @@ class Scope:
         if self.parent is None:
             raise LookupError("a value is used outside the loop that defines it")
         return self.parent.lift(number, home)[self.outer]
+
+    def within(self, index: Number, stop: int) -> bool:
+        """Whether an index is known to be at least 0, and less than `stop`, in every iteration."""
+        if type(index) is not np.ndarray:
+            return type(index) is int and 0 <= index < stop
+        if self.reach is not None and self.counter is not None and index is self.counter.values:
+            return self.reach[0] >= 0 and self.reach[1] < stop
+        return bool(len(index) and index.min() >= 0 and index.max() < stop)
 
     def pick(self, number: Number, home: Scope, iteration: int) -> Number:
         """As `lift`, for one iteration."""

@@ -11,10 +11,10 @@ import numpy as np
 
 from pimviz.core.dialects import OpRow
 from pimviz.core.dialects.rows import SAME_SHAPE
-from pimviz.core.ir import AffineExpr, AffineMap, Op, TensorType
+from pimviz.core.ir import AffineExpr, AffineMap, MemRefType, Op, TensorType
 from pimviz.core.ir.affine import combine, constant
 from pimviz.core.memory.numbers import Number, Unknown, both, choose, differs, extremes, first_unknown
-from pimviz.core.memory.records import NotUnderstood, Pick, View, integers_of
+from pimviz.core.memory.records import NotUnderstood, Operand, Pick, View, integers_of
 from pimviz.core.memory.stated import stated_view
 from pimviz.core.memory.walk import Walk
 
@@ -73,12 +73,10 @@ def require_product(walk: Walk, op: Op, source: View, dim: int, sizes: Sequence[
 def require_no_gaps(walk: Walk, op: Op, source: View, dims: Sequence[int]) -> None:
     """Dimensions can be merged only if each begins where the one inside it ends. A size of 1 has any stride."""
     shape, strides = shape_of(source), source.strides
-    if len(dims) < 2:
+    if len(dims) < 2 or (type(source.value.type) is MemRefType and source.value.type.layout is None):
         return
     if unknown := first_unknown([number for dim in dims for number in (shape[dim], strides[dim])]):
-        if getattr(source.value.type, "layout", True) is not None:
-            walk.require(op, MISMATCH, unknown)
-        return
+        return walk.require(op, MISMATCH, unknown)
     filled = functools.reduce(both, [size > 0 for size in shape if type(size) is not Unknown])
     inside: Number = False  # whether a dimension further in has more than one element
     flat: Number = 0
@@ -162,12 +160,23 @@ def _indexing(op: Op, row: OpRow, views: Sequence[View], positions: Sequence[int
     return []
 
 
-def require_loop_shapes(walk: Walk, op: Op, row: OpRow, operands: Sequence[tuple[int, View]]) -> None:
+def require_loop_shapes(walk: Walk, op: Op, row: OpRow, operands: Sequence[Operand]) -> None:
     """A linalg op takes each loop's size from the first dimension that the loop indexes. All others must agree."""
+    shapes = [size for operand in operands for size in shape_of(operand.view)]
+    # An op that is spelled like one before it, and has the same sizes, fits if that one did.
+    key = None if np.ndarray in map(type, shapes) else (id(op.form), *shapes)
+    if key not in walk.fitting and walk.keeps_steps and walk.scope.count:
+        before = len(walk.requirements)
+        _require_loop_shapes(walk, op, row, {each.position: each.view for each in operands})
+        if key is not None and len(walk.requirements) == before:
+            walk.fitting.add(key)
+
+
+def _require_loop_shapes(walk: Walk, op: Op, row: OpRow, by_position: dict[int, View]) -> None:
     if any(type(value.type) is TensorType for value in op.operands):
         raise NotUnderstood("some are tensors")
-    views = [view for _, view in operands]
-    indexing = _indexing(op, row, views, [at for at, _ in operands])
+    views = [by_position[at] for at in sorted(by_position)]
+    indexing = _indexing(op, row, views, sorted(by_position))
     places = [
         (index, view, dim, extent)
         for indices, view in zip(indexing, views, strict=bool(indexing))

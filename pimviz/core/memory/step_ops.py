@@ -18,6 +18,8 @@ from pimviz.core.memory.shapes import require_loop_shapes, require_same_shape
 from pimviz.core.memory.walk import MALFORMED, Walk
 from pimviz.support.units import plural
 
+_NO_KEYWORDS: dict[str, Any] = {}
+
 
 def _weight(walk: Walk, op: Op, row: OpRow, names: tuple[str, ...]) -> View | Unknown | None:
     if "weight" in names:
@@ -57,61 +59,83 @@ def is_memref(value: Value) -> bool:
     return value.type is None or type(value.type) is MemRefType
 
 
-def by_row(walk: Walk, op: Op, row: OpRow) -> None:
-    """A compute op, a copy, a send or a receive: the row says what each operand is."""
+def _operands(walk: Walk, op: Op, row: OpRow, names: tuple[str, ...]) -> list[Operand]:
+    """The accesses of an op whose row says what each operand is. Its results become aliases of those that it writes."""
+    values, results, operands, written = op.operands, op.results, [], 0
+    for at, name, writes in row.accesses_for(names):
+        value = values[at]
+        if type(value.type) is MemRefType or value.type is None:
+            view = walk.known.get(value)
+            if type(view) is not View or view.scope is not walk.scope:
+                view = walk.view(value)
+            operands.append(Operand(value, at, name, writes, view))
+            if writes and written < len(results):
+                walk.set(results[written], view)
+        written += writes
+    return operands
+
+
+def compute(walk: Walk, op: Op, row: OpRow) -> None:
     names = operand_names(op, row)
-    computes = row.kind is Kind.COMPUTE
-    size = None if computes else parameter(walk, op, row, names, "size")
-    reads, writes, written = [], [], []
-    for at, value in enumerate(op.operands):
-        name, view = names[at], None
-        is_read, is_written = row.directions[name]
-        if (is_read or is_written) and is_memref(value):
-            view = walk.view(value)
-            skip = 0 if computes else parameter(walk, op, row, names, f"{name}_offset", 0)
-            if is_read:
-                reads.append(Operand(value, at, name, False, view, skip, size))
-            if is_written:
-                writes.append(Operand(value, at, name, True, view, skip, size))
-        if is_written:
-            written.append(view)
-    if size is None and row.kind is Kind.COPY and row.on_chip and reads and reads[0].view.shape is not None:
-        source = reads[0].view
-        size = math.prod(source.shape or ()) * (source.element.bytes or Unknown(source.value)) - reads[0].skip
-        reads, writes = ([operand._replace(size=size) for operand in each] for each in (reads, writes))
-    elif row.meaning == "memref.copy" and size is None and reads and writes:
-        require_same_shape(walk, op, reads[0].view, writes[0].view)
-    peer = needed(walk, op, row, names, "peer") if not computes and row.kind is not Kind.COPY else None
+    operands = _operands(walk, op, row, names)
+    if not row.has_parameters:
+        return walk.step(op, row, operands, None, None, _NO_KEYWORDS)
     weight = _weight(walk, op, row, names) if row.takes_weight else None
     if type(weight) is View:
         walk.spend_on_variety(weight.numbers())
-    walk.step(op, row, reads + writes, peer, weight, _keywords(walk, op, row, names))
-    for result, view in zip(op.results, written, strict=False):
-        if view is not None:
-            walk.set(result, view)
+    walk.step(op, row, operands, None, weight, _keywords(walk, op, row, names))
+
+
+def move(walk: Walk, op: Op, row: OpRow) -> None:
+    """A copy, a send or a receive. It may have a size, and an offset into each operand."""
+    names = operand_names(op, row)
+    operands = _operands(walk, op, row, names)
+    size = parameter(walk, op, row, names, "size") if row.has_parameters else None
+    for operand in operands if row.has_parameters else ():
+        operand.skip = parameter(walk, op, row, names, f"{operand.name}_offset", 0)
+    if size is None and row.kind is Kind.COPY and operands and not operands[0].writes:
+        source = operands[0].view
+        if row.on_chip and source.shape is not None:
+            size = math.prod(source.shape) * (source.element.bytes or Unknown(source.value)) - operands[0].skip
+        elif row.meaning == "memref.copy":
+            require_same_shape(walk, op, source, operands[-1].view)
+    for operand in operands:
+        operand.size = size
+    peer = None if row.kind is Kind.COPY else needed(walk, op, row, names, "peer")
+    walk.step(op, row, operands, peer, None, _NO_KEYWORDS)
+
+
+def _structured_accesses(op: Op, row: OpRow) -> list[tuple[int, str, bool]]:
+    """As `OpRow.accesses_for`. A linalg op reads an out too if it accumulates there."""
+    segments: Any = op.attributes.get("operandSegmentSizes")
+    if isinstance(segments, tuple) and len(segments) == 2 and sum(segments) == len(op.operands):
+        ins = segments[0]
+    else:
+        ins = len(op.operands) // 2 if row.meaning == "linalg.reduce" else len(op.operands) - 1
+    body = op.body
+    arguments = body.arguments if body is not None and len(body.arguments) == len(op.operands) else None
+    reads, writes = [], []
+    for at, value in enumerate(op.operands):
+        if type(value.type) is MemRefType:
+            if at < ins or (arguments[at].uses if arguments else row.directions["dest"][0]):
+                reads.append((at, "ins" if at < ins else "dest", False))
+            if at >= ins:
+                writes.append((at, "dest", True))
+    return reads + writes
 
 
 def structured(walk: Walk, op: Op, row: OpRow) -> None:
-    """A linalg op reads its ins and writes its outs. It reads an out too if it accumulates there."""
-    if len(segments := op.segments()) == 2:
-        ins = len(segments[0])
-    else:
-        ins = len(op.operands) // 2 if row.meaning == "linalg.reduce" else len(op.operands) - 1
-    arguments = op.body.arguments if op.body is not None and len(op.body.arguments) == len(op.operands) else None
-    reads, writes, views = [], [], []
-    for at, value in enumerate(op.operands):
-        if type(value.type) is MemRefType:
-            view, name = walk.view(value), "ins" if at < ins else "dest"
-            views.append((at, view))
-            if at < ins or (bool(arguments[at].uses) if arguments else row.role(name) == "update"):
-                reads.append(Operand(value, at, name, False, view))
-            if at >= ins:
-                writes.append(Operand(value, at, name, True, view))
-    if views:
+    values = op.operands
+    operands = [
+        Operand(values[at], at, name, writes, walk.view(values[at]))
+        for at, name, writes in _structured_accesses(op, row)
+    ]
+    if operands:
         try:
-            require_loop_shapes(walk, op, row, views)
+            require_loop_shapes(walk, op, row, operands)
         except (NotUnderstood, *MALFORMED) as error:
             why = error if isinstance(error, NotUnderstood) else "its attributes do not fit their ranks"
             walk.gap(op, "assumed", f"the shapes of its operands are not compared: {why}")
-        walk.step(op, row, reads + writes)
-    walk.run_regions(op)
+        walk.step(op, row, operands)
+    if op.regions:
+        walk.run_regions(op)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,16 @@ from pimviz.core.memory import allocations, assembly, control, indexed, integers
 from pimviz.core.memory import walk as walking
 from pimviz.core.memory.layouts import Layout
 from pimviz.core.memory.model import HOST, NONE, Accesses, Buffers, Place, Steps
-from pimviz.core.memory.numbers import MISSING, Number, Unknown, distinct_codes, first_unknown, groups_by, spread
+from pimviz.core.memory.numbers import (
+    MISSING,
+    Number,
+    Unknown,
+    column,
+    distinct_codes,
+    first_unknown,
+    groups_by,
+    spread,
+)
 from pimviz.core.memory.placement import Placer, end_to_end
 from pimviz.core.memory.records import Operand, Site, View
 from pimviz.core.memory.scopes import Scope
@@ -26,7 +36,8 @@ from pimviz.support.units import plural
 
 _HANDLERS: dict[Kind, walking.Handler] = {
     **control.HANDLERS,
-    **dict.fromkeys([Kind.COMPUTE, Kind.COPY, Kind.SEND, Kind.RECEIVE], step_ops.by_row),
+    **dict.fromkeys([Kind.COPY, Kind.SEND, Kind.RECEIVE], step_ops.move),
+    Kind.COMPUTE: step_ops.compute,
     Kind.INDEXED: indexed.indexed,
     Kind.TRANSFER: transfers.transfer,
     Kind.STRUCTURED: step_ops.structured,
@@ -113,7 +124,7 @@ class Unrolled:
 
     @cached_property
     def operands(self) -> list[Operand]:
-        return [operand for site in self.sites for operand in site.operands]
+        return list(chain.from_iterable(column(self.sites, "operands")))
 
     @cached_property
     def _sites_by_op(self) -> dict[Op, list[Site]]:
@@ -175,8 +186,10 @@ class Unrolled:
 
     @cached_property
     def spaces(self) -> pd.Categorical[str]:
-        """Each buffer's memory space."""
-        return pd.Categorical([each.space for each in self.declarations])[self.buffers.declaration]
+        """Each buffer's memory space. Where a dump spells one as both `1` and `1 : i32`, the first spelling stands."""
+        spelled, first = column(self.declarations, "space"), dict[str, str]()
+        names = {space: first.setdefault(space.partition(" : ")[0], space) for space in dict.fromkeys(spelled)}
+        return pd.Categorical(list(map(names.__getitem__, spelled)))[self.buffers.declaration]
 
     @cached_property
     def _memories(self) -> dict[int, list[tuple[int, str, np.ndarray]]]:

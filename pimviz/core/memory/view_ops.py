@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from pimviz.core.ir.types import MemRefType
 from pimviz.core.memory import shapes
 from pimviz.core.memory.bounds import first_overrun, leaves
 from pimviz.core.memory.layouts import row_major_strides
-from pimviz.core.memory.numbers import Number, Unknown, both, choose, first_unknown, is_vast
+from pimviz.core.memory.numbers import LARGEST, Number, Unknown, both, choose, first_unknown
 from pimviz.core.memory.records import NotUnderstood, Pick, View, Window
 from pimviz.core.memory.shapes import OUT_OF_BOUNDS, shape_of
 from pimviz.core.memory.stated import stated_view, with_stated
@@ -24,10 +24,21 @@ from pimviz.core.memory.walk import Walk
 
 def mixed_lists(walk: Walk, op: Op, names: Sequence[str], operands: Sequence[Value]) -> list[list[Number]]:
     """These attributes' lists, with the next operand in place of each dynamic entry."""
-    given = list(reversed(operands))
-    if any(len(op.attributes[name]) > MAX_RANK for name in names):
-        raise NotUnderstood(f"it has more than {MAX_RANK} dimensions")
-    return [[walk.number(given.pop()) if n == DYNAMIC else int(n) for n in op.attributes[name]] for name in names]
+    given, lists = iter(operands), []
+    for name in names:
+        entries: list[Number] = list(map(int, op.attributes[name]))
+        if len(entries) > MAX_RANK:
+            raise NotUnderstood(f"it has more than {MAX_RANK} dimensions")
+        if DYNAMIC in entries:
+            entries = [walk.number(_next(given)) if entry == DYNAMIC else entry for entry in entries]
+        lists.append(entries)
+    return lists
+
+
+def _next(operands: Iterator[Value]) -> Value:
+    if (value := next(operands, None)) is None:
+        raise NotUnderstood("its lists have more dynamic entries than it has operands")
+    return value
 
 
 _WINDOW = ("static_offsets", "static_sizes", "static_strides")
@@ -63,17 +74,17 @@ def part_of(walk: Walk, value: Value, op: Op, source: View, window: Window, kept
             offset = start * stride if type(offset) is int and not offset else offset + start * stride
         if type(size) is type(step) is type(extent) is int and size > 0 and step > 0:  # The usual case, quickly.
             room = extent - (size - 1) * step
-            if type(start) is int and 0 <= start < room:
-                continue
-            if type(start) is np.ndarray and len(start) and 0 <= start.min() <= start.max() < room:
+            if 0 <= start < room if type(start) is int else walk.scope.within(start, room):
                 continue
         _require_inside(walk, op, source, window, out := leaves(start, size, step, extent))
         if type(out) is not Unknown and np.any(out):
             outside = choose(out & (outside == 0), op.line, outside)
-    strides = [source.strides[dim] * window.steps[dim] for dim in kept]
-    view = derive(walk, value, source, [window.sizes[dim] for dim in kept], strides)
-    view.offset, view.window, view.outside = offset, window, outside
-    return view
+    _, sizes, steps = window
+    shape, strides = tuple([sizes[dim] for dim in kept]), tuple([source.strides[dim] * steps[dim] for dim in kept])
+    return View(
+        value, walk.scope, source.root, source.buffer, source.base, offset, shape, strides, source.element, source,
+        window, outside,
+    )  # fmt: skip
 
 
 def _kept_dimensions(op: Op, source: View, window: Window) -> Sequence[int]:
@@ -207,6 +218,12 @@ _MEANINGS: dict[str, Callable[[Walk, Op, View], View]] = {
 def make_view(walk: Walk, op: Op, row: OpRow) -> None:
     if op.results:  # Older versions of `memref.assume_alignment` have none.
         view = _MEANINGS[row.meaning](walk, op, walk.view(op.operands[0]))
-        if len(view.strides) > MAX_RANK or any(map(is_vast, view.numbers())):
-            raise NotUnderstood("its rank, or one of its sizes, strides and offsets, is too large")
-        walk.set(op.results[0], with_stated(view, op.results[0]))
+        complete = view.shape is not None
+        for number in (view.base, view.offset, *(view.shape or ()), *view.strides):
+            if type(number) is Unknown:
+                complete = False
+            elif type(number) is int and not -LARGEST < number < LARGEST:
+                raise NotUnderstood("one of its sizes, strides and offsets is too large")
+        if len(view.strides) > MAX_RANK:
+            raise NotUnderstood(f"it has more than {MAX_RANK} dimensions")
+        walk.set(op.results[0], view if complete else with_stated(view, op.results[0]))

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -48,8 +47,32 @@ class TooLarge(Exception):
     """Unrolling has passed the limit of steps."""
 
 
+class _Elsewhere:
+    __slots__ = ("_place", "_walk")
+
+    def __init__(self, walk: Walk, place: dict[str, Any]) -> None:
+        self._walk, self._place = walk, place
+
+    def __enter__(self, *_: object) -> None:
+        """Swap the walk's values with those that are held, so that doing it again on leaving puts them back."""
+        walk, place = self._walk, self._place
+        for name, value in place.items():
+            place[name] = getattr(walk, name)
+            setattr(walk, name, value)
+
+    __exit__ = __enter__
+
+
 class Walk:
     """The values known so far, where the walk stands, and what it has written down."""
+
+    # With this many attributes, slots are what keeps looking one up fast.
+    __slots__ = (
+        "_core_ids", "_static_types", "blocks", "breadth", "buffer_count", "calls", "core", "cores", "declarations",
+        "depth", "doubt", "fitting", "gaps", "globals", "handlers", "in_loop", "inputs", "keeps_steps", "keeps_views",
+        "known", "limit", "outputs", "point", "requirements", "returned", "rows", "scope", "sites", "spent",
+        "summarising", "symbols", "top", "views", "visits_left", "weights",
+    )  # fmt: skip
 
     def __init__(
         self, section: Section, rows: Mapping[str, OpRow], handlers: Mapping[Kind, Handler], limit: int
@@ -90,6 +113,7 @@ class Walk:
         self.inputs: list[View] = []
         self.outputs: list[View] = []
         self._static_types: dict[str, tuple[View, Number]] = {}
+        self.fitting: set[object] = set()  # The spellings and sizes of linalg ops whose shapes were found to fit.
 
     def get(self, value: Value) -> Any:
         """A `View` or a `Number`, for each iteration of the present scope."""
@@ -109,8 +133,10 @@ class Walk:
         return held
 
     def view(self, value: Value) -> View:
-        held = self.get(value)
-        if type(held) is View:
+        held = self.known.get(value)
+        if type(held) is View and held.scope is self.scope:
+            return held
+        if type(held := self.get(value)) is View:
             return held
         if value.type is not None:
             raise NotUnderstood(f"{value.name} is not a memref")
@@ -118,27 +144,28 @@ class Walk:
 
     def set(self, value: Value, held: Any) -> None:
         self.known[value] = (held, self.scope) if type(held) is np.ndarray else held
-        if type(held) is View and self.keeps_views:
+        if self.keeps_views and type(held) is View:
             self.views[value] = held
 
     def run(self, block: Block) -> Op | None:
         """Walk a block's ops. Gives the op that ends it, if that yields."""
         count = self.scope.count
         values = count * (len(block.ops) if count < _MANY_ITERATIONS else sum(map(_arrays_needed, block.ops)))
-        self.spend(values=values)
+        self.spend(0, values)
         self.visit(len(block.ops), 0 if self.keeps_steps else values)
         if self.keeps_steps:
             self.blocks[block] = self.scope.summarised or self.blocks.get(block, False)
         self.depth += 1
+        rows, handlers = self.rows, self.handlers
         try:
             for op in block.ops:
-                row = self.rows.get(op.name)
+                row = rows.get(op.name)
                 try:
-                    if op.problem is not None:
+                    if op.form.problem is not None:
                         raise NotUnderstood(op.problem)
                     if row is None:
                         self._pass_unknown(op)
-                    elif (handler := self.handlers.get(row.kind)) is not None:
+                    elif (handler := handlers.get(row.kind)) is not None:
                         handler(self, op, row)
                 except (NotUnderstood, *MALFORMED) as error:
                     why = error if isinstance(error, NotUnderstood) else "its operands or attributes do not fit"
@@ -156,9 +183,12 @@ class Walk:
                 self.run(block)
 
     def _pass_unknown(self, op: Op) -> None:
-        types = [type(value.type) for value in (*op.operands, *op.results)]
-        if op.name.startswith(_PURE_DIALECTS) and MemRefType not in types:
-            return self.run_regions(op)
+        if op.name.startswith(_PURE_DIALECTS):
+            for value in (*op.operands, *op.results):
+                if type(value.type) is MemRefType:
+                    break
+            else:
+                return self.run_regions(op) if op.regions else None
         self.gap(op, "unknown", f"{op.name} is not in the op table")
         self.assume_anything(op)
 
@@ -234,9 +264,8 @@ class Walk:
                 self.spend(scope.count * max(len(operands) / _ACCESSES_PER_STEP, 1))
                 for operand in operands if scope.count >= _MANY_ITERATIONS else ():
                     self.spend_on_variety((*(operand.view.shape or ()), *operand.view.strides))
-            self.sites.append(
-                Site(op, row, scope, scope.cursor, scope.lift(*self.core), self.doubt, operands, *details)
-            )
+            core = self.core[0] if type(self.core[0]) is int else scope.lift(*self.core)
+            self.sites.append(Site(op, row, scope, scope.cursor, core, self.doubt, operands, *details))
             scope.cursor = scope.cursor + 1
 
     def declare(self, value: Value, origin: str, sizes: tuple[Number, ...] = (), on_top: bool = False) -> View:
@@ -247,32 +276,22 @@ class Walk:
         scope = self.top if on_top else self.scope
         if self.in_loop and not self.summarising and self.buffer_count + scope.count > self.limit:
             raise TooLarge
-        if stated.text in self._static_types:
-            like, size = self._static_types[stated.text]
-            view = View(value, scope, None, 0, 0, like.offset, like.shape, like.strides, like.element)
-        else:
-            view, size = whole_buffer(value, stated, scope, sizes)
-            if not sizes and not first_unknown([size, *view.numbers()[1:]]):
-                self._static_types[stated.text] = view, size
-        core = HOST if on_top else scope.lift(*self.core)
-        space = stated.space or ("local" if self.in_core and not on_top else "host")
-        view.root = Declaration(value, stated, origin, value.line, scope, self.buffer_count, core, size, space)
+        if (known := self._static_types.get(stated.text)) is None:
+            known = like, size = whole_buffer(value, stated, scope, sizes)
+            if not sizes and not first_unknown([size, *like.numbers()[1:]]):
+                self._static_types[stated.text] = known
+        like, size = known
+        core = HOST if on_top else self.core[0] if type(self.core[0]) is int else scope.lift(*self.core)
+        space = stated.space or ("host" if type(core) is int and core == HOST else "local")
         first, self.buffer_count = self.buffer_count, self.buffer_count + scope.count
-        view.buffer = first if scope.count == 1 else np.arange(first, self.buffer_count)
-        self.declarations.append(view.root)
-        return view
+        root = Declaration(value, stated, origin, value.line, scope, first, core, size, space)
+        buffer = first if scope.count == 1 else np.arange(first, self.buffer_count)
+        self.declarations.append(root)
+        return View(value, scope, root, buffer, 0, like.offset, like.shape, like.strides, like.element)
 
-    @contextmanager
-    def at(self, **place: Any) -> Iterator[None]:
-        """Within the block, the walk stands elsewhere: these attributes have other values."""
-        before = {name: getattr(self, name) for name in place}
-        try:
-            for name, value in place.items():
-                setattr(self, name, value)
-            yield
-        finally:
-            for name, value in before.items():
-                setattr(self, name, value)
+    def at(self, **place: Any) -> _Elsewhere:
+        """Within a `with` block, the walk stands elsewhere: these attributes have other values."""
+        return _Elsewhere(self, place)
 
     def checkpoint(self) -> Callable[[], None]:
         """Gives a function that takes back all that is written down from now on."""
