@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pimviz.analysis.strided.cases import Wanted, cases_of
+from pimviz.analysis.strided.iterations import buffer_bytes, reach, start_of
 from pimviz.core.dialects import Kind
 from pimviz.core.ir import Dump, as_dump
 from pimviz.core.memory import Layout, Operand, View
 from pimviz.core.memory.bounds import Overrun, left_source, overlapping
-from pimviz.core.memory.numbers import Number, Unknown, first_unknown
+from pimviz.core.memory.numbers import Number, first_unknown
 from pimviz.core.memory.scopes import Scope
 from pimviz.core.memory.typed import typed_view
 from pimviz.core.memory.view_uses import ViewUse
@@ -104,13 +105,13 @@ def used_subject(use: ViewUse, iteration: int, may_overlap: bool = True) -> Subj
     scope, operand, root = use.scope, use.operand, use.view.root
     view, at = use.view.lifted(scope), iteration if scope.count else None
     layout, unit = view.layout(at), view.element.bytes or 1
-    start = view.static(view.byte_offset if view.element.bytes else view.offset, at)
+    start = view.static(start_of(view), at)
     skip, size = (view.static(operand.skip, at), view.static(operand.size, at)) if operand else (0, None)
     is_static = skip is not None and (size is not None or operand is None or operand.size is None)
     shape = (
         root.type.shape if root and root.type.layout is None and root.type.element.bytes == view.element.bytes else None
     )
-    held = view.static(scope.lift(root.bytes, root.scope), at) if root and _is_around(root.scope, scope) else None
+    held = view.static(buffer_bytes(use), at)
     shape = None if shape is None or None in shape else shape
     buffer_size = (
         math.prod(shape) if shape is not None else None if held is None or not view.element.bytes else held // unit
@@ -137,36 +138,6 @@ def used_subject(use: ViewUse, iteration: int, may_overlap: bool = True) -> Subj
         overrun,
         _cuts(use.view, scope, iteration, layout) if overrun else (),
         tuple(_other(other, iteration) for other in others),
-    )
-
-
-def _is_around(outer: Scope, scope: Scope | None) -> bool:
-    while scope is not None and scope is not outer:
-        scope = scope.parent
-    return scope is not None
-
-
-def reach(use: ViewUse) -> tuple[Any, Any] | None:
-    """In each iteration, the lowest address of the view or of the op's flat run, and one past the highest."""
-    view, operand = use.view.lifted(use.scope), use.operand
-    start, unit = view.byte_offset if view.element.bytes else view.offset, view.element.bytes or 1
-    moving: list[Any] = [
-        pair
-        for pair in zip(view.shape or (), view.strides, strict=False)
-        if not (type(pair[0]) is int and pair[0] == 1)
-    ]
-    if type(start) is Unknown or view.shape is None or first_unknown([number for pair in moving for number in pair]):
-        return None
-    spans, offset = [(size - 1) * stride for size, stride in moving], start // unit  # type: ignore[operator]
-    low, high = offset + sum(span * (span < 0) for span in spans), offset + sum(span * (span > 0) for span in spans) + 1
-    if operand is None or first_unknown([operand.skip, operand.size]):
-        return low, high
-    taken: Any = math.prod(size for size, _ in moving) if operand.size is None else -(-operand.size // unit)  # type: ignore[operator]
-    first = offset + operand.skip // unit  # type: ignore[operator]
-    return (
-        (low + (first - low) * (first < low), high + (first + taken - high) * (first + taken > high))
-        if use.on_chip
-        else (low, high)
     )
 
 

@@ -80,7 +80,8 @@ def fault_answer(subject: Subject, terms: Terms) -> tuple[str, str] | None:
         holds = f"{runs}, {_place_text(subject, terms)}, which holds {amount(subject, found.geometry.buffer_size)}."
         return f"{some(Fate.OUTSIDE, 'lies', 'lie')} outside {terms.buffer}", holds
     if subject.overrun is not None and faults[Fate.PAST]:
-        taken = f"{terms.value} takes {subject.overrun.text}. What lies at those addresses is other data."
+        taker = terms.op if subject.indexed else terms.value
+        taken = f"{taker} takes {subject.overrun.text}. What lies at those addresses is other data."
         return f"{some(Fate.PAST, 'runs', 'run')} past the edge of the view's source", taken
     if subject.overrun is not None:
         where = "" if subject.overrun.line is None else f" on line {subject.overrun.line}"

@@ -11,13 +11,13 @@ import pandas as pd
 
 from pimviz.analysis.strided.cases import Cases, cases_of
 from pimviz.analysis.strided.cells import geometry_of
-from pimviz.analysis.strided.subjects import Subject, names_of, reach, used_subject
+from pimviz.analysis.strided.iterations import kinds_of_iteration, start_of
+from pimviz.analysis.strided.subjects import Subject, names_of, used_subject
 from pimviz.analysis.strided.words import SLOTS
 from pimviz.core.ir import Dump
 from pimviz.core.memory import NONE, View
-from pimviz.core.memory.numbers import Number, Unknown, distinct_codes, simplest
+from pimviz.core.memory.numbers import Number, Unknown, simplest
 from pimviz.core.memory.scopes import Scope
-from pimviz.core.memory.view_uses import ViewUse
 from pimviz.explorer.expression import Expression, call, given
 from pimviz.explorer.screens.strided.forms import Form, form_of, is_drawn
 from pimviz.explorer.wire import Differences
@@ -88,7 +88,7 @@ def _entry(cases: Cases, case: int) -> dict[str, Any]:
         "count": use.scope.count,
         "cores": _sent(cores),
         "steps": _column(steps),
-        "bytes": _sent(view.byte_offset if view.element.bytes else view.offset),
+        "bytes": _sent(start_of(view)),
         "unit": view.element.bytes or 1,
         "chain": [_link(link) for at, link in enumerate(chain) if at == 0 or _differs(link, chain[at - 1], chain[-1])],
     }
@@ -122,61 +122,21 @@ def _all_sent(numbers: Sequence[Number] | None) -> list[Any] | None:
 
 def held_forms(dump: Dump, index: Index, most: int) -> dict[str, Any]:
     """Up to `most` small forms, those of faults first; and for each case, its form in each iteration, or -1."""
-    uses, numbers = cases_of(dump).uses, dict[Subject, int]()
+    uses, left = cases_of(dump).uses, most * _FORM_COST
+    numbers: dict[tuple[bool, Subject], int] = {}
     forms: list[Expression[Form]] = []
     chosen: list[Any] = [NONE] * len(uses)
-    left, found = most * _FORM_COST, index.findings
-    overlaps = None if found is None else set(found.loc[found["rule"] == "overlapping-operands", "line"])
     for case in np.argsort(-index.cases["interest"].to_numpy(), kind="stable").tolist():
-        use = uses[case]
-        may_overlap = _shares_buffer(use) and (overlaps is None or use.line in overlaps)
-        is_odd, codes = _kinds_of_iteration(use, may_overlap)
-        firsts = np.unique(codes, return_index=True)[1] if len(codes) > 1 else np.zeros(1, np.int64)
-        own = np.full(len(firsts), NONE)
-        for code, iteration in enumerate(firsts[:_MOST_FORMS_OF_A_CASE].tolist()):
-            subject = used_subject(use, iteration, may_overlap)
-            key = (
-                subject
-                if is_odd[iteration]
-                else replace(subject, offset=subject.offset and 1, extent=-1 - subject.extent)
-            )
+        kinds, codes = kinds_of_iteration(uses[case])
+        own = [NONE] * len(kinds)
+        for code, (iteration, is_odd) in enumerate(kinds[:_MOST_FORMS_OF_A_CASE]):
+            subject = used_subject(uses[case], iteration, may_overlap=is_odd)
+            key = is_odd, subject if is_odd or not subject.offset else replace(subject, offset=1)
             if key not in numbers and left > 0:
                 numbers[key] = len(forms)
                 forms.append(call(form_of, given(subject, repr(subject), str), given(SLOTS, "slots", str)))
-                left -= _FORM_COST + (
-                    geometry_of(subject).size + geometry_of(subject).buffer_size // 8 if is_drawn(subject) else 0
-                )
+                found = geometry_of(subject) if is_drawn(subject) else None
+                left -= _FORM_COST + (found.size + found.buffer_size // 8 if found else 0)
             own[code] = numbers.get(key, NONE)
-        chosen[case] = _sent(own[codes])
+        chosen[case] = own[0] if len(own) == 1 else _sent(np.array(own)[codes])
     return {"forms": forms, "chosen": chosen}
-
-
-def _shares_buffer(use: ViewUse) -> bool:
-    return any(
-        other.view is not use.view and other.view.root is use.view.root for other in (use.at.operands if use.at else ())
-    )
-
-
-def _kinds_of_iteration(use: ViewUse, may_overlap: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Whether each iteration's form depends on its very offset, as a fault's does; and a code for each distinct form.
-
-    Where nothing differs between the iterations, the first stands for all.
-    """
-    view, root, ends = use.view.lifted(use.scope), use.view.root, reach(use)
-    unit, start = view.element.bytes or 1, view.byte_offset if view.element.bytes else view.offset
-    size = use.scope.lift(root.bytes, root.scope) if root and root.scope.depth <= view.scope.depth else None
-    is_odd: Any = may_overlap or (type(view.outside) is not Unknown and view.outside != 0)
-    if ends is not None:
-        is_odd = is_odd | (ends[0] < 0) | (isinstance(size, int | np.ndarray) and ends[1] * unit > size)
-    numbers: list[Any] = [
-        *(view.shape or ()),
-        *view.strides,
-        size,
-        *((use.operand.skip, use.operand.size) if use.operand else ()),
-    ]
-    numbers += [start % unit, start // unit == 0] if isinstance(start, np.ndarray) else []
-    numbers += [is_odd * np.arange(1, use.scope.count + 1)] if use.scope.count > 1 and np.any(is_odd) else []
-    codes = distinct_codes(numbers) if use.scope.count > 1 else np.zeros(1, np.int64)
-    return np.broadcast_to(
-        is_odd if use.scope.count else False, len(codes) if np.ndim(is_odd) == 0 else max(use.scope.count, 1)
-    ), codes
