@@ -1,10 +1,21 @@
+import os
+import shutil
 import signal
 from typing import NamedTuple
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 # A shell's background job starts with Ctrl-C ignored, and would pass that on to the processes that tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def browser_for_kaleido():
+    """kaleido looks for a browser on the path, or in BROWSER_PATH."""
+    if not any(map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])):
+        with sync_playwright() as playwright:
+            os.environ["BROWSER_PATH"] = os.environ.get("PIMVIZ_CHROMIUM") or playwright.chromium.executable_path
 
 
 class Outcome(NamedTuple):
@@ -28,6 +39,6 @@ def cli(capsys):
 
 @pytest.fixture(autouse=True)
 def no_screen_fails(caplog):
-    """A query that raises is logged and shown in place. In a test, that is a failure."""
+    """A view that raises is logged and shown in place. In a test, that is a failure."""
     yield
     assert [record.exc_text for record in caplog.get_records("call") if record.name == "pimviz"] == []

@@ -81,6 +81,12 @@ def code(*text: Content) -> Part:
     return _part("code", text)
 
 
+def prose(text: str) -> Content:
+    """A message, with what stands between backquotes set as code."""
+    pieces = text.split("`")
+    return [code(piece) if at % 2 else piece for at, piece in enumerate(pieces)] if len(pieces) % 2 else text
+
+
 def strong(*text: Content) -> Part:
     return _part("strong", text)
 

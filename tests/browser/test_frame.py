@@ -51,20 +51,28 @@ def test_the_next_tab_leads_back_from_a_stage_that_a_tab_led_to(report):
     assert stage.input_value() == "pim1_buff"
 
 
-def test_the_footer_saves_the_picture(report):
-    screen = report(pimviz.example("strided_fault")).tab("Strided view")
+def test_the_footer_saves_the_whole_picture(report):
+    screen = report(pimviz.example("pipeline"), width=460, selection={"tab": "timeline"})
     picture = ElementTree.fromstring(screen.download("SVG"))
-    assert {"60 of 72 elements come from the wrong address", "in the view, missed (40)"} <= set(picture.itertext())
-    assert "var(" not in ElementTree.tostring(picture, encoding="unicode")
+    words = " ".join(picture.itertext())
+    assert all(f"core {core}" in words for core in range(10)) and screen.headline.inner_text()[:30] in words
     assert struct.unpack(">I", screen.download("PNG")[16:20])[0] == 2 * int(picture.get("width"))
+
+
+def test_the_chips_name_only_what_the_screen_shows(report):
+    screen = report(pimviz.example("strided_fault"), selection={"tab": "memory", "core": 2})
+    assert screen.jump("step 9999").root.get_by_role("status").inner_text() == "There is no step 9999 on this core"
+    assert screen.tab("Overview").chips == []
+    assert "core 2" in screen.root.locator(".pv-spare").get_attribute("title")
+    assert screen.tab("Memory").chips == ["core 2"]
 
 
 @pytest.mark.parametrize("name", pimviz.examples())
 def test_every_tab_of_every_example_fits_a_narrow_cell(report, name):
-    screen = report(pimviz.example(name), width=900, dark=True)
+    screen = report(pimviz.example(name), width=460, dark=True)
     for tab in screen.tabs:
         screen.tab(tab)
         assert screen.root.get_by_role("alert").all_inner_texts() == [], tab
         assert screen.headline.inner_text() and screen.footer.locator(".pv-note").inner_text(), tab
-        for part in (".pv-bar", ".pv-main", ".pv-inspector"):
+        for part in (".pv-bar", ".pv-panel", ".pv-main", ".pv-inspector", ".pv-foot"):
             assert screen.root.locator(part).evaluate("(e) => e.scrollWidth - e.clientWidth") <= 1, (tab, part)

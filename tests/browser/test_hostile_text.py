@@ -7,22 +7,19 @@ import pytest
 from tests import hostile
 from tests.browser.harness import run_python
 
-# Moves the pointer over a grid of each picture, and gives every hover label that showed.
+# Has plotly show the label of the first marks of each trace, and gives the text of those labels.
 HOVER = """(root) => {
-  const labels = new Set();
-  for (const picture of root.querySelectorAll(".pv-picture, .pv-picture-canvas")) {
-    picture.scrollIntoView({ block: "nearest" });
-    const box = picture.getBoundingClientRect();
-    for (let clientX = box.left + 3; clientX < box.right; clientX += box.width / 12) {
-      for (let clientY = box.top + 3; clientY < Math.min(box.bottom, box.top + 400); clientY += 12) {
-        const move = new PointerEvent("pointermove", { clientX, clientY, bubbles: true });
-        document.elementFromPoint(clientX, clientY)?.dispatchEvent(move);
-        const tip = root.querySelector(".pv-tip");
-        if (!tip.hidden) labels.add(tip.textContent);
+  const labels = [];
+  for (const graph of root.querySelectorAll(".js-plotly-plot")) {
+    graph.data.forEach(({ hovertext, hovertemplate, xaxis = "x", yaxis = "y", x, type }, curveNumber) => {
+      for (let at = 0; (hovertext || hovertemplate) && type !== "heatmap" && at < Math.min(3, x?.length); at++) {
+        Plotly.Fx.unhover(graph);
+        Plotly.Fx.hover(graph, [{ curveNumber, pointNumber: at }], xaxis + yaxis);
+        labels.push(graph.querySelector(".hoverlayer").textContent);
       }
-    }
+    });
   }
-  return [...labels].join();
+  return labels.join();
 }"""
 
 
@@ -51,7 +48,7 @@ def test_text_stays_text_in_a_report(report, tmp_path, make):
     assert hostile.FILE_NAME in shown and hostile.MARKUP in shown + labels
     assert any(hostile.MARKUP in cell for cell in cells)
     if make in (hostile.trace_file, hostile.graph_file):
-        assert "<img src=x" in labels
+        assert "<img src=x" in shown + labels
         assert f"'{hostile.TEXT}" in cells
 
 
@@ -64,6 +61,6 @@ def test_text_stays_text_in_a_notebook(lab, tmp_path):
         "display(pimviz.read_graph(graph), pimviz.schedule(graph, 2, 'heft'), pimviz.read_generator(generator))",
     )
     assert hostile.TEXT in walk(screen)[0]
-    run_python(screen.page, f"explorer.select(tab='overview', value={hostile.MARKUP!r})")
-    screen.root.locator(".pv-chip", has_text="</script>").wait_for()
+    run_python(screen.page, f"explorer.selection = {{'value': {hostile.MARKUP!r}}}")
+    screen.root.get_by_role("status").filter(has_text="</script>").wait_for()
     assert screen.page.locator(".jp-OutputArea img").count() == 0

@@ -1,4 +1,10 @@
+import io
+
+import pandas as pd
+
 import pimviz
+from pimviz.core.ir import all_values
+from pimviz.core.isa import code_of
 from pimviz.core.isa.addresses import addresses
 
 HOSTILE = "</script><img src=x onerror=alert(1)>"
@@ -10,7 +16,7 @@ def marked(screen, kind):
 
 def test_a_click_marks_definition_uses_and_aliases(report):
     dump = pimviz.read_ir(pimviz.example("strided_fault"))
-    window = next(value for value in dump._all_values() if value.name == "%window")
+    window = next(value for value in all_values(dump) if value.name == "%window")
     whole = window.op.operands[0]
     screen = report(dump.path, selection={"tab": "source", "line": window.line - 3})
     assert "✕" in screen.body.locator(f"[data-line='{window.uses[0].line}'] .pv-margin").inner_text()
@@ -44,4 +50,17 @@ def test_instructions_have_their_fields_and_addresses(report):
     write = addresses(program, workspace.chip).frame().query("core == 4 and role == 'write'").iloc[-1]
     screen = report(workspace, selection={"tab": "source", "core": 4, "pc": int(write.pc)})
     shown = " ".join(screen.body.locator("[aria-selected=true] .pv-text").inner_text().split())
-    assert shown.startswith(f"{program._text(program._rows(4).start + write.pc)} 0x{write.address:04X}+")
+    assert shown.startswith(
+        f"{code_of(program).text(code_of(program).rows(4).start + write.pc)} 0x{write.address:04X}+"
+    )
+
+
+def test_a_layer_filters_the_instructions_and_their_csv(report):
+    workspace = pimviz.load(pimviz.example("network"))
+    screen = report(workspace, selection={"tab": "source"}).jump("layer conv2").jump("core 2")
+    own = workspace.program.instructions.query("core == 2 and layer == 'conv2'").reset_index(drop=True)
+    assert screen.headline.inner_text().startswith(f"Core 2 has {len(own):,} instructions of conv2")
+    assert screen.body.locator(".pv-row").first.get_attribute("data-pc") == str(own["pc"][0])
+    saved = pd.read_csv(io.BytesIO(screen.download("CSV")))
+    pd.testing.assert_frame_equal(saved.astype(str), own.astype(str))
+    assert "core = 2" in screen.press("Copy as Python").root.locator(".pv-popup pre").inner_text()

@@ -77,7 +77,9 @@ def findings_section(scene: Scene, found: Survey) -> Content:
     for finding in findings:
         name, go = ui.strong(f"{_SIGNS[finding['severity']]} {finding['rule']}"), _go(scene, finding)
         name = {"error": ui.fault(name), "note": ui.muted(name)}.get(finding["severity"], name)
-        rows.append(ui.row(name, finding["message"], ui.link(_place(finding), go), click=go, style="pv-finding"))
+        rows.append(
+            ui.row(name, ui.prose(finding["message"]), ui.link(_place(finding), go), click=go, style="pv-finding")
+        )
     serious = sum(finding["severity"] != "note" for finding in findings)
     labelled = len(found.verdicts) > 1
     return ui.section(
@@ -93,7 +95,7 @@ def unchecked_section(found: Survey) -> Content:
     rows = []
     for record in _records(frames):
         go = ui.go(tab="source", value=None, **{key: record[key] for key in ("stage", "line", "core", "pc")})
-        cells = [ui.code(record["op"]), record["reason"], f"{record['count']:,}", ui.link(_place(record), go)]
+        cells = [ui.code(record["op"]), ui.prose(record["reason"]), f"{record['count']:,}", ui.link(_place(record), go)]
         rows.append(ui.row(*cells, click=go, style="pv-finding"))
     table = ui.table(["op", "why", "times>", "where>"], rows, limit=6)
     return rows and ui.section(

@@ -34,7 +34,7 @@ def input_sections(scene: Scene, found: Survey) -> Content:
     return [
         ui.section("Inputs", _files(scene)),
         _chip(scene, found),
-        said and ui.section("Assumed, or missing", [ui.paragraph(ui.muted(text)) for text in said]),
+        said and ui.section("Assumed, or missing", [ui.paragraph(ui.muted(ui.prose(text))) for text in said]),
         isinstance(subject, Program) and _config(subject),
         ui.paragraph(ui.muted(f"pimviz {__version__}")),
     ]

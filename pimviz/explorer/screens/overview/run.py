@@ -38,7 +38,8 @@ def _slowest_layer(layers: pd.DataFrame) -> Content:
 def _advice(trace: Trace) -> Content:
     pieces = [
         ui.paragraph(
-            f"{each.sentence} ", each.layer and ui.link(f"See {each.layer}", ui.go(tab="layers", layer=each.layer))
+            ui.prose(f"{each.sentence} "),
+            each.layer and ui.link(f"See {each.layer}", ui.go(tab="layers", layer=each.layer)),
         )
         for each in advice(trace)
     ]
