@@ -42,6 +42,7 @@ def verify(
         print(f"\n{run.headline}.")
         found = divergence_in(run)
         print(*(run.assumptions if found is None else details(found, _SHOWN_ORIGINS)), sep="\n")
+    findings = run.network.finding_sentences()
     for sentence in run.warnings:
-        print(f"{'warning' if run.is_fine else 'finding'}: {sentence}", file=sys.stderr)
+        print(f"{'finding' if sentence in findings else 'warning'}: {sentence}", file=sys.stderr)
     raise typer.Exit(0 if run.is_fine else FOUND)

@@ -1,6 +1,3 @@
-import csv
-import io
-
 import numpy as np
 from playwright.sync_api import expect
 
@@ -15,10 +12,10 @@ EIGHT = np.arange(8, dtype=np.float32).reshape(1, 8)
 def test_the_first_wrong_op_its_elements_and_the_way_to_its_bytes(report):
     screen = report(pimviz.first_divergence(one_core(["1x8xf32"], "1x4xf32", f"{ODD}\npim.vrelu(%odd, %r)"), [EIGHT]))
     expect(screen.headline).to_have_text("Values first go wrong at line 7, where pim.vrelu gets 3 of 4 elements wrong")
-    assert list(csv.reader(io.StringIO(screen.download("CSV").decode())))[1:3] == [
-        ["[0, 0]", "1", "1", "false"],
-        ["[0, 1]", "3", "2", "true"],
-    ]
+    assert screen.download("CSV").decode().split()[1:3] == ["0,1,3,2", "0,2,5,3"]
+    assert "[0, 1]" in screen.picture("values").hover(1, 0)
+    screen.picture("values").click(0, 0, "x2y2")
+    expect(screen.inspector).to_contain_text("%r[0, 0]as written1on the chip1")
     screen.click(screen.body.locator("[data-position='2']"))
     screen.page.keyboard.press("ArrowRight")
     expect(screen.inspector).to_contain_text("%r[0, 3]as written7on the chip4")
@@ -28,6 +25,21 @@ def test_the_first_wrong_op_its_elements_and_the_way_to_its_bytes(report):
     screen.press("See the wrong bytes →")
     expect(screen.headline).to_contain_text("wrong address")
     assert "line 7" in screen.chips
+
+
+def test_a_report_leads_from_any_wrong_element_of_a_network_to_the_planted_instruction(report):
+    screen = report(pimviz.example("network_fault"), selection={"tab": "values"})
+    screen.picture("layers").click(5, 0.5)
+    expect(screen.headline).to_have_text("The program gets 7 of 7 elements of fc2 wrong")
+    screen.picture("layers").click(0, 0.5)
+    screen.click(screen.body.locator(".pv-lens .pv-wrong").last)
+    expect(screen.body).to_contain_text("The instructions that made conv1[0, 2, 3, 11]")
+    assert "1,565,ld" in screen.download("CSV").decode()
+    screen.click(screen.body.get_by_role("button", name="565", exact=True))
+    expect(screen.headline).to_contain_text("ld reads 4 B at global 0x00BE")
+    screen.tab("Values")
+    screen.click(screen.inspector.get_by_role("button", name="Memory").first)
+    assert {"core 1", "pc 565"} <= set(screen.chips)
 
 
 def test_a_run_that_stops_says_where(report, tmp_path):
@@ -48,8 +60,9 @@ def test_a_reference_typed_in_jupyterlab_leads_back_from_any_element(lab, tmp_pa
     screen.press("Use a reference…")
     for name, says in (("absent.npy", "cannot be computed"), ("right.npy", f"1 of {right.size:,} elements")):
         screen.root.get_by_label("Reference output").fill(str(tmp_path / name))
-        expect(screen.press("Compare").headline).to_contain_text(says)
+        screen.page.keyboard.press("Enter")
+        expect(screen.headline).to_contain_text(says)
     expect(screen.body).to_contain_text("The dump as written gives this value too")
     screen.click(screen.body.locator("[data-position='4']"))
     expect(screen.body).to_contain_text("This element is as expected")
-    expect(screen.body.get_by_role("table")).to_contain_text("pim.vmm")
+    expect(screen.body.locator(".pv-way-back")).to_contain_text("pim.vmm")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,9 @@ import pandas as pd
 
 from pimviz.core.execution.data import Array, Inputs, load
 from pimviz.core.execution.divergence import Divergence
+from pimviz.core.execution.elements import checked_index
 from pimviz.core.execution.interpreter import interpret
-from pimviz.core.execution.mismatch import ATOL, RTOL
+from pimviz.core.execution.mismatch import ATOL, RTOL, comparison_of
 from pimviz.core.execution.network.divergence import LayerDivergence, divergence_in
 from pimviz.core.execution.network.verification import Verification, outputs_of
 from pimviz.core.execution.outputs import OutputTrace
@@ -120,17 +122,19 @@ def first_divergence(
     The result is the first op at which they part. With `stand_ins`, seeded numbers take the place of all constants.
 
     For a compiled network it is the first wrong element of the first layer that `verify` finds wrong, with the
-    instructions that made it. `layer` and `index` name another element, right or wrong.
+    instructions that made it, and `layer` names another layer. For either, `index` names another element.
     """
     if (network := network_in(dump, model)) is not None:
         _refuse("a dump", stand_ins=stand_ins)
         run = verification_of(network, inputs, seed, skip_dropped)
         _warn(run.warnings)
         return divergence_in(run, layer, index)
-    _refuse("a compiled network", layer=layer, index=index, skip_dropped=skip_dropped)
+    _refuse("a compiled network", layer=layer, skip_dropped=skip_dropped)
     tracer = tracer_of(dump, inputs, seed, stand_ins=stand_ins)
     tracer.loaded.warn()
-    return tracer.divergence
+    if (found := tracer.divergence) is None or index is None:
+        return found
+    return replace(found, index=checked_index(index, comparison_of(found).wrong, found.value))
 
 
 def trace_output(

@@ -39,6 +39,29 @@ class Grid(NamedTuple):
             tuple(shape), split, rows, columns, -(-rows // most_rows) or 1, -(-columns // most_columns) or 1, wide
         )
 
+    @property
+    def is_binned(self) -> bool:
+        return self.bin_rows * self.bin_columns > 1
+
+    @property
+    def bins(self) -> tuple[int, int]:
+        """How many there are, down and across."""
+        return -(-self.rows // self.bin_rows), -(-self.columns // self.bin_columns)
+
+    def bin_of(self, position: int) -> tuple[int, int]:
+        row, column = divmod(position, self.columns)
+        return row // self.bin_rows, column // self.bin_columns
+
+    def block(self, position: int, rows: int, columns: int) -> np.ndarray:
+        """The positions of at most so many rows and columns around a position."""
+        spans = []
+        for at, most, length in zip(
+            divmod(position, self.columns), (rows, columns), (self.rows, self.columns), strict=True
+        ):
+            start = max(0, min(length - most, at - (most - 1) // 2))
+            spans.append(np.arange(start, min(start + most, length)))
+        return np.add.outer(spans[0] * self.columns, spans[1]).ravel()
+
     def counts(self, chosen: np.ndarray) -> np.ndarray:
         """How many elements of each bin are chosen."""
         return self._reduced(np.add, chosen, np.int64)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pimviz.core.execution.data import Inputs
 from pimviz.core.execution.elements import number_text
@@ -55,6 +56,13 @@ class Mismatch:
     def wrong(self) -> int:
         """How many elements differ."""
         return int(self._comparison.wrong.sum())
+
+    @property
+    def differences(self) -> pd.DataFrame:
+        """A row for each element that differs: its index as `dim_0`, `dim_1` and so on, `expected` and `actual`."""
+        wrong = self._comparison.wrong
+        frame = pd.DataFrame(np.argwhere(wrong), columns=[f"dim_{dim}" for dim in range(wrong.ndim)])
+        return frame.assign(expected=self.expected_values[wrong], actual=self.actual_values[wrong])
 
     def _share_text(self) -> str:
         return f"{self.wrong:,} of {plural(self.expected_values.size, 'element')}"

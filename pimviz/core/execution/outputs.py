@@ -24,6 +24,7 @@ from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 
 REFERENCE, AS_WRITTEN, EITHER_WAY = "reference", "as written", "as written and on the chip"
+_AS_SAID = "The chip computes what the dump says"
 NEVER_WRITTEN = "never written"
 _ORIGINS = {"argument": "input", "global": "constant"}
 _OP_COLUMNS = [
@@ -79,7 +80,7 @@ class OutputTrace(Mismatch):
                 if self.wrong
                 else f"The chip gets every element of {name} right"
             )
-        return f"Output {self.output} is NaN in {share}" if self.wrong else f"The chip computes {name} as the dump says"
+        return f"Output {self.output} is NaN in {share}" if self.wrong else _AS_SAID
 
     def __repr__(self) -> str:
         shown = self.ops[["core", "line", "op", "buffer", "index", "as_written", "on_chip", "fault"]]

@@ -301,7 +301,7 @@ def test_a_wrong_reference_or_element(options, cause):
 
 def test_the_plot_holds_the_values():
     figure = pimviz.plots.divergence(relu_of_odd(), [EIGHT])
-    assert [np.asarray(each.z).tolist() for each in figure.data] == [[[1, 3, 5, 7]], [[1, 2, 3, 4]], [[0, 1, 1, 1]]]
+    assert [np.asarray(each.z).tolist() for each in figure.data[:3]] == [[[1, 3, 5, 7]], [[1, 2, 3, 4]], [[0, 1, 1, 1]]]
     assert "No values differ" in pimviz.plots.divergence(relu_of_odd(), [-EIGHT]).layout.title.text
     case = faulty_case(0, "non-contiguous-operand")
     found = trace_output(parse_ir(case.text), case.outputs, case.inputs)

@@ -77,6 +77,8 @@ def _of_weights(graph: Graph, node: NodeProto, index: int, is_activated: bool) -
     for each in fused:
         if each.op_type in ACTIVATIONS and not (is_activated and each.op_type == layer.activation):
             yield f"drops {each.op_type} {each.output[0]}"
+        elif each.op_type in ("Tanh", "Sigmoid") and notes.pipeline == "batch":
+            yield f"gives {each.op_type} {each.output[0]} no addresses in the batch pipeline"
     if layer.operation == GEMM and notes.pipeline == "element" and (not notes.reshape or notes.reshape.node != index):
         provider = layer
         while len(provider.shape) == 2 and provider.providers and (provider is layer or not provider.matrix):

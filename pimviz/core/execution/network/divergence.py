@@ -74,5 +74,5 @@ def divergence_in(
 
 def _cause(run: Verification, layer: str, origins: pd.DataFrame) -> str:
     suspects = origins[origins["remark"] != ""].head(1).itertuples()
-    said = [f"the {row.op} at core {row.core}, pc {row.pc:,} {row.remark}" for row in suspects]
+    said = [f"the `{row.op}` at core {row.core}, pc {row.pc:,} {row.remark}" for row in suspects]
     return " ".join(map(sentence, filter(None, [run.cause(layer), *said])))

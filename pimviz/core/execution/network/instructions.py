@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from pimviz.support.errors import PimvizError
 _NOTED_OPS = np.array([Op[name] if name != "VER" else Op.NOP for name in Operation.__members__], np.uint8)
 _ADDRESSES = {"destination": "writes to", "source": "reads from", "source2": "reads its second operand from"}
 _BITS = 8
+_AT_A_TIME = 1 << 13  # Records that stay in the processor's cache while each of their fields is read.
 
 
 class Finding(NamedTuple):
@@ -30,7 +32,7 @@ class Finding(NamedTuple):
 
     @property
     def message(self) -> str:
-        return f"{self.op} at core {self.core}, pc {self.pc:,} {self.cause}"
+        return f"`{self.op}` at core {self.core}, pc {self.pc:,} {self.cause}"
 
 
 class _Field(NamedTuple):
@@ -51,26 +53,28 @@ class Instructions:
         self.rows, self.notes = compiled.pairs
         self._program, self._code, self._records = compiled.program, code_of(compiled.program), compiled.notes.records
         own = self._code.records
-        if len(wide := np.flatnonzero((own["ibiw"] > _BITS) | (own["obiw"] > _BITS))):
+        if len(wide := np.flatnonzero(np.maximum(own["ibiw"], own["obiw"]) > _BITS)):
             cause = "sets elements of more than a byte, but the notes' addresses count a byte an element"
             raise self._error_at(wide[0], cause)
         resolved = addresses(self._program)
         self.ops = resolved.ops
         self.addresses = np.ascontiguousarray(resolved.address.T)
-        self.is_local = (HAS_OPERAND & ~IS_GLOBAL).T[:, self.ops]
-        self.reads = resolved.bytes.max(axis=1) if len(self.ops) else np.zeros(0, np.int64)
+        self.is_local = (HAS_OPERAND & ~IS_GLOBAL).T.take(self.ops, 1)
+        self.reads = np.maximum(resolved.bytes[:, 0], resolved.bytes[:, 1])
         self.writes = self.reads.copy()
         products = self.entries_of(Op.MVMUL)
         self.reads[products] = self._records["length"][self.notes[products]]
         self.writes[products] = self._records["output_length"][self.notes[products]]
         self.with_relu = np.zeros(len(self.ops), bool)
         self.with_relu[products] = own["relu"][self.rows[products]] != 0
-        self.disagreeing = np.flatnonzero(
-            np.any([each.own != each.noted for each in self._fields(slice(None))], axis=0)
-        )
+        differs = np.zeros(len(self.ops), bool)
+        for start in range(0, len(differs), _AT_A_TIME):
+            for each in self._fields(part := slice(start, start + _AT_A_TIME)):
+                differs[part] |= each.own != each.noted
+        self.disagreeing = np.flatnonzero(differs)
 
     def entries_of(self, *ops: Op) -> np.ndarray:
-        return np.flatnonzero(np.isin(np.arange(len(Op)), ops)[self.ops])
+        return np.flatnonzero(functools.reduce(np.logical_or, (self.ops == op.value for op in ops)))
 
     def peers(self, entries: np.ndarray) -> np.ndarray:
         return self._code.records["core"][self.rows[entries]]
@@ -81,29 +85,25 @@ class Instructions:
         return np.where((self.ops[entries] != Op.LLDI) | (own == np.trunc(noted)), noted, own)
 
     def _fields(self, entries: slice) -> Iterator[_Field]:
-        ops, notes, rows = self.ops[entries], self.notes[entries], self.rows[entries]
-
-        def noted(field: str) -> np.ndarray:
-            return self._records[field][notes]
-
-        meant = _NOTED_OPS[noted("operation")]
+        ops, noted, rows = self.ops[entries], self._records.take(self.notes[entries]), self.rows[entries]
+        meant = _NOTED_OPS[noted["operation"]]
         yield _Field("is a {}", ops, meant)
         for operand, (field, verb) in enumerate(_ADDRESSES.items()):
             # In global memory, a negative address names a tensor, and the program has the offset alone.
-            start = noted(field).astype(np.int64)
-            start[IS_GLOBAL[ops, operand] & (start < 0)] = 0
-            start += noted(field + "_offset")
-            own, both = self.addresses[operand, entries], HAS_OPERAND[ops, operand] & HAS_OPERAND[meant, operand]
+            has, start = HAS_OPERAND[:, operand], noted[field].astype(np.int64)
+            start[IS_GLOBAL[:, operand].take(ops) & (start < 0)] = 0
+            start += noted[field + "_offset"]
+            own, both = self.addresses[operand, entries], has.take(ops) & has.take(meant)
             yield _Field(verb + " {:,}", own, np.where(both, start, own))
-        yield _Field("takes {:,} elements", self.reads[entries], noted("length"))
+        yield _Field("takes {:,} elements", self.reads[entries], noted["length"])
         yield _Field("has `relu` {:d}", self.with_relu[entries], np.zeros(len(ops), bool))
         for words, own_field, field, has in (
-            ("names core {}", "core", "peer", (ops == Op.SEND) | (ops == Op.RECV)),
+            ("names core {:.0f}", "core", "peer", (ops == Op.SEND.value) | (ops == Op.RECV.value)),
             ("fills with {:g}", "imm", "imm", ops == Op.LLDI),
         ):
             pair = np.zeros((2, len(ops)))
-            pair[:, has] = self._code.records[own_field][rows[has]], np.trunc(self._records[field][notes[has]])
-            yield _Field(words.replace("{}", "{:.0f}"), *pair)
+            pair[:, has] = self._code.records[own_field][rows[has]], np.trunc(noted[field][has])
+            yield _Field(words, *pair)
 
     def disagreement(self, entry: int) -> str | None:
         """Such as "reads from 523, but by its note it reads from 522"."""

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
+from pimviz.core.execution.kernels.machine import run_steps
 from pimviz.core.execution.network.departures import Departure, departures
 from pimviz.core.execution.network.graph import Graph, to_chip_layout
 from pimviz.core.execution.network.instructions import Finding
-from pimviz.core.execution.network.kernels.machine import run_steps
 from pimviz.core.execution.network.steps import BIAS, INPUT, SHOWN, STORED, Region, Steps
 from pimviz.core.isa.opcodes import Op
 from pimviz.core.model import Compiled
@@ -64,7 +64,9 @@ class Network:
             if found.rule not in sentences:
                 count = counts.get(found.rule) or sum(each.rule == found.rule for each in self.steps.findings)
                 more = f" The same goes for {plural(count - 1, 'more instruction')}." if count > 1 else ""
-                lead = "Program and notes disagree, and the program is what runs: " if found.rule in counts else "The "
+                lead = (
+                    "Program and notes disagree, and the program is what runs: the " if found.rule in counts else "The "
+                )
                 sentences[found.rule] = f"{lead}{found.message}.{more}"
         return list(sentences.values())
 
@@ -91,9 +93,9 @@ class Network:
                 bias if region.kind == BIAS else to_chip_layout(tensors[region.node]) if region.kind == INPUT else None
             )
             region.of(memory)[:] = np.nan if loaded is None else loaded
-        weights, scratch = self._weights(), np.empty(steps.longest)
+        weights, scratch = self._weights(), (np.empty(steps.longest), np.empty(steps.longest, np.int64))
         with progress("Computing values", len(steps.order), "instructions") as report:
             for start in range(0, len(steps.order), _STEPS_A_REPORT):
-                run_steps(steps.table.take(steps.order[start : start + _STEPS_A_REPORT], 0), memory, weights, scratch)
+                run_steps(steps.table.take(steps.order[start : start + _STEPS_A_REPORT], 0), memory, weights, *scratch)
                 report(start)
         return memory

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from pimviz.core.execution.elements import index_of
+from pimviz.core.execution.kernels import machine
+from pimviz.core.execution.kernels.machine import ACTION, DESTINATION, FIRST, READS, SECOND, WRITES
 from pimviz.core.execution.network.graph import from_chip_layout, to_chip_layout
-from pimviz.core.execution.network.kernels import machine
-from pimviz.core.execution.network.kernels.machine import ACTION, DESTINATION, FIRST, READS, SECOND, WRITES
 from pimviz.core.execution.network.steps import BIAS, INPUT, Region
 from pimviz.core.execution.network.verification import LayerValues, Verification, is_wrong
 from pimviz.core.isa.opcodes import Op
@@ -22,6 +22,7 @@ NEVER_WRITTEN = "never written"
 _COLUMNS = ["core", "pc", "op", "writes", "reads", "also_reads", "length", "remark"]
 _SOURCE_COLUMNS = ["origin", "layer", "index", "elements", "wrong"]
 _FIRST_LOOK = 256
+_MOST_LOST = 3
 
 
 class _Read(NamedTuple):
@@ -43,6 +44,7 @@ class Origins:
         self._followed: dict[int, np.ndarray] = {}
         self._sources: dict[Region, list[np.ndarray]] = defaultdict(list)
         self._unwritten = 0
+        self._lost: set[tuple[int, int]] = set()
 
         region, shape, table = run.network.layers[values.node], values.wrong.shape, self._steps.table
         address = region.start + int(from_chip_layout(np.arange(region.size), shape)[index])
@@ -56,6 +58,8 @@ class Origins:
         else:
             for step in beside.tolist():
                 self._remarks[step].append("stores a part of this pixel, but not this element")
+        if values.wrong[index] and not self._is_explained():
+            self._remark_on_lost_results()
         self.instructions, self.sources = self._instruction_frame(), self._source_frame()
 
     def _through(self, step: int, addresses: np.ndarray, span: range) -> list[_Read]:
@@ -80,7 +84,7 @@ class Origins:
             return []
         if wanted[0] >= steps.bases[-1]:  # A message. Its send comes straight before its receive.
             return self._through(int(steps.order[self._rank[read.step] - 1]), wanted, read.span)
-        reads, missed, has_shifted_maker = [], [], False
+        reads, missed, has_shifted_maker, step = [], [], False, read.step
         for step, span, is_shown in self._earlier(read):
             is_in = (wanted >= span.start) & (wanted < span.stop)
             is_shifted = not is_shown and len(span) == len(read.span) and span != read.span
@@ -96,6 +100,9 @@ class Origins:
             has_shifted_maker |= len(span) == len(read.span) and span != read.span
             if not len(wanted := wanted[~is_in]):
                 break
+        unread = steps.unread(steps.core_of(read.step))
+        since = unread[(unread < read.step) & (unread > (-1 if len(wanted) else step))]
+        self._lost |= {(read.step - each, each) for each in since.tolist()}
         if len(wanted):
             self._unwritten += len(wanted)
             self._remarks[read.step].append(
@@ -106,6 +113,22 @@ class Origins:
             self._remark_on_shift(step, span, read)
             self._remarks[step].append("so it misses this element")
         return reads
+
+    def _is_explained(self) -> bool:
+        """Whether it is computed from wrong values, or in a way in which the compiler is known to be wrong."""
+        run = self._run
+        is_inherited = any(self._wrong(region, np.concatenate(parts)) for region, parts in self._sources.items())
+        return is_inherited or bool(run.departures_of(run.network.notes.nodes[self._node].name))
+
+    def _remark_on_lost_results(self) -> None:
+        """A result that went far astray leaves an older value in its place, and is itself never read."""
+        steps = self._steps
+        lost = dict.fromkeys(step for _, step in sorted(self._lost) if step not in self._remarks)
+        if self._run.network.notes.pipeline == "batch":  # Its loads are merged, and take more than is needed.
+            lost = {step: None for step in lost if steps.instructions.ops[steps.entries[step]] != Op.LD}
+        for step in list(lost)[:_MOST_LOST]:
+            start, count = self._local(step, int(steps.table[step, DESTINATION])), int(steps.table[step, WRITES])
+            self._remarks[step].append(f"writes {start:,}–{start + count - 1:,}, not all of which is ever read")
 
     def _earlier(self, read: _Read) -> Iterator[tuple[int, range, bool]]:
         """The steps of that core which wrote or showed a part of the span, the latest first, each with its own span."""
@@ -158,10 +181,11 @@ class Origins:
         listed, entry = self._steps.instructions, int(self._steps.entries[step])
         op, addresses = listed.ops[entry], listed.addresses[:, entry].tolist()
         remarks = [listed.disagreement(entry) if entry in listed.disagreeing else None, *self._remarks.get(step, ())]
-        if op == Op.LD and self._run.network.notes.pipeline == "element":
-            channels = self._run.network.notes.nodes[0].shape[1]
-            if addresses[1] % channels and listed.reads[entry] == channels:
-                remarks.append(f"loads from {addresses[1]:,}, in the middle of a pixel of {channels:,} channels")
+        loaded = self._steps.region_at(self._steps.table[step, FIRST]) if op == Op.LD else None
+        if loaded and (loaded.kind, loaded.node) == (INPUT, 0) and len(shape := self._run.reference[0].shape) > 2:
+            first, end = addresses[1], addresses[1] + int(listed.reads[entry])
+            if first % shape[1] or end % shape[1]:
+                remarks.append(f"loads {first:,}–{end - 1:,} of the input, which cuts a pixel of {shape[1]:,} channels")
         operands = [address if has else None for address, has in zip(addresses, HAS_OPERAND[op], strict=True)]
         return *listed.locate(entry), *operands, listed.writes[entry], "; ".join(dict.fromkeys(filter(None, remarks)))
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pimviz.core.execution.kernels import machine
+from pimviz.core.execution.kernels.machine import ACTION, DESTINATION, FIRST, READS, SECOND, WRITES
 from pimviz.core.execution.network.instructions import Finding, Instructions
-from pimviz.core.execution.network.kernels import machine
-from pimviz.core.execution.network.kernels.machine import ACTION, DESTINATION, FIRST, READS, SECOND, WRITES
 from pimviz.core.execution.order import Channels, running_order
 from pimviz.core.isa.opcodes import Op
 from pimviz.core.model import Compiled, Operation, Stage
@@ -74,6 +74,7 @@ class Steps:
         self.entries[self._steps] = np.arange(len(self._steps))
         self.regions: list[Region] = []
         self.findings: list[Finding] = []
+        self._unread: dict[int, np.ndarray] = {}
 
         # Column by column, and with each core's own addresses at first.
         columns = np.zeros((machine.COLUMNS, len(self.notes)), np.int64)
@@ -87,7 +88,7 @@ class Steps:
         self._place_cores(columns, shown)
         self._place_matrices(columns)
         self._place_tensors(columns, shown, shows)
-        self.longest = int(columns[WRITES].max(initial=0))
+        self.longest = int(columns[READS:].max(initial=0))
         self.table = np.ascontiguousarray(columns.T, np.int32)
         self.order = self._order()
 
@@ -96,6 +97,14 @@ class Steps:
 
     def region_at(self, address: int) -> Region | None:
         return next((each for each in self.regions if each.start <= address < each.start + each.size), None)
+
+    def unread(self, core: int) -> np.ndarray:
+        """The core's steps that write something which is never read."""
+        if core not in self._unread:
+            own, (low, high) = self.table[slice(*self.starts[core : core + 2])], self.bases[core : core + 2].tolist()
+            machine.mark_unread(own, np.zeros(high - low, bool), low, flags := np.zeros(len(own), bool))
+            self._unread[core] = np.flatnonzero(flags) + self.starts[core]
+        return self._unread[core]
 
     def _with(self, *ops: Op) -> tuple[np.ndarray, np.ndarray]:
         """The instructions that are one of these ops: their steps, and their notes."""

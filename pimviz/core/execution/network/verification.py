@@ -18,6 +18,7 @@ from pimviz.support.errors import PimvizError, quote
 from pimviz.support.units import plural
 
 _NAMED = 3
+_ROUNDING = 1e-5
 
 
 class LayerValues(NamedTuple):
@@ -53,8 +54,8 @@ class Verification:
         self.arrays = arrays
         self.network, self.inputs, self.seed, self.skip_dropped = network, inputs, seed, skip_dropped
         graph, nodes = network.graph, network.notes.nodes
-        self._dropped = [each for each in network.departures if each.op in DROPPED and not each.is_harmless]
-        skipped = self._dropped if skip_dropped else []
+        self.dropped = [each for each in network.departures if each.op in DROPPED and not each.is_harmless]
+        skipped = self.dropped if skip_dropped else []
         self._departures = [each for each in network.departures if not each.is_harmless and each not in skipped]
         self._loaded = {region.node for region in network.steps.regions if region.kind == INPUT}
         self.reference = graph.reference(arrays, {*network.layers, *self._loaded}, {each.tensor for each in skipped})
@@ -94,9 +95,13 @@ class Verification:
 
     @cached_property
     def _without_dropped(self) -> Verification | None:
-        if self.skip_dropped or not self._dropped:
+        if self.skip_dropped or not self.dropped:
             return None
         return Verification(self.network, self.arrays, self.inputs, self.seed, skip_dropped=True)
+
+    def departures_of(self, layer: str) -> list[Departure]:
+        cone = self._cone(self.network.graph.tensors[self.layers[layer].node])
+        return [each for each in self._departures if each.tensor in cone]
 
     def cause(self, layer: str) -> str:
         """Why a layer is wrong, as far as that is known without its instructions."""
@@ -107,12 +112,14 @@ class Verification:
         read = {name for tensor in cone if tensor in graph.makers for name in graph.makers[tensor].input}
         providers = [each.layer for each in self.wrong if each is not values and graph.tensors[each.node] in read]
         clauses = []
-        if own := [each for each in self._departures if each.tensor in cone]:
+        if own := self.departures_of(layer):
             clauses.append(_clauses(own))
         if providers and self.network.notes.pipeline == "element":
             clauses.append(f"it reads the wrong values of {' and '.join(providers)}")
         if unshown := int(np.isnan(values.actual).sum()):
             clauses.append(f"the program never gives {plural(unshown, 'element')}")
+        if not clauses and np.abs(values.actual - values.expected).max() < _ROUNDING * np.abs(values.expected).max():
+            return "the differences are as small as onnxruntime's own rounding, beside the layer's largest value"
         if clauses and (plain := self._without_dropped) is not None:
             if count := int(plain.layers[layer].wrong.sum()):
                 clauses.append(f"even against the network without its dropped ops, {count:,} are wrong")
@@ -140,7 +147,7 @@ class Verification:
     @property
     def headline(self) -> str:
         layers, network = plural(len(self.layers), "layer"), "the network without its dropped ops"
-        against = network if self.skip_dropped and self._dropped else "onnxruntime"
+        against = network if self.skip_dropped and self.dropped else "onnxruntime"
         if self.wrong:
             return self.headline_of(self.wrong[0].layer)
         agree = f"All {layers} agree with {against}" if len(self.layers) > 1 else f"The one layer agrees with {against}"
@@ -161,8 +168,8 @@ class Verification:
         said = [f"The inputs are random, from seed {self.seed}."] * (self.inputs is None)
         if self.network.notes.pipeline == "batch":
             said.append("The batch pipeline runs only Conv and Gemm layers, each checked from onnxruntime's values.")
-        if self.skip_dropped and self._dropped:
-            said.append(sentence(f"{_clauses(self._dropped)}, and so does this reference"))
+        if self.skip_dropped and self.dropped:
+            said.append(sentence(f"{_clauses(self.dropped)}, and so does this reference"))
         if harmless := [each for each in self.network.departures if each.is_harmless]:
             said.append(sentence(f"{_clauses(harmless)}, which changes no value at inference"))
         return tuple(said)
