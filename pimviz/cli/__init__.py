@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -9,6 +11,8 @@ import warnings
 
 from pimviz.cli.common import BAD_INPUT, app
 from pimviz.support.errors import PimvizError
+
+_OBJECTS_A_COLLECTION = 200_000
 
 for _module in pkgutil.iter_modules(__path__):
     importlib.import_module(f"{__name__}.{_module.name}")
@@ -20,6 +24,11 @@ def _print_warning(message: Warning | str, *_where: object, **_more: object) -> 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0 (fine), 1 (findings, a stuck run or a difference) or 2 (bad input or usage)."""
+    if (
+        arguments is None
+    ):  # The process is ours. Looking for cycles among the libraries' objects is a fifth of a short run.
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
+        atexit.register(gc.freeze)
     with warnings.catch_warnings():
         warnings.showwarning = _print_warning
         try:

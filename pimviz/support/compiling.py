@@ -1,13 +1,12 @@
 """Functions that run as plain Python on small input, and as machine code on large.
 
-Compiling takes seconds, and even loading the cached result takes most of one. So a `kernel` says how long a call
+Compiling takes seconds, and even loading the cached result takes a good part of one. So a `kernel` says how long a call
 would take in Python, and numba is not so much as imported until that is worth it.
 """
 
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Generic, ParamSpec, TypeVar, overload
@@ -20,12 +19,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # In seconds of Python: what is not worth loading numba for, or one more kernel once it is loaded; and what is not
 # worth compiling for, in one call and in all the calls of a process.
-_LOADING_NUMBA = 0.5
+_LOADING_NUMBA = 0.4
 _LOADING_A_KERNEL = 0.05
 _LONGEST_CALL = 3.0
 _LONGEST_IN_ALL = 12.0
 
 _helpers: dict[Callable[..., Any], dict[str, Any]] = {}
+_kernels: list[Kernel[..., Any]] = []
 _forced: list[bool] = []
 
 
@@ -37,6 +37,7 @@ class Kernel(Generic[P, R]):
         self._function = function
         self._plain_seconds = plain_seconds
         self._spent = 0.0
+        _kernels.append(self)
         _helpers[self] = {}  # One kernel may call another.
 
     def __call__(self, *arguments: P.args, **keywords: P.kwargs) -> R:
@@ -48,14 +49,19 @@ class Kernel(Generic[P, R]):
         """Whether to use machine code for work that takes this long in Python. Work left to Python is added up."""
         if _forced:
             return _forced[-1]
-        if "_compiled" in vars(self) and self._compiled.signatures:
+        if self.is_loaded:
             return True
         self._spent += seconds
-        if self._spent < (_LOADING_A_KERNEL if _is_any_loaded() else _LOADING_NUMBA):
+        if self._spent < (_LOADING_A_KERNEL if any(each.is_loaded for each in _kernels) else _LOADING_NUMBA):
             return False
         from pimviz.support.jit.kernels import is_cached
 
         return seconds > _LONGEST_CALL or self._spent > _LONGEST_IN_ALL or is_cached(self._compiled)
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether this process has its machine code."""
+        return "_compiled" in vars(self) and bool(self._compiled.signatures)
 
     @functools.cached_property
     def _compiled(self) -> Any:
@@ -63,10 +69,6 @@ class Kernel(Generic[P, R]):
 
         references.register(by_reference)
         return kernels.dispatcher(self._function, _helpers)
-
-
-def _is_any_loaded() -> bool:
-    return "numba.np.arraymath" in sys.modules  # numba imports its implementations with the first kernel.
 
 
 @overload

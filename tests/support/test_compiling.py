@@ -39,7 +39,7 @@ def total(whole, seconds):
 parts, labels = Parts(np.array([1, 2]), np.zeros(1, [("calls", "i8")]).view(np.recarray)), set()
 with watching(lambda label, share: labels.add(label)):
     for seconds in sys.argv[1:]:
-        print(total(parts, float(seconds)), parts.counts[0].calls, "numba.np.arrayobj" in sys.modules, *labels)
+        print(total(parts, float(seconds)), parts.counts[0].calls, total.is_loaded, *labels)
 """
 
 

@@ -9,11 +9,12 @@ import re
 import sys
 import threading
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numba
-from numba.core import compiler
+from numba.core import caching, compiler, registry
+from numba.core.runtime import rtsys
 
 from pimviz.support.jit import helpers
 from pimviz.support.progress import progress
@@ -23,8 +24,22 @@ _CACHED = "The result is cached, so later runs do not wait for this."
 _NOT_CACHED = "No cache folder can be written, so each large run waits for this; set NUMBA_CACHE_DIR to one that can."
 _SHARE_OF_HELPERS = 70  # Percent of the time. The rest goes to optimising the whole.
 
+_OPTIONS = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True}
+
 _lock = threading.Lock()
 _registered: set[Callable[..., Any]] = set()
+
+
+class _Cache(caching.FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first import all its compiler, which takes longer than the rest. Cached code needs only this.
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
+class _Dispatcher(registry.CPUDispatcher):
+    def enable_caching(self) -> None:
+        self._cache = _Cache(self.py_func)
 
 
 def dispatcher(function: Callable[..., Any], callees: Mapping[Callable[..., Any], dict[str, Any]]) -> Any:
@@ -50,11 +65,9 @@ def dispatcher(function: Callable[..., Any], callees: Mapping[Callable[..., Any]
                 with helpers.filling(self.state.library):
                     return super().compile_extra(function)
 
-    options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": AsOneUnit}
-    try:
-        made = numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # Neither the package's folder nor the user's cache folder can be written.
-        made = numba.njit(**options)(function)
+    made = _Dispatcher(function, targetoptions=dict(_OPTIONS), pipeline_class=AsOneUnit)
+    with suppress(RuntimeError):  # Neither the package's folder nor the user's cache folder can be written.
+        made.enable_caching()
     return made
 
 
