@@ -6,6 +6,7 @@ import contextlib
 
 import numpy as np
 
+from pimviz.analysis.generators.generator import parts_of
 from pimviz.core.ir import core_ids, line_numbers
 from pimviz.core.isa import code_of, layers_of
 from pimviz.core.memory import HOST, unroll
@@ -40,7 +41,7 @@ def _lines(scene: Scene) -> Limit:
     if scene.stage.kind == "dump":
         lines = line_numbers(scene.value(scene.dump))
     elif (generator := scene.session.workspace.generator) is not None:
-        lines = generator._kept
+        lines = parts_of(generator).lines
     else:
         return Limit("This stage has no lines", members=[])
     return Limit(f"There is no line {{}}: this stage has lines {lines[0]} to {lines[-1]}", span=(lines[0], lines[-1]))

@@ -195,6 +195,12 @@ def outline(x0: float, x1: float, y0: float, y1: float, axes: tuple[str, str] = 
     return {"type": "rect", "xref": axes[0], "yref": axes[1], **corners, "line": {"color": COLOURS["text"], "width": 2}}
 
 
+def legend_key(name: str, colour: str) -> Spec:
+    """A trace that only puts a square of a colour of the theme into the legend."""
+    marker = {"symbol": "square", "size": 11, "color": COLOURS[colour]}
+    return {"type": "scatter", "mode": "markers", "name": name, "x": [None], "y": [None], "marker": marker}
+
+
 def time_axis(from_ns: float, to_ns: float) -> Spec:
     """An axis in seconds, so that plotly labels it in ns, µs or ms at any zoom. Divide times by `NS_PER_S`."""
     span = [from_ns / NS_PER_S, to_ns / NS_PER_S]

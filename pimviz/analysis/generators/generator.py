@@ -2,41 +2,26 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pimviz.analysis.generators.conditions import Evaluator, Number, nodes
-from pimviz.analysis.generators.layout import Gate, lay_out
-from pimviz.analysis.generators.parameters import checked_setting, find_parameters, settings_to_try
-from pimviz.analysis.generators.syntax import parse_source
-from pimviz.analysis.generators.tokens import FUNCTION_START, Source
+from pimviz.analysis.generators.conditions import Number
+from pimviz.analysis.generators.layout import Gate
+from pimviz.analysis.generators.settings import Parts, read_parts
+from pimviz.analysis.generators.tokens import FUNCTION_START
 from pimviz.support import files
 from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 
 MAX_BYTES = 2 << 20
 """The largest generator file. Real ones are far smaller."""
-MAX_SETTINGS = 1024
-"""Past this many combinations of values, `variants` changes one parameter at a time."""
 
-_MAX_TESTS = 1_500_000  # Over all settings, so that a generator of very many branches gets fewer of them.
 _SHOWN_CONDITIONS = 100
-
-
-@contextmanager
-def _in_file(path: files.StrPath) -> Iterator[None]:
-    try:
-        yield
-    except PimvizError as error:
-        error.file = os.fspath(path)
-        raise
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,32 +53,22 @@ class Generator:
 
     def __init__(self, text: str, path: files.StrPath) -> None:
         self.path = Path(path)
-        self._source = Source(text, os.fspath(path))
-        with _in_file(path):
-            syntax = parse_source(self._source)
-            if not syntax.functions:
-                raise PimvizError("holds no generator: no line starts with 'void Generator::generate'")
-            self._layout = lay_out(self._source, syntax)
-        line_at = self._source.line_at
-        self._kept = [line for one in syntax.functions for line in range(line_at(one.start), line_at(one.end) + 1)]
-        tests = [gate.expression for gate in self._layout.gates]
-        self.parameters = find_parameters(tests)
-        self._accepted = {name for condition in syntax.conditions for name in condition.names}
-        self._accepted.update(node.value for node in nodes(tests) if node.kind == "constant")
+        self._parts = read_parts(text, path)
+        self.parameters = self._parts.parameters
         self.undecided = pd.DataFrame(
-            [(line, one.text, one.reason) for line, one in sorted(self._layout.undecided.items())],
+            [(line, one.text, one.reason) for line, one in sorted(self._parts.layout.undecided.items())],
             columns=["line", "condition", "reason"],
         )
 
     def __repr__(self) -> str:
         names = ", ".join(name for name, one in self.parameters.items() if one.used) or "none"
-        size = f"{plural(len(self._kept), 'line')}, {len(self.undecided):,} undecided"
+        size = f"{plural(len(self._parts.lines), 'line')}, {len(self.undecided):,} undecided"
         return f"<Generator {self.path.name}: {size}; parameters: {names}>"
 
     def specialize(self, /, **params: object) -> str:
         """The text for one setting."""
-        stops = self._stops(params)
-        return "".join(piece.text + "\n" for piece in self._layout.pieces if not stops[piece.gate])
+        stops = self._parts.stops(params)
+        return "".join(piece.text + "\n" for piece in self._parts.layout.pieces if not stops[piece.gate])
 
     def lines(self, /, **params: object) -> pd.DataFrame:
         """A row per line of the functions, in source order, and one more for each further output line from it.
@@ -101,22 +76,22 @@ class Generator:
         `line` and `source` are the line. If it is printed, `output_line` and `output` say where and how, and
         `conditions` what let it through. If a condition dropped it, that is `dropped_by`, at `dropped_at_line`.
         """
-        stops = self._stops(params)
+        stops = self._parts.stops(params)
         rows: list[tuple[int, int | None, str | None, str | None, str | None, int | None]] = []
         dropped: dict[int, Gate] = {}
-        for piece in self._layout.pieces:
+        for piece in self._parts.layout.pieces:
             if stop := stops[piece.gate]:
                 dropped.setdefault(piece.line, stop)
             else:
                 rows.append((piece.line, len(rows) + 1, piece.text, _conditions(piece.gate), None, None))
-        for line in set(self._kept).difference(row[0] for row in rows):
+        for line in set(self._parts.lines).difference(row[0] for row in rows):
             stop = dropped.get(line)
             rows.append((line, None, None, None, stop.text if stop else None, stop.line if stop else None))
         rows.sort(key=lambda row: row[0])
         frame = pd.DataFrame(
             rows, columns=["line", "output_line", "output", "conditions", "dropped_by", "dropped_at_line"]
         )
-        frame.insert(1, "source", [self._source.lines[row[0] - 1] for row in rows])
+        frame.insert(1, "source", [self._parts.source.lines[row[0] - 1] for row in rows])
         return frame.astype(
             {"output_line": "Int64", "dropped_at_line": "Int64", "conditions": "category", "dropped_by": "category"}
         )
@@ -126,9 +101,9 @@ class Generator:
 
         Among those, a setting that cannot be worked out (a division by zero, say) prints nothing and has an `error`.
         """
-        tried, complete = self._settings() if settings is None else ([dict(one) for one in settings], True)
-        pieces, gate_numbers = self._layout.pieces, self._gate_numbers()
-        is_open, errors = self._openings(tried, strict=settings is not None)
+        tried, complete = self._parts.settings() if settings is None else ([dict(one) for one in settings], True)
+        pieces, gate_numbers = self._parts.layout.pieces, self._parts.gate_numbers
+        is_open, errors = self._parts.openings(tried, strict=settings is not None)
         printed = is_open[[gate_numbers[piece.gate] for piece in pieces]]
         lines = pd.DataFrame(printed, index=pd.Index([piece.line for piece in pieces], name="line"))
         lines = lines.groupby("line").any()
@@ -139,38 +114,14 @@ class Generator:
         table = pd.DataFrame(tried, index=lines.columns).assign(
             output_lines=printed.sum(axis=0), error=pd.array(errors, dtype="string")
         )
-        unreached = [int(line) for line in lines.index[~lines.any(axis=1)] if self._source.lines[line - 1].strip()]
+        unreached = [
+            int(line) for line in lines.index[~lines.any(axis=1)] if self._parts.source.lines[line - 1].strip()
+        ]
         return Variants(table, lines, calls.sort_index(), unreached, complete)
 
-    def _settings(self) -> tuple[list[dict[str, Number]], bool]:
-        work = sum(len(node.operands) for node in nodes([gate.expression for gate in self._layout.gates]))
-        size = len(self._layout.gates) + work // 4 + len(self._layout.pieces) // 20 + 1
-        return settings_to_try(self.parameters.values(), max(2, min(MAX_SETTINGS, _MAX_TESTS // size)))
 
-    def _gate_numbers(self) -> dict[Gate | None, int]:
-        return {gate: number for number, gate in enumerate([None, *self._layout.gates])}
-
-    def _openings(self, settings: list[dict[str, Number]], strict: bool) -> tuple[np.ndarray, list[str | None]]:
-        """Whether each setting (a column) gets through each gate (a row), and each setting's error unless `strict`."""
-        is_open = np.zeros((len(self._layout.gates) + 1, len(settings)), bool)
-        errors: list[str | None] = [None] * len(settings)
-        for column, setting in enumerate(settings):
-            try:
-                is_open[:, column] = [stop is None for stop in self._stops(setting).values()]
-            except PimvizError as error:
-                if strict:
-                    raise
-                errors[column] = f"line {error.line}: {error.cause}"
-        return is_open, errors
-
-    def _stops(self, params: Mapping[str, object]) -> dict[Gate | None, Gate | None]:
-        """For each gate, the first test on the way through it that fails. Tests that are not reached are not made."""
-        stops: dict[Gate | None, Gate | None] = {None: None}
-        with _in_file(self.path):
-            evaluate = Evaluator(checked_setting(params, self.parameters, self._accepted))
-            for gate in self._layout.gates:
-                stops[gate] = stops[gate.outer] or (None if evaluate(gate.expression) else gate)
-        return stops
+def parts_of(generator: Generator) -> Parts:
+    return generator._parts
 
 
 def _conditions(gate: Gate | None) -> str:

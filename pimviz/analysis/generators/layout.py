@@ -48,6 +48,8 @@ class Layout:
     gates: list[Gate] = field(default_factory=list)
     """An outer gate comes before those inside it."""
     undecided: dict[int, Condition] = field(default_factory=dict)
+    asserts: list[tuple[Gate | None, Condition]] = field(default_factory=list)
+    """Each with the gate that it stands behind. Those in an undecided branch are left out: they may never be met."""
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,7 @@ def _negated(condition: Condition) -> str:
 class _Writer:
     def __init__(self, source: Source, syntax: Syntax) -> None:
         self.source, self.calls, self.call_starts = source, syntax.calls, sorted(syntax.calls)
+        self.asserts, self.undecided_spans = syntax.asserts, list[range]()
         self.layout = Layout()
         self.blanks: list[int] = []
         self.span: tuple[int, int, _Place] | None = None
@@ -200,7 +203,11 @@ class _Writer:
             self.layout.undecided[obstacle.line] = obstacle
         if statement.kind == "if":
             return self.chain(statement, place)
-        return self.as_written(statement, place) if obstacle else self.switch(statement, place)
+        return self.undecided(statement, place) if obstacle else self.switch(statement, place)
+
+    def undecided(self, statement: Statement, place: _Place) -> Exit:
+        self.undecided_spans.append(range(statement.start, statement.end))
+        return self.as_written(statement, place)
 
     def chain(self, chain: Statement, place: _Place) -> Exit:
         margin = self.margin(self.source.line_at(chain.start), place)
@@ -213,7 +220,7 @@ class _Writer:
                 # Once it is reached, the chain needs all its branches to stay C++.
                 self.flush()
                 self.blanks.clear()
-                self.as_written(chain, place if gate is place.gate else replace(place, gate=gate))
+                self.undecided(chain, replace(place, gate=gate))
                 break
             self.text(position, arm.start, replace(place, gate=gate))
             holds: Exit = True
@@ -322,6 +329,9 @@ class _Writer:
             elif "LINT" not in whole and (text := self.printed(line, left, right, place)) is not None:
                 self.own_blanks(place.gate)
                 starts = self.call_starts[slice(*(bisect.bisect_left(self.call_starts, at) for at in (left, right)))]
+                for at in starts:
+                    if at in self.asserts and not any(at in span for span in self.undecided_spans):
+                        self.layout.asserts.append((place.gate, self.asserts[at]))
                 text = text.replace("&&", "and").replace("||", "or")
                 self.layout.pieces.append(Piece(line, text, place.gate, tuple(self.calls[at] for at in starts)))
 

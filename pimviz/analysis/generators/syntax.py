@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pimviz.analysis.generators.conditions import Expression, Undecidable
@@ -53,6 +54,8 @@ class Syntax:
     conditions: list[Condition] = field(default_factory=list)
     calls: dict[int, str] = field(default_factory=dict)
     """The mnemonic of each statement that is a call, by its offset."""
+    asserts: dict[int, Condition] = field(default_factory=dict)
+    """What each `assert` demands, by its offset. One that joins several with `&&` keeps those that can be read."""
 
 
 def parse_source(source: Source) -> Syntax:
@@ -220,5 +223,22 @@ class _Parser:
             name += 2
         if name + 1 < len(words) and words[name].isidentifier() and words[name + 1] == "(":
             self.syntax.calls[start] = words[name]
+            if words[0] == "assert" and self.partner.get(first + 1) == self.at - 1:
+                self.demand(first + 2, self.at - 1, start)
         else:
             self.scope.declare(words, self.source.line_at(start))
+
+    def demand(self, first: int, last: int, start: int) -> None:
+        line, cuts, readable, at = self.source.line_at(start), [first - 1], [], first
+        while at < last:
+            if self.words[at] in ("||", "or", "?"):  # Its `&&` is then not the outermost operator.
+                del cuts[1:]
+                break
+            cuts += [at] * (self.words[at] in ("&&", "and"))
+            at = self.partner.get(at, at) + 1
+        for before, end in zip(cuts, [*cuts[1:], last], strict=True):
+            with suppress(Undecidable, PimvizError):
+                readable.append(self.scope.expression(self.words[before + 1 : end], line))
+        text = " ".join(self.source.text[self.tokens[first - 1].end : self.tokens[last].start].split())
+        with suppress(PimvizError):
+            self.syntax.asserts[start] = Condition(text, line, [], Expression("&&", *readable, line=line))

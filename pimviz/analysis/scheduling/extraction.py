@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pimviz.analysis.scheduling.estimate import Estimator, static_bytes
-from pimviz.analysis.scheduling.graph import EDGE_BYTES, TaskGraph
+from pimviz.analysis.scheduling.graph import EDGE_BYTES, TaskGraph, with_hidden_edges
 from pimviz.core.dialects import Kind, table
 from pimviz.core.ir import Dump, as_dump, dump_files, read_ir, sections_of
 from pimviz.core.ir.model import Op, Section, Value
@@ -61,6 +61,11 @@ def _tasks(section: Section) -> list[Op]:
 def has_tasks(dump: Dump) -> bool:
     """Whether `task_graph` would find a task."""
     return any(map(_tasks, sections_of(dump)))
+
+
+def count_tasks(dump: Dump) -> int:
+    """How many tasks `task_graph` would find."""
+    return len(next(filter(None, map(_tasks, reversed(sections_of(dump)))), []))
 
 
 def _inputs(task: Op) -> Sequence[Value]:
@@ -173,7 +178,7 @@ def task_graph(
     through any other op are in `hidden_edges`, and become edges too with `hidden_edges=True`.
 
     Task weights are an estimate unless `weights` gives them, all in order or some by id. Of a pass log, the last
-    section that has tasks is taken.
+    section that has tasks is taken. A task's `layer` is that of its op, or else the first that is named inside it.
     """
     if not isinstance(cost_per_byte, numbers.Real) or not 0 <= float(cost_per_byte) < math.inf:
         raise PimvizError(f"cost_per_byte is {quote(cost_per_byte)}; it must be a finite number from 0 up")
@@ -185,6 +190,7 @@ def task_graph(
     edges, hidden = _edges(dump, section, ops)
     edges.insert(2, "weight", edges["bytes"] * cost_per_byte)
     task_weights, guessed = _weights(dump, section, ops, weights)
+    layers = [next((inner.layer for inner in op.walk() if inner.layer), None) for op in ops]
     tasks = pd.DataFrame(
         {
             "id": range(len(ops)),
@@ -192,6 +198,7 @@ def task_graph(
             "line": [op.line for op in ops],
             "last_line": [op.end_line for op in ops],
             "name": [op.results[0].name.partition("#")[0] if op.results else "" for op in ops],
+            "layer": pd.Categorical(layers, pd.Index(list(filter(None, dict.fromkeys(layers))), dtype=str)),
         }
     )
     graph = TaskGraph(
@@ -205,4 +212,4 @@ def task_graph(
         _cost_per_byte=cost_per_byte,
         _doubts=tuple(_doubts(ops, guessed)),
     )
-    return graph._with_hidden_edges() if hidden_edges else graph
+    return with_hidden_edges(graph) if hidden_edges else graph

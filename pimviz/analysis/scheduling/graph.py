@@ -6,6 +6,7 @@ import html
 import json
 import numbers
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,7 @@ def _no_hidden_edges() -> pd.DataFrame:
 @dataclass(eq=False, repr=False)
 class TaskGraph:
     """`tasks` (`id, weight`) and the `edges` between them (`source, target, weight`), without a cycle.
+    Each is a frame, or a dict of its columns.
 
     From a `dump`, the task weights are an estimate, `hidden_edges` has the dependencies that Raptor's rule misses,
     and `summarised` counts the batches that were taken as one task each.
@@ -58,7 +60,8 @@ class TaskGraph:
     _doubts: tuple[str, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
-        self._arrays()
+        self.tasks, self.edges = (pd.DataFrame(f) if isinstance(f, dict) else f for f in (self.tasks, self.edges))
+        network_of(self)
 
     def save(self, path: StrPath) -> None:
         """Write the JSON file that `read_graph` reads."""
@@ -66,66 +69,92 @@ class TaskGraph:
         content = {_VERSION_KEY: VERSION, "tasks": tasks.to_dict("records"), "edges": edges.to_dict("records")}
         write_text(path, json.dumps(content) + "\n")
 
-    def _ends(self, edges: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """The row in `tasks` of each edge's source, and of its target; -1 for an unknown id."""
-        ids = pd.Index(self.tasks["id"])
-        return ids.get_indexer(pd.Index(edges["source"])), ids.get_indexer(pd.Index(edges["target"]))
-
-    def _arrays(self) -> tuple[Network, np.ndarray]:
-        """The network and its tasks, parents first. Checked on each use, as people edit the frames."""
-        for kind, frame, keys in (("tasks", self.tasks, _TASK_KEYS), ("edges", self.edges, _EDGE_KEYS)):
-            if missing := [key for key in keys if key not in frame]:
-                raise PimvizError(f"the {kind} have no column {quote(missing[0])}", self.path)
-        ids = self.tasks["id"]
-        if len(repeated := ids[ids.duplicated()].unique()):
-            raise PimvizError(f"more than one task has the id {_names(list(repeated), ', ')}", self.path)
-        source, target = self._ends(self.edges)
-        if len(unknown := np.flatnonzero((source < 0) | (target < 0))):
-            row = int(unknown[0])
-            stranger = self.edges["source" if source[row] < 0 else "target"].iloc[row]
-            raise PimvizError(f"there is no task {_name(stranger)}", self.path, place=_place(self.edges, row))
-        net = network(_weights(self.tasks, self.path), source, target, _weights(self.edges, self.path))
-        if len(order := parents_first(net)) < len(ids):
-            cycle = ids.iloc[find_cycle(net, order)].tolist()
-            names = f"{_names(cycle, ' -> ')} -> {_name(cycle[0])}"
-            raise PimvizError(f"the graph has a cycle of {plural(len(cycle), 'task')}: {names}", self.path)
-        return net, order
-
-    def _with_hidden_edges(self) -> TaskGraph:
-        """The graph with every dependency that Raptor's rule misses as an edge, marked `hidden`."""
-        if "hidden" in self.edges:
-            return self
-        added = self.hidden_edges[EDGE_BYTES].assign(weight=self.hidden_edges["bytes"] * self._cost_per_byte)
-        edges = pd.concat([self.edges.assign(hidden=False), added.assign(hidden=True)])
-        return replace(self, edges=edges.sort_values(["source", "target"], ignore_index=True))
-
-    def _overestimated(self) -> np.ndarray:
-        """Whether each edge counts more bytes than its target reads."""
-        if "used_bytes" not in self.edges:
-            return np.zeros(len(self.edges), dtype=bool)
-        return (self.edges["used_bytes"] < self.edges["bytes"]).to_numpy()
-
-    def _summary(self) -> str:
-        return f"{plural(len(self.tasks), 'task')}, {plural(len(self.edges), 'edge')}"
-
-    def _notes(self) -> list[str]:
-        """What is estimated, overestimated, missed or summarised."""
-        notes = ["task weights are estimated"] if self.estimated else []
-        if over := int(self._overestimated().sum()):
-            notes.append(f"Raptor's rule overestimates {plural(over, 'edge')}")
-        if len(self.hidden_edges):
-            fate = "added here" if "hidden" in self.edges else "which a schedule may break"
-            notes.append(f"Raptor's rule misses {plural(len(self.hidden_edges), 'dependency', 'dependencies')}, {fate}")
-        if self.summarised:
-            notes.append(f"{plural(self.summarised, 'batch', 'batches')} summarised as one task each")
-        return [*notes, *self._doubts]
+    def with_weights(self, weights: Mapping[Any, float]) -> TaskGraph:
+        """A copy in which the tasks of these ids have these weights."""
+        rows = [row_of(self, task) for task in weights]
+        column = self.tasks["weight"].to_numpy(dtype=object, copy=True)
+        column[rows] = list(weights.values())
+        tasks = self.tasks.assign(weight=column).infer_objects()
+        return replace(self, tasks=tasks, estimated=self.estimated and len(rows) < len(tasks))
 
     def __repr__(self) -> str:
-        return f"<TaskGraph: {'; '.join([self._summary(), *self._notes()])}>"
+        return f"<TaskGraph: {'; '.join([summary(self), *notes(self)])}>"
 
     def _repr_html_(self) -> str:
         tables = "".join(frame.to_html(max_rows=6, index=False) for frame in (self.tasks, self.edges))
         return f"<p>{html.escape(repr(self)[1:-1])}</p>{tables}"
+
+
+def ends(graph: TaskGraph, edges: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The row in `tasks` of each edge's source, and of its target; -1 for an unknown id."""
+    ids = pd.Index(graph.tasks["id"])
+    return ids.get_indexer(pd.Index(edges["source"])), ids.get_indexer(pd.Index(edges["target"]))
+
+
+def network_of(graph: TaskGraph) -> tuple[Network, np.ndarray]:
+    """The network and its tasks, parents first. Checked on each use, as people edit the frames."""
+    for kind, frame, keys in (("tasks", graph.tasks, _TASK_KEYS), ("edges", graph.edges, _EDGE_KEYS)):
+        if missing := [key for key in keys if key not in frame]:
+            raise PimvizError(f"the {kind} have no column {quote(missing[0])}", graph.path)
+    ids = graph.tasks["id"]
+    if len(repeated := ids[ids.duplicated()].unique()):
+        raise PimvizError(f"more than one task has the id {_names(list(repeated), ', ')}", graph.path)
+    source, target = ends(graph, graph.edges)
+    if len(unknown := np.flatnonzero((source < 0) | (target < 0))):
+        row = int(unknown[0])
+        stranger = graph.edges["source" if source[row] < 0 else "target"].iloc[row]
+        raise PimvizError(f"there is no task {_name(stranger)}", graph.path, place=_place(graph.edges, row))
+    net = network(_weights(graph.tasks, graph.path), source, target, _weights(graph.edges, graph.path))
+    if len(order := parents_first(net)) < len(ids):
+        cycle = ids.iloc[find_cycle(net, order)].tolist()
+        names = f"{_names(cycle, ' -> ')} -> {_name(cycle[0])}"
+        raise PimvizError(f"the graph has a cycle of {plural(len(cycle), 'task')}: {names}", graph.path)
+    return net, order
+
+
+def with_hidden_edges(graph: TaskGraph) -> TaskGraph:
+    """The graph with every dependency that Raptor's rule misses as an edge, marked `hidden`."""
+    if "hidden" in graph.edges:
+        return graph
+    added = graph.hidden_edges[EDGE_BYTES].assign(weight=graph.hidden_edges["bytes"] * cost_per_byte_of(graph))
+    edges = pd.concat([graph.edges.assign(hidden=False), added.assign(hidden=True)])
+    return replace(graph, edges=edges.sort_values(["source", "target"], ignore_index=True))
+
+
+def overestimated(graph: TaskGraph) -> np.ndarray:
+    """Whether each edge counts more bytes than its target reads."""
+    if "used_bytes" not in graph.edges:
+        return np.zeros(len(graph.edges), dtype=bool)
+    return (graph.edges["used_bytes"] < graph.edges["bytes"]).to_numpy()
+
+
+def summary(graph: TaskGraph) -> str:
+    return f"{plural(len(graph.tasks), 'task')}, {plural(len(graph.edges), 'edge')}"
+
+
+def notes(graph: TaskGraph) -> list[str]:
+    """What is estimated, overestimated, missed or summarised."""
+    said = ["task weights are estimated"] if graph.estimated else []
+    if over := int(overestimated(graph).sum()):
+        said.append(f"Raptor's rule overestimates {plural(over, 'edge')}")
+    if len(graph.hidden_edges):
+        fate = "added here" if "hidden" in graph.edges else "which a schedule may break"
+        said.append(f"Raptor's rule misses {plural(len(graph.hidden_edges), 'dependency', 'dependencies')}, {fate}")
+    if graph.summarised:
+        said.append(f"{plural(graph.summarised, 'batch', 'batches')} summarised as one task each")
+    return [*said, *graph._doubts]
+
+
+def cost_per_byte_of(graph: TaskGraph) -> float:
+    return graph._cost_per_byte
+
+
+def row_of(graph: TaskGraph, task: object) -> int:
+    """The row in `tasks` of the task with this id."""
+    row = int(pd.Index(graph.tasks["id"]).get_indexer(pd.Index([task], dtype=object))[0])
+    if row < 0:
+        raise PimvizError(f"there is no task {_name(task)}", graph.path)
+    return row
 
 
 def _name(task: object) -> str:

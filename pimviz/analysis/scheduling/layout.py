@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from pimviz.analysis.scheduling.graph import TaskGraph
+from pimviz.analysis.scheduling.graph import TaskGraph, ends
 from pimviz.analysis.scheduling.network import Links, network, parents_first
 
 _SWEEPS = 3
 
 
 def _lists(links: Links) -> list[list[int]]:
-    ends, first = links.task.tolist(), links.first.tolist()
-    return [ends[first[task] : first[task + 1]] for task in range(len(first) - 1)]
+    others, first = links.task.tolist(), links.first.tolist()
+    return [others[first[task] : first[task + 1]] for task in range(len(first) - 1)]
 
 
 def layout(graph: TaskGraph) -> tuple[np.ndarray, np.ndarray]:
@@ -21,7 +21,7 @@ def layout(graph: TaskGraph) -> tuple[np.ndarray, np.ndarray]:
     A column is sorted by the mean height of its tasks' neighbours, so that few edges cross.
     """
     count = len(graph.tasks)
-    source, target = np.hstack([graph._ends(graph.edges), graph._ends(graph.hidden_edges)])
+    source, target = np.hstack([ends(graph, graph.edges), ends(graph, graph.hidden_edges)])
     net = network(np.zeros(count), source, target, np.zeros(len(source)))
     parents, children, order = _lists(net.parents), _lists(net.children), parents_first(net).tolist()
 

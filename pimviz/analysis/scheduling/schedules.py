@@ -5,16 +5,19 @@ from __future__ import annotations
 import html
 import math
 import numbers
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+import pimviz.analysis.scheduling.methods as methods
 from pimviz.analysis.scheduling.extraction import task_graph
-from pimviz.analysis.scheduling.graph import TaskGraph, read_graph
+from pimviz.analysis.scheduling.graph import TaskGraph, network_of, notes, read_graph
 from pimviz.analysis.scheduling.network import Network, Plan
+from pimviz.analysis.scheduling.search import best
 from pimviz.core.ir import Dump
 from pimviz.core.isa.detect import is_folder
 from pimviz.support.errors import PimvizError, expect, quote
@@ -26,8 +29,11 @@ ALGORITHMS = {"best": "Best", "heft": "HEFT", "dcp": "DCP"}
 MAX_DCP_TASKS = 5000
 """The largest graph for DCP, whose work grows with the cube of the count of tasks."""
 
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 """A slack below this share of the makespan is the rounding of sums, and counts as none."""
+
+NOT_PLACED = -1
+_LONGEST_NAME = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +42,7 @@ class Schedule:
 
     A task's `slack` is how much later it could start without making the schedule longer. `cores` is the limit that
     was asked for, and `method` says what made the schedule. For DCP, `decisions` (`step, id, core, length`) has the
-    task placed at each step and the schedule's length after it.
+    task placed at each step and the schedule's length after it. `step` is set in a `replay`.
     """
 
     graph: TaskGraph
@@ -48,32 +54,99 @@ class Schedule:
     tasks: pd.DataFrame
     decisions: pd.DataFrame | None
     _order: np.ndarray
+    _network: Network
+    _steps: np.ndarray | None
+    effort: float = 1
+    step: int | None = None
 
     @property
     def cores_used(self) -> int:
-        return int(self.tasks["core"].nunique())
+        return int(np.count_nonzero(np.bincount(self.tasks["core"].to_numpy() + 1)[1:]))
 
-    def _headline(self) -> str:
-        if self.makespan <= self.lower_bound * (1 + _ROUNDING):
-            verdict = "no schedule can be shorter"
-        elif not self.lower_bound:
-            verdict = "the lower bound is 0"
-        else:
-            percent = 100 * (self.makespan / self.lower_bound - 1)
-            verdict = f"{percent:,.0f}%" if percent >= 10 else f"{percent:.2g}%"
-            verdict += f" above the lower bound of {format_time(self.lower_bound)}"
-        done = f"{plural(len(self.tasks), 'task')} on {plural(self.cores_used, 'core')}"
-        return f"Makespan {format_time(self.makespan)} for {done}: {verdict}"
+    def replay(self, step: int) -> Schedule:
+        """DCP's schedule after its first `step` decisions.
 
-    def _detail(self) -> str:
-        return "; ".join([f"Made by {self.method}", *self.graph._notes()])
+        A task that is not placed yet has the core -1, and its earliest start; each of its edges costs its weight.
+        """
+        if self.decisions is None:
+            raise PimvizError('only a schedule by "dcp" can be replayed')
+        if not isinstance(step, numbers.Integral) or not 0 <= step <= len(self.decisions):
+            raise PimvizError(f"step is {quote(step)}; it must be a whole number from 0 to {len(self.decisions):,}")
+        assert self._steps is not None
+        placed = self._steps[:step]
+        core = np.full(len(self.tasks), NOT_PLACED)
+        core[placed] = self.decisions["core"].to_numpy()[:step]
+        # DCP never reorders a core's list, so the finished order holds at every step.
+        apart = np.where(core < 0, core.max(initial=-1) + np.cumsum(core < 0), core)
+        makespan, times = _times(self._network, Plan(self._order, apart))
+        tasks = pd.DataFrame({**self.tasks, "core": core, **times})
+        return replace(self, makespan=makespan, tasks=tasks, step=int(step))
+
+    def within(self, window: tuple[float, float] | None) -> pd.DataFrame:
+        """The rows of `tasks` that run at some time from `window[0]` to `window[1]`; all of them for `None`."""
+        tasks = self.tasks
+        return tasks if window is None else tasks[(tasks["finish"] >= window[0]) & (tasks["start"] <= window[1])]
 
     def __repr__(self) -> str:
-        return f"<Schedule by {self.method}. {self._headline()}>"
+        return f"<Schedule by {self.method}. {headline(self)}>"
 
     def _repr_html_(self) -> str:
         table = self.tasks.to_html(max_rows=10, index=False)
-        return f"<p><b>{html.escape(self._headline())}</b><br>{html.escape(self._detail())}.</p>{table}"
+        return f"<p><b>{html.escape(headline(self))}</b><br>{html.escape(detail(self))}.</p>{table}"
+
+
+class Parts(NamedTuple):
+    """What a schedule was made of: the `network`, the `order` that the cores keep, and the rows that DCP placed."""
+
+    network: Network
+    order: np.ndarray
+    steps: np.ndarray | None
+
+
+def parts_of(result: Schedule) -> Parts:
+    return Parts(result._network, result._order, result._steps)
+
+
+def headline(result: Schedule) -> str:
+    if result.step is not None:
+        return _step_headline(result, result.step)
+    if result.makespan <= result.lower_bound * (1 + ROUNDING):
+        verdict = "no schedule can be shorter"
+    elif not result.lower_bound:
+        verdict = "the lower bound is 0"
+    else:
+        percent = 100 * (result.makespan / result.lower_bound - 1)
+        verdict = f"{percent:,.0f}%" if percent >= 10 else f"{percent:.2g}%"
+        verdict += f" above the lower bound of {format_time(result.lower_bound)}"
+    done = f"{plural(len(result.tasks), 'task')} on {plural(result.cores_used, 'core')}"
+    return f"Makespan {format_time(result.makespan)} for {done}: {verdict}"
+
+
+def _step_headline(result: Schedule, step: int) -> str:
+    length = format_time(result.makespan)
+    if step == 0 or result.decisions is None:
+        return f"Before DCP starts, every edge costs its weight: the length is {length}"
+    before, now = dcp_lengths(result)[step - 1 : step + 1]
+    change = "falls" if now < before else "rises"
+    change = "stays" if abs(now - before) <= now * ROUNDING else f"{change} from {format_time(before)} to"
+    task, core = (result.decisions[name].iloc[step - 1] for name in ("id", "core"))
+    return f"Step {step:,}: DCP puts {task_name(task)} on core {core}; the length {change} {length}"
+
+
+def dcp_lengths(result: Schedule) -> np.ndarray:
+    """The length before DCP's first step, and after each."""
+    assert result.decisions is not None
+    net, order, _ = parts_of(result)
+    return np.append(methods.makespan(net, methods.apart(order)), result.decisions["length"].to_numpy())
+
+
+def detail(result: Schedule) -> str:
+    return "; ".join([f"Made by {result.method}", *notes(result.graph)])
+
+
+def task_name(task: object) -> str:
+    name = str(task)
+    return f"task {name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + '…'}"
 
 
 def format_time(time: float) -> str:
@@ -125,17 +198,14 @@ def schedule(
     "heft" or "best": the shortest that a search finds, with `effort` times its usual work. The same arguments
     always give the same schedule.
     """
-    # numba takes most of a second to import, and `load` needs this package only to tell whether there is a graph.
-    from pimviz.analysis.scheduling import methods, search
-
     _check_arguments(cores, algorithm, effort)
     graph = as_graph(graph)
-    net, order = graph._arrays()
+    net, order = network_of(graph)
     ids = graph.tasks["id"].reset_index(drop=True)
     limit = max(1, len(order) if cores is None else min(int(cores), len(order)))
     bound = _lower_bound(net, methods.heaviest_path(net, order), limit)
 
-    method, decisions = ALGORITHMS[algorithm], None
+    method, decisions, chosen = ALGORITHMS[algorithm], None, None
     if algorithm == "dcp":
         if len(order) > MAX_DCP_TASKS:
             cause = f'DCP takes at most {MAX_DCP_TASKS:,} tasks, and there are {len(order):,}; use "best" or "heft"'
@@ -152,16 +222,23 @@ def schedule(
     elif algorithm == "heft":
         plan = methods.heft(net, order, limit)
     else:
-        _, plan, method = search.best(net, order, limit, bound, effort)
+        _, plan, method = best(net, order, limit, bound, effort)
         plan = _renumbered(plan)
 
+    makespan, times = _times(net, plan)
+    known = ["line", *(["layer"] if "layer" in graph.tasks and graph.tasks["layer"].notna().any() else [])]
+    places = graph.tasks.filter(known).reset_index(drop=True)
+    tasks = pd.DataFrame({"id": ids, "core": plan.core, **times, **places})
+    asked = None if cores is None else int(cores)
+    made = (graph, asked, algorithm, method, makespan, min(bound, makespan), tasks, decisions)
+    return Schedule(*made, plan.order, net, chosen, effort)
+
+
+def _times(net: Network, plan: Plan) -> tuple[float, dict[str, np.ndarray]]:
+    """The makespan, and each task's start, finish and slack."""
     start = methods.starts(net, plan)
     finish = start + net.weight
     makespan = float(finish.max(initial=0))
     slack = makespan - finish - methods.rests(net, plan)
-    slack[slack <= makespan * _ROUNDING] = 0
-    tasks = pd.DataFrame({"id": ids, "core": plan.core, "start": start, "finish": finish, "slack": slack})
-    if "line" in graph.tasks:
-        tasks["line"] = graph.tasks["line"].to_numpy()
-    limit_asked = None if cores is None else int(cores)
-    return Schedule(graph, limit_asked, algorithm, method, makespan, min(bound, makespan), tasks, decisions, plan.order)
+    slack[slack <= makespan * ROUNDING] = 0
+    return makespan, {"start": start, "finish": finish, "slack": slack}

@@ -2,6 +2,7 @@
 
 import { h, replace } from "./dom.js";
 import * as parts from "./parts.js";
+import { same } from "./selection.js";
 import { InputError } from "./wire.js";
 
 /** @import { Panel } from "./panel.js" */
@@ -171,7 +172,11 @@ export class Renderer {
       segments: (label, key, /** @type {[Data, string][]} */ options, value, also) => {
         const set = this.setter(key, also);
         const buttons = options.map(([option, text]) =>
-          h("button", { class: "pv-button", type: "button", "aria-pressed": String(option === value), onclick: () => set(option) }, text),
+          h(
+            "button",
+            { class: "pv-button", type: "button", "aria-pressed": String(same(option, value)), onclick: () => set(option) },
+            text,
+          ),
         );
         return h("span", { class: "pv-segments", role: "group", "aria-label": label }, buttons);
       },

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,7 +87,11 @@ def _copy(source: _Window, target: _Window) -> None:
         target.order[index], target.place[task], target.core[task] = task, index, source.core[task]
 
 
-@kernel
+def _plain_seconds(net: Network, _: object, span: tuple[int, int], *rest: Any) -> float:
+    return 2e-6 * len(rest[2]) * (span[1] - span[0]) * net.size / len(net.weight)
+
+
+@kernel(plain_seconds=_plain_seconds)
 def anneal(
     net: Network,
     plan: tuple[np.ndarray, np.ndarray, np.ndarray],

@@ -224,7 +224,7 @@ def _neighbours_cores(links: Links, board: Board, task: int, candidates: np.ndar
     return count
 
 
-@kernel
+@kernel(plain_seconds=lambda net, board, cores, chosen, _: 8e-7 * len(chosen) * net.size * min(cores, 8))
 def place_tasks(net: Network, board: Board, cores: int, chosen: np.ndarray, lengths: np.ndarray) -> None:
     """Place one more task for each element of `chosen`. Writes which, and the schedule's length after it."""
     total = len(net.weight)

@@ -100,6 +100,8 @@ def _soonest_core(net: Network, idle: Idle, task: int, finish: np.ndarray, core:
     if chosen != NONE:
         best = _first_fit(idle, chosen, arrival(net.parents, task, finish, core, chosen), weight)[0]
     for block in range(len(idle.block_free)):
+        if far > best or (far == best and block * _BLOCK >= chosen):  # No other core has the data before `far`.
+            break
         soonest = far if far + weight <= idle.block_gap_end[block] else max(far, idle.block_free[block])
         for other in range(block * _BLOCK, min((block + 1) * _BLOCK, cores)):
             if soonest > best or (soonest == best and other >= chosen):
@@ -119,7 +121,7 @@ def _sum_up_block(idle: Idle, core: int) -> None:
         idle.block_free[block] = min(idle.block_free[block], idle.free[other])
 
 
-@kernel
+@kernel(plain_seconds=lambda net, order, core, idle, _: 3e-6 * net.size + 3e-7 * len(order) * len(idle.free))
 def fill_gaps(net: Network, order: np.ndarray, core: np.ndarray, idle: Idle, lightest: float) -> np.ndarray:
     """Each task's start. A task whose `core` is `NONE` is given the one where it finishes first, the lowest on a tie.
 

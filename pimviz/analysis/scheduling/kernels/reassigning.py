@@ -13,7 +13,7 @@ _CORES_TRIED = 16
 """How many cores `reassign` tries for a task, besides its own and those of its slowest parent and child."""
 
 
-@kernel
+@kernel(plain_seconds=lambda net, *_: 1.2e-5 * net.size)
 def reassign(net: Network, order: np.ndarray, core: np.ndarray, cores: int, noise: float, dice: np.ndarray) -> None:
     """Move each task in turn to the core where the longest path through it is shortest, give or take `noise`.
 

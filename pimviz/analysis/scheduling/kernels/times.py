@@ -38,7 +38,7 @@ def slowest_link(links: Links, task: int, time: np.ndarray, core: np.ndarray) ->
     return last, sender
 
 
-@kernel
+@kernel(plain_seconds=lambda net, *_: 1.5e-6 * net.size)
 def earliest_starts(net: Network, order: np.ndarray, core: np.ndarray) -> np.ndarray:
     """Each task's start when every core runs its tasks in `order`. Cores are numbered below the count of tasks."""
     start, finish, free = np.zeros(len(order)), np.zeros(len(order)), np.zeros(len(order))

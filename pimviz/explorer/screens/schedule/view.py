@@ -2,145 +2,311 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
-from pimviz.analysis.scheduling import Schedule, TaskGraph, has_tasks, schedule, task_graph
-from pimviz.analysis.scheduling.layout import layout
-from pimviz.analysis.scheduling.schedules import ALGORITHMS, MAX_DCP_TASKS
-from pimviz.explorer.core import Call, Screen, query
-from pimviz.explorer.session import Session, Stage
+from pimviz import plots
+from pimviz.analysis.scheduling import Schedule, TaskGraph, has_tasks
+from pimviz.analysis.scheduling.graph import notes, row_of, summary
+from pimviz.analysis.scheduling.schedules import ALGORITHMS, format_time, headline, parts_of
+from pimviz.analysis.scheduling.waits import waits_of
+from pimviz.explorer import parts
+from pimviz.explorer.expression import Expression, call, given, literal
+from pimviz.explorer.parts import Content, Patch, Picture, Zoom, go
+from pimviz.explorer.picks import Pick
+from pimviz.explorer.scene import Scene
+from pimviz.explorer.screens.schedule.choices import MOST_TASKS_FOR_DCP, QUICK_EFFORT, Choices, ids_of
+from pimviz.explorer.screens.schedule.holding import MOST_LANES_AT_FULL_HEIGHT, Offer, offer, patches
+from pimviz.explorer.screens.schedule.inspector import Inspector
+from pimviz.explorer.session import Session
+from pimviz.explorer.view import Key, Limit, Screen, View
+from pimviz.plots.schedules import MOST_TALL_LANES, gantt_boxes, gantt_marks, lanes_of, whole_time
+from pimviz.plots.task_boxes import MOST_LABELLED, for_any_span
+from pimviz.plots.task_graphs import MOST_EDGES, Arrangement, arrangement, graph_marks
 from pimviz.support.errors import PimvizError
+from pimviz.support.units import plural
+from pimviz.workspace.workspace import contents_of
 
-_NO_LIMIT = 0
-"""As the page spells `cores=None`; to it, a missing value means the default."""
+METHODS, GRAPH, GANTT = "Methods side by side", "Task graph", "Gantt chart"
 
-_OFFERED_CORES = (_NO_LIMIT, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256)
-_EMBEDDED_CORES = (_NO_LIMIT, 2, 4, 8, 16)
 _MOST_STAGES = 4
-_MOST_TASKS_FOR_MORE_CORES = 500
-_MOST_TASKS_FOR_DCP = 2500
-"""On a larger graph DCP takes more than a few seconds, and runs only when it is asked for."""
+_MOST_NEIGHBOURS = 300
 
 
-def _own_graph(session: Session, stage: str | None) -> TaskGraph | None:
-    """The workspace's graph, unless the stage has tasks that are not that graph's."""
-    graph = session.workspace.graph
-    if graph is None or stage not in session.workspace.dumps or not has_tasks(dump := session.dump(stage)):
-        return graph
-    lines = dump._parts[0].first_line, dump._parts[-1].last_line
-    return graph if graph.dump is not None and graph.tasks["line"].between(*lines).all() else None
+@dataclass(frozen=True)
+class _Shown:
+    """The `results` of the methods, and the one of them that is `shown`, perhaps at a step of its replay."""
+
+    scene: Scene
+    graph: TaskGraph
+    results: dict[str, Expression[Schedule]]
+    shown: Expression[Schedule]
+    result: Schedule
+    offered: Offer
 
 
-def _graph(session: Session, stage: str | None, hidden: bool) -> TaskGraph:
-    def build() -> TaskGraph:
-        graph = _own_graph(session, stage) or task_graph(session.dump(str(stage)))
-        return graph._with_hidden_edges() if hidden else graph
-
-    return session.once(("task graph", stage, hidden), build)
-
-
-def _given(session: Session) -> dict[str, Any]:
-    """What to show until the user chooses."""
-    subject = session.subject
-    if isinstance(subject, Schedule):
-        return {"cores": subject.cores or _NO_LIMIT, "algorithm": subject.algorithm}
-    return {"cores": _NO_LIMIT, "algorithm": "best"}
-
-
-def _algorithms(session: Session, count: int) -> list[str]:
-    """Those that are shown side by side."""
-    with_dcp = count <= _MOST_TASKS_FOR_DCP or _given(session)["algorithm"] == "dcp"
-    return [name for name in ALGORITHMS if name != "dcp" or with_dcp]
-
-
-def _edges(graph: TaskGraph, edges: pd.DataFrame) -> pd.DataFrame:
-    """With rows of `tasks` in place of ids."""
-    source, target = graph._ends(edges)
-    known = ["weight", "bytes", "used_bytes", "hidden", "through", "line"]
-    return edges.filter(known).assign(source=source, target=target)
-
-
-@query("schedule.graph")
-def describe_graph(session: Session, stage: str | None = None, hidden: bool = False) -> dict[str, Any]:
-    graph = _graph(session, stage, hidden)
-    column, height = layout(graph)
-    count, given = len(graph.tasks), _given(session)
-    extraction = f"pimviz.task_graph(ws.dumps[{stage!r}]{', hidden_edges=True' if hidden else ''})"
-    return {
-        "ids": graph.tasks["id"].tolist(),
-        "tasks": graph.tasks.filter(["weight", "line", "last_line", "name"]).assign(column=column, height=height),
-        "edges": _edges(graph, graph.edges),
-        "missed": _edges(graph, graph.hidden_edges) if len(graph.hidden_edges) else None,
-        "canAddMissed": hidden or (len(graph.hidden_edges) > 0 and "hidden" not in graph.edges),
-        "fromDump": graph.dump is not None,
-        "estimated": graph.estimated,
-        "notes": graph._notes(),
-        "given": given,
-        "cores": sorted({cores for cores in _OFFERED_CORES if cores < count} | {_NO_LIMIT, given["cores"]}),
-        "titles": {name: title for name, title in ALGORITHMS.items() if name != "dcp" or count <= MAX_DCP_TASKS},
-        "algorithms": _algorithms(session, count),
-        "python": "ws.graph" if graph.dump is None else extraction,
-    }
-
-
-@query("schedule.plan")
-def describe_plan(
-    session: Session, cores: int, algorithm: str, stage: str | None = None, hidden: bool = False
-) -> dict[str, Any]:
-    """A schedule as each task's core and an order. The page works out the times, as it must for each step of DCP."""
-    graph, result = _graph(session, stage, hidden), session.subject
-    is_given = _given(session) == {"cores": cores, "algorithm": algorithm}
-    if not (is_given and isinstance(result, Schedule) and result.graph is graph):
-        result = session.once(
-            ("schedule", stage, hidden, cores, algorithm), lambda: schedule(graph, cores or None, algorithm)
-        )
-    decisions = result.decisions
-    return {
-        "headline": result._headline(),
-        "method": result.method,
-        "makespan": result.makespan,
-        "bound": result.lower_bound,
-        "used": result.cores_used,
-        "core": result.tasks["core"],
-        "order": result._order,
-        "steps": None if decisions is None else pd.Index(graph.tasks["id"]).get_indexer(pd.Index(decisions["id"])),
-        "lengths": None if decisions is None else decisions["length"],
-    }
-
-
-def _applies(session: Session, stage: Stage) -> bool:
-    if stage.kind == "dump" and has_tasks(session.dump(str(stage.name))):
+def _applies(scene: Scene) -> bool:
+    if scene.stage.kind == "dump" and has_tasks(scene.value(scene.dump)):
         return True
-    workspace = session.workspace
-    if workspace._contents.graph is not None:
-        return stage == session.default_stage
-    return stage == session.default_stage and workspace.graph is not None and workspace.graph.dump is None
+    workspace = scene.session.workspace
+    if scene.stage != scene.session.default_stage:
+        return False
+    return contents_of(workspace).graph is not None or (workspace.graph is not None and workspace.graph.dump is None)
 
 
-def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
-    """Of the stage that the tab opens on, a choice of core counts; of the last few others, one schedule each."""
-    stages = [other for other in session.stages if _applies(session, other)]
-    selected = session.stage(session.selection.get("stage"))
-    is_main = stage == (selected if selected in stages else stages[-1])
-    if not is_main and stage not in stages[-_MOST_STAGES:]:
-        return
-    choice = _given(session) | session.selection
+def _held_stages(session: Session, opens_on: str | None) -> list[str | None]:
+    """The last few stages that have tasks. Last of all is the one that the tab opens on."""
+    stages = [name for name in session.stages if _applies(Scene(session, {"stage": name}))]
+    opening = [name for name in stages if name == opens_on]
+    return [name for name in stages[-_MOST_STAGES:] if name not in opening] + opening
+
+
+def _stages(scene: Scene) -> list[str | None]:
+    stages = call(_held_stages, scene.session.itself, scene.session.selection.get("stage"))
+    return [scene.stage.name] if scene.live else scene.value(stages)
+
+
+def _shown(choices: Choices) -> _Shown:
+    scene, made = choices.scene, choices.graph()
+    graph = scene.value(made)
+    offered, count = offer(scene, graph, scene.stage.name == _stages(scene)[-1]), len(graph.tasks)
+    algorithm, step = choices.algorithm(count), choices.number("replay", count, whole=True)
+    if step is not None and "dcp" not in offered.algorithms:
+        choices.refused["replay"], step = "This graph is too large for DCP", None
+    algorithm = algorithm if step is None else "dcp"
+    names = [name for name in offered.algorithms if name != "dcp" or count <= MOST_TASKS_FOR_DCP or name == algorithm]
+    results = {name: choices.schedule(made, name) for name in dict.fromkeys([*names, algorithm])}
+    shown = results[algorithm] if step is None else results[algorithm].method("replay", step)
+    return _Shown(scene, graph, results, shown, scene.value(shown), offered)
+
+
+def _selected_task(state: _Shown) -> int | None:
+    """The row of the selected task; or else of that at the selected line, or that DCP has just placed."""
+    scene, tasks, steps = state.scene, state.graph.tasks, parts_of(state.result).steps
+    if scene.get("task") is not None:
+        return row_of(state.graph, scene.get("task"))
+    if (line := scene.get("line")) is not None and "last_line" in tasks:
+        for row in np.flatnonzero((tasks["line"] <= line) & (line <= tasks["last_line"])):
+            return int(row)
+    return int(steps[state.result.step - 1]) if state.result.step and steps is not None else None
+
+
+def _view(scene: Scene) -> View:
+    if scene.stage.name not in _stages(scene):
+        advice = "Export the report with this stage selected to have it."
+        return View(headline="This stage's schedule is not in the report", detail=advice)
+    choices = Choices(scene)
     try:
-        graph = _graph(session, stage.name, False)
-    except PimvizError:  # The answer to this call is the error, which the page shows in place.
-        yield describe_graph, {"stage": stage.name}
-        return
-    count = len(graph.tasks)
-    more = _EMBEDDED_CORES if is_main and count <= _MOST_TASKS_FOR_MORE_CORES else ()
-    for hidden in (None, True) if len(graph.hidden_edges) and "hidden" not in graph.edges else (None,):
-        which = {"stage": stage.name, "hidden": hidden}
-        yield describe_graph, which
-        for cores in [choice["cores"], _given(session)["cores"], *(cores for cores in more if cores < count)]:
-            for algorithm in [*_algorithms(session, count), choice["algorithm"]]:
-                yield describe_plan, which | {"cores": cores, "algorithm": algorithm}
+        state = _shown(choices)
+    except PimvizError as error:
+        if not scene.get("weights"):
+            raise
+        undo = parts.paragraph(parts.link("Drop the own weights", go(weights=None)))
+        return View(headline="These tasks cannot be scheduled", body=[parts.error_box(str(error)), undo])
+    result, row = state.result, _selected_task(state)
+    inspector = Inspector(result, state.offered.steps)
+    task, is_around = None if row is None else inspector.ids[row], row is not None and bool(scene.get("around"))
+    placed, time = arrangement(result, row if is_around else None), whole_time(result)
+    columns, window = choices.span("graph_window", placed.whole), choices.span("gantt_window", time)
+    # A report's script gives these names other values.
+    marked, timed = (
+        value if scene.live else literal(value).named(name) for name, value in (("task", task), ("window", window))
+    )
+    gantt = call(plots.gantt, state.shown, task=marked, window=timed)
+    drawn = call(plots.task_graph, state.shown, task=task, around=is_around or None, window=columns)
+    methods = call(plots.schedule_methods, list(state.results.values()), chosen=result.algorithm, window=window)
+    cleared = {"task": None} | ({"line": None} if "line" in state.graph.tasks else {})
+    can_fit = lanes_of(result) > MOST_LANES_AT_FULL_HEIGHT
+    least_height = 225 if can_fit and not scene.get("tall_lanes") else None
+    body = [
+        _controls(state),
+        Picture(METHODS, methods),
+        _graph_row(state),
+        Picture(
+            GRAPH, drawn, zooms=[Zoom("graph_window", placed.whole, min(3, placed.whole[1] + 0.5))], cleared=cleared
+        ),
+        _gantt_row(state, cleared, can_fit and lanes_of(result) <= MOST_TALL_LANES),
+        Picture(GANTT, gantt, None, None, [Zoom("gantt_window", time, time[1] * 1e-9)], least_height, cleared),
+    ]
+    course = Picture("Length after each step", call(plots.dcp_steps, state.shown))
+    course_section = result.step is not None and parts.section(course.name, course)
+    return View(
+        headline=headline(result),
+        detail=_detail(state),
+        body=body,
+        inspector=[inspector.whole() if row is None else inspector.one(row, _weight_box(scene, task)), course_section],
+        note=_note(state, placed, columns),
+        frame=state.shown.attribute("tasks") if timed is None else state.shown.method("within", timed),
+        figure=gantt,
+        line=None if row is None else inspector.line(row),
+        refused=choices.refused,
+        shortcuts=inspector.shortcuts(row),
+        data=_data(state, placed, row, cleared),
+    )
 
 
-SCREEN = Screen(tab="schedule", script="screens/schedule/schedule.js", applies=_applies, embedded=_embedded)
+def _weight_box(scene: Scene, task: Any) -> Content:
+    if not scene.live or not isinstance(own := scene.get("weights", {}), dict):
+        return None
+    box = parts.text_box("Own weight", ("weights", str(task)), str(own.get(str(task), "")), "none")
+    return parts.box("pv-schedule-weight", box, inline=True)
+
+
+def _detail(state: _Shown) -> str:
+    result, value = state.result, state.scene.value
+    if result.step is not None:
+        return f"The critical path has {plural(int((waits_of(result).slack == 0).sum()), 'task')}."
+    rivals = [name for name in state.results if name != result.algorithm and ALGORITHMS[name] != result.method]
+    others = ", ".join(
+        f"{ALGORITHMS[name]} takes {format_time(value(state.results[name]).makespan)}" for name in rivals
+    )
+    unit = (
+        "A unit of time is that of sending one byte."
+        if state.graph.estimated
+        else "Times are in the unit of the weights."
+    )
+    return ". ".join(filter(None, [f"Made by {result.method}", others, unit]))
+
+
+def _controls(state: _Shown) -> Content:
+    scene, offered, result = state.scene, state.offered, state.result
+    cores = [(each, f"{each:,}" if each else "no limit") for each in offered.cores]
+    edges = [(None, "by Raptor's rule"), (True, "with those it misses")]
+    methods = [(name, ALGORITHMS[name]) for name in offered.algorithms]
+    is_slow = "dcp" in offered.algorithms and "dcp" not in state.results
+    anew = {"gantt_window": None} | ({} if scene.live else {"replay": None})
+    can_add = len(offered.hidden) > 1 and ("hidden" not in state.graph.edges or bool(scene.get("hidden_edges")))
+    return parts.toolbar(
+        parts.picker("Cores", "cores", cores, result.cores, **anew),
+        can_add and parts.picker("Edges", "hidden_edges", edges, bool(scene.get("hidden_edges")) or None, **anew),
+        parts.segments("Method", "algorithm", methods, result.algorithm, replay=None),
+        is_slow and parts.muted("DCP is slow on a graph of this size: choose it to run it."),
+        parts.spacer(),
+        parts.slot("fit"),
+    )
+
+
+def _graph_row(state: _Shown) -> Content:
+    note = "data flows to the right" if state.result.step is None else "hollow tasks are not placed yet"
+    can_narrow = state.offered.has_around and (state.scene.live or state.result.step is None)
+    return parts.box("pv-schedule-row", parts.caption(GRAPH, note), can_narrow and parts.slot("around"))
+
+
+def _gantt_row(state: _Shown, cleared: Patch, can_grow: bool) -> Content:
+    result, steps, is_tall = state.result, state.offered.steps, state.scene.get("tall_lanes")
+    can_grow &= state.scene.live or result.step is None
+    text = "Replay DCP" if result.step is None else f"step {result.step:,} of {len(result.tasks):,}"
+    return parts.box(
+        "pv-schedule-row",
+        parts.caption(GANTT, ALGORITHMS[result.algorithm] if result.step is None else "DCP so far"),
+        can_grow and parts.link("Fit lanes" if is_tall else "Tall lanes", go(tall_lanes=None if is_tall else True)),
+        bool(steps)
+        and parts.slider("Replay DCP", "replay", steps, result.step or steps.start, text, **_replaying(state, cleared)),
+        bool(steps) and parts.slot("play"),
+    )
+
+
+def _replaying(state: _Shown, cleared: Patch) -> Patch:
+    return {**cleared, "algorithm": "dcp"} | ({} if state.scene.live else {"around": None, "tall_lanes": None})
+
+
+def _note(state: _Shown, placed: Arrangement, columns: tuple[float, float] | None) -> str:
+    graph, best = state.graph, state.scene.value(state.results["best"])
+    origin = f"Edges by Raptor's rule{', weights estimated' * graph.estimated}; scheduled by pimviz, not by Raptor"
+    seen = int(placed.in_sight(placed.links, columns or placed.whole).sum())
+    advice = "zoom in" if state.scene.live else "zoom in on them in the explorer"
+    shown = f"{seen:,} edges too dense to draw: {advice}" if seen > MOST_EDGES else "none left out"
+    doubts = [note for note in notes(graph) if not re.match("Raptor|task weights", note)]
+    quick = ["Best is from a brief search; the explorer's is longer"] * (best.effort == QUICK_EFFORT)
+    return " · ".join(
+        [origin if graph.dump else "Graph read; scheduled by pimviz", f"{summary(graph)}, {shown}", *quick, *doubts]
+    )
+
+
+def _data(state: _Shown, placed: Arrangement, row: int | None, cleared: Patch) -> dict[str, Any]:
+    steps, result = state.offered.steps, state.result
+    data: dict[str, Any] = {
+        "steps": [steps.start, steps.step, len(result.tasks)],
+        "replaying": _replaying(state, cleared),
+    }
+    data["picked"] = None if row is None else _place(result, placed, row)
+    if state.scene.live:
+        return data
+    if len(result.tasks) > MOST_LABELLED:
+        around = row if state.scene.get("around") else None
+        data["boxes"] = {GRAPH: call(_graph_boxes, state.shown, around), GANTT: call(_gantt_boxes, state.shown)}
+    if state.offered.has_picks and result.step is None:
+        picking = given(state, f"{state.shown.key} {state.offered}", str)
+        data["picks"] = call(_picks, picking)
+    return data
+
+
+def _place(result: Schedule, placed: Arrangement, row: int) -> dict[str, Any]:
+    """Where a task is: its lines, and its place on the axis of each zoom."""
+    tasks, box = result.graph.tasks, placed.box_of[row]
+    lines = [int(tasks[key].array[row]) for key in ("line", "last_line")] if "last_line" in tasks else None
+    at = {
+        "gantt_window": waits_of(result).start[row],
+        "graph_window": (placed.boxes.left[box] + placed.boxes.right[box]) / 2,
+    }
+    return {"lines": lines, "at": at}
+
+
+def _graph_boxes(result: Schedule, around: int | None) -> dict[str, Any]:
+    return for_any_span(result, arrangement(result, around).boxes)
+
+
+def _gantt_boxes(result: Schedule) -> dict[str, Any]:
+    return for_any_span(result, gantt_boxes(result))
+
+
+def _picks(state: _Shown) -> list[dict[str, Any]]:
+    result = state.result
+    inspector, placed, boxes = Inspector(result, state.offered.steps), arrangement(result), gantt_boxes(result)
+    picks = []
+    for row, task in enumerate(inspector.ids):
+        pick = Pick(
+            selection={"task": task, "line": None},
+            inspector=inspector.one(row),
+            line=inspector.line(row),
+            marks={GRAPH: graph_marks(placed, row), GANTT: gantt_marks(result, boxes, row)},
+            arguments={"task": task},
+            shortcuts=inspector.shortcuts(row),
+        )
+        is_near = state.offered.has_around and len(arrangement(result, row).boxes.rows) <= _MOST_NEIGHBOURS
+        around = call(plots.task_graph, state.shown, task=task, around=True) if is_near else None
+        picks.append({"pick": pick, "around": around, **_place(result, placed, row)})
+    return picks
+
+
+def _held(scene: Scene) -> Iterator[Patch]:
+    if scene.stage.name in (stages := _stages(scene)):
+        is_opening = scene.stage.name == scene.session.selection.get("stage")
+        own = scene.selecting(weights=scene.session.selection.get("weights") if is_opening else None)
+        yield from patches(scene, scene.value(Choices(own).graph()), scene.stage.name == stages[-1])
+
+
+def _tasks(scene: Scene) -> Limit:
+    return Limit("There is no task {}", members=ids_of(scene))
+
+
+SCREEN = Screen(
+    tab="schedule",
+    title="Schedule",
+    position=80,
+    applies=_applies,
+    view=_view,
+    follows=[
+        Key("task", "task {}", of_stage=True, limit=_tasks),
+        Key("weights", "own weights", of_stage=True),
+        Key("cost_per_byte", "{} a byte"),
+        Key("effort", "effort {}"),
+        *(Key(name, of_stage=True) for name in ("replay", "graph_window", "gantt_window")),
+        *("line", "cores", "algorithm", "hidden_edges", "around", "tall_lanes"),
+    ],
+    held=_held,
+)
