@@ -12,7 +12,8 @@ import tempfile
 from pathlib import Path
 
 from pimviz import diff, read_ir
-from pimviz.analysis.diff.dumps import tally
+from pimviz.analysis.diff.dumps import pass_diff, tally
+from pimviz.core.ir import line_numbers, parse_ir
 from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
 from tests.shared import SHARED
 
@@ -81,19 +82,44 @@ def comparing(path):
     return seconds_of(lambda: diff(*dumps))
 
 
+def pass_log(folder, stages=1000, functions=10):
+    """A log in which each pass prints the whole module, and has changed one function of it."""
+    lines = make("ops", folder / "function.mlir", "--count", 20).read_text().splitlines()
+    body, sizes = "\n".join(lines[2:-1]), [64] * functions
+    with (path := folder / "log.mlir").open("w") as log:
+        for stage in range(stages):
+            sizes[stage % functions] += 64
+            bodies = [body.replace("@main", f"@f{n}").replace("= 64", f"= {size}", 1) for n, size in enumerate(sizes)]
+            print(f"// -----// IR Dump After P{stage} (p) //----- //", *lines[:2], *bodies, "}", sep="\n", file=log)
+    return path
+
+
+def passes(path):
+    """Reading a log, and the diff of each pass, against the same work on each stage by itself."""
+    log = read_ir(path)
+    texts = ["\n".join(map(log.line, line_numbers(log.section(n)))) for n in range(0, 1000, 50)]
+    alone = [parse_ir(text) for text in texts]
+    reading, apart = seconds_of(lambda: read_ir(path)), 50 * seconds_of(lambda: [*map(parse_ir, texts)])
+    show(f"a log of 1,000 stages: read_ir ({reading:.1f} s), against each stage alone", f"{reading / apart:.2f} ×")
+    diffs = cpu_seconds(lambda: [pass_diff(log, n) for n in range(1000)], repeat=1)
+    apart = 1000 / 19 * seconds_of(lambda: [*map(diff, alone, alone[1:])])
+    show(f"  each pass's diff ({diffs:.1f} s), against diffs of whole stages", f"{diffs / apart:.2f} ×")
+
+
 def main(count=200_000):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         ops = make("ops", folder / "ops.mlir", "--count", count)
-        seconds = read(f"{count:,} ops", ops, "at most 3", "under 500 MB for 200,000 ops")
+        seconds = read(f"{count:,} ops", ops, "at most 1", "under 500 MB for 200,000 ops")
         read("100 MB of constants", make("constants", folder / "constants.mlir"), "under 1", "under 300 MB")
         both, changes = diffing(ops)
         one = min(seconds, seconds_of(lambda: read_ir(ops)))  # Before and after, as a shared machine's speed drifts.
-        show(f"diff with both readings ({changes}), against one", f"{both / one:.2f} ×", "at most 3")
-        show("  of dumps that have been read", f"{comparing(ops) / one:.2f} ×", "at most 3")
+        show(f"diff with both readings ({changes}), against one", f"{both / one:.2f} ×", "at most 2.5")
+        show("  of dumps that have been read", f"{comparing(ops) / one:.2f} ×")
         small = make("ops", folder / "small.mlir", "--count", count // 10)
         show(f"read_ir, against {count // 10:,} ops", f"{seconds / seconds_of(lambda: read_ir(small)):.1f} ×")
         show(f"diff, against {count // 10:,} ops", f"{both / diffing(small)[0]:.1f} ×")
+        passes(pass_log(folder))
         if python := os.environ.get("XDSL_PYTHON"):
             theirs = float(run(python, "-c", XDSL, ops))
             show(f"xDSL's parser ({theirs:.0f} s), against read_ir", f"{theirs / seconds:.1f} ×", "at least 20")

@@ -47,7 +47,7 @@ def find(source: Any, pattern: str) -> pd.DataFrame:
 
     by_place = pd.DataFrame({"section": [section.index for *_, section in places]})
     if None not in dumps:
-        by_place.insert(0, "stage", pd.Categorical([stage for stage, *_ in places], list(dumps)))
+        by_place.insert(0, "stage", pd.Series(pd.Categorical([stage for stage, *_ in places], list(dumps))))
     if any(section.name for *_, section in places):
         by_place["pass_name"] = pd.Categorical([section.name for *_, section in places])
     parts = by_place.take(place_of_row[order]), _hits_frame(hits, parsed).take(hit_of_row)

@@ -54,7 +54,7 @@ def check_signs(items: list[Any]) -> None:
             before, after = items[at - 1] if at else None, items[at + 1] if at + 1 < len(items) else None
             if item == "-" and (after is None or is_type(after) or (is_group(after, "(") and not after)):
                 raise DamageError("expected '->', not '-'")
-            if item == "-" and is_group(before, "(") and is_group(after, "(") and not values_in(after):
+            if item == "-" and is_group(before, "(") and is_group(after, "(") and not values_in([after]):
                 raise DamageError("expected '->', not '-'")
             if item != "-" and int not in (type(before), type(after)):
                 raise DamageError(f"{quote(item)} {'is not closed' if item == '<' else 'closes no bracket'}")

@@ -8,18 +8,16 @@ from typing import Any
 
 from pimviz.core.ir import affine_syntax
 from pimviz.core.ir.affine import AffineMap
-from pimviz.core.ir.attributes import UNIT, Array, Float, Integer, Opaque, Symbol, attribute_text
-from pimviz.core.ir.dense import Dense, to_float
+from pimviz.core.ir.attributes import UNIT, Array, Integer, Opaque, Symbol, attribute_text
+from pimviz.core.ir.dense import Dense
+from pimviz.core.ir.leaves import SCALAR, read_extent, read_number, read_scalar, read_strided
 from pimviz.core.ir.limits import MAX_ALIAS_CHARS, MAX_ALIAS_GROWTH, MAX_DEPTH, MAX_RANK, DamageError, LimitError
 from pimviz.core.ir.source import Source
 from pimviz.core.ir.tokens import STRING, Group, is_group, is_word, render, split, tokenize, tree
 from pimviz.core.ir.types import (
-    F64,
-    INDEX,
     ComplexType,
     FunctionType,
     MemRefType,
-    ScalarType,
     Strided,
     TensorType,
     Type,
@@ -27,11 +25,8 @@ from pimviz.core.ir.types import (
 )
 from pimviz.support.errors import quote
 
-_SCALAR = re.compile(r"[su]?i(\d{1,8})|(?:f|bf|tf)(16|32|64|80|128)|f([468])E\dM\d\w*")
-_TYPE = re.compile(rf"(?:{_SCALAR.pattern}|index|none)$|(?:memref|tensor|vector|complex|tuple)<|!.")
+_TYPE = re.compile(rf"(?:{SCALAR.pattern}|index|none)$|(?:memref|tensor|vector|complex|tuple)<|!.")
 _SHAPE = re.compile(r"\s*+(?:(?:\d{1,19}|[?*]|\[\s*\d{1,19}\s*\])\s*+x\s*+)*+")
-_EXTENT = r"\s*+(?:\?|-?\d{1,19})\s*+"
-_STRIDED = re.compile(rf"\s*\[((?:{_EXTENT}(?:,{_EXTENT})*+)?)\s*\]\s*(?:,\s*offset\s*:({_EXTENT}))?")
 _USUAL_SHAPED = re.compile(
     rf"((?:\d{{1,19}}x){{0,{MAX_RANK}}})(i\d\d?|b?f16|f32|f64|index)"
     r"(?:, strided<\[(\d{1,19}(?:, \d{1,19})*)\](?:, offset: (\d{1,19}|\?))?>)?"
@@ -71,10 +66,6 @@ def unquote(token: str) -> str:
     if "\\" not in token:
         return token[1:-1]
     return _ESCAPE.sub(_unescape, token[1:-1].encode(errors="replace")).decode(errors="backslashreplace")
-
-
-def _extent(text: str) -> int | None:
-    return None if "?" in text else int(text.strip())
 
 
 class Literals:
@@ -157,7 +148,7 @@ class Literals:
         if len(items) > 2 and items[-2] == ":":
             items, type_ = items[:-2], self.type(items[-1:])
         if type(first) is str and (first[0].isdigit() or first == "-") and len(items) == 1 + (first == "-"):
-            return _number(items[-1], first == "-", type_)
+            return read_number(items[-1], first == "-", type_)
         if len(items) == 1 and type(first) is str:
             value = self.token(first)
             if isinstance(value, Dense) and type_ is not None:
@@ -212,9 +203,9 @@ class Literals:
             return self.attribute(self._items(self.expand(token)))
         head, bracket, body = token[:-1].partition("<")
         if not bracket:
-            return _WORDS.get(token, _scalar(token))
+            return _WORDS.get(token, read_scalar(token))
         if head == "strided":
-            return _strided(body)
+            return read_strided(body)
         if head.removeprefix("#") == "affine_map":
             return affine_syntax.affine_map(self._items(body))
         if head.removeprefix("#") == "affine_set":
@@ -246,7 +237,7 @@ class Literals:
             shape = tuple(map(int, sizes.split("x")[:-1]))
             if strides is None:
                 return (MemRefType if kind == "memref" else TensorType)(shape, self.token(element))
-            layout = Strided(tuple(map(int, strides.split(","))), _extent(offset or "0"))
+            layout = Strided(tuple(map(int, strides.split(","))), read_extent(offset or "0"))
             if kind == "memref" and len(layout.strides) == len(shape):
                 return MemRefType(shape, self.token(element), layout)
         return self._any_shaped(kind, body)
@@ -260,7 +251,7 @@ class Literals:
         element = self.type(element_items)
         if ("*" in written and (len(sizes) > 1 or kind == "vector")) or ("[" in written and kind != "vector"):
             raise DamageError(f"{quote(written)} is not the shape of a {kind}")
-        shape = tuple([_extent(size.strip().strip("[]").strip()) for size in sizes]) if "*" not in written else None
+        shape = tuple([read_extent(size.strip().strip("[]").strip()) for size in sizes]) if "*" not in written else None
         if kind == "vector":
             return VectorType(shape or (), element, tuple(n for n, size in enumerate(sizes) if "[" in size))
         if kind == "tensor":
@@ -270,7 +261,7 @@ class Literals:
     def _memref(self, shape: Any, element: Type, extras: list[list[Any]]) -> MemRefType:
         layout = space = None
         if len(extras) >= 2 and extras[0][:2] == ["offset", ":"] and extras[1][:2] == ["strides", ":"]:
-            layout = _strided(f"{render(extras[1][2:])}, {render(extras[0])}")
+            layout = read_strided(f"{render(extras[1][2:])}, {render(extras[0])}")
             extras = extras[2:]
         for position, extra in enumerate(extras):
             value = self.attribute(extra)
@@ -291,33 +282,3 @@ def _is_dialect_layout(value: Any) -> bool:
         return False
     head, _, body = value.partition("<")
     return "space" not in head and ("layout" in head or "->" in body)
-
-
-def _scalar(token: str) -> Any:
-    if token == "index":
-        return INDEX
-    if match := _SCALAR.fullmatch(token):
-        return ScalarType(token, "int" if match[1] else "float", int(match[1] or match[2] or match[3]))
-    return Type(token) if token == "none" or token[0] == "!" else Opaque(token)
-
-
-def _strided(body: str) -> Strided:
-    match = _STRIDED.fullmatch(body.replace("- ", "-"))
-    if match is None:
-        raise DamageError(f"expected strided<[strides], offset: n>, not {quote(body)}")
-    strides = tuple([_extent(stride) for stride in match[1].split(",")]) if match[1] else ()
-    return Strided(strides, _extent(match[2] or "0"))
-
-
-def _number(word: Any, negative: bool, type_: Type | None) -> Integer | Float:
-    floating = type_ if isinstance(type_, ScalarType) and type_.kind == "float" else None
-    if type(word) is not str or not word[0].isdigit():
-        raise DamageError(f"expected a number, not {quote(render([word]))}")
-    if floating is None and "." not in word:
-        whole = affine_syntax.integer(word)
-        return Integer(-whole if negative else whole, type_)
-    try:
-        value = to_float(word, floating or F64)
-    except (ValueError, OverflowError):
-        raise DamageError(f"{quote(word)} is not a number of its type") from None
-    return Float(-value if negative else value, type_)

@@ -31,7 +31,7 @@ _FUSED = rf'(?:<.*?>)?(?=\[(?:["<\[\]]|{_SIMPLE})){_brackets(_MAX_NESTING)}'
 _ONE = rf"(?:{_SIMPLE}|{STRING}(?:(?=\(){_brackets(_MAX_NESTING)})?|{_FUSED})"
 _PRETTY = rf" {_ONE}(?: at {_ONE})*+"
 _PRETTY_AT_END = re.compile(rf"{_PRETTY}\s*+$")
-_PRETTY_ARGUMENT = re.compile(rf"(?<=[\w>}})]){_PRETTY}(?=, %|\)[ :]|\)$)")
+_PRETTY_ARGUMENT = re.compile(rf"(?<=[\w>}})]){_PRETTY}(?=, %| = |\)[ :]|\)$)")
 _PRETTY_CLOSING = re.compile(rf"\}}(?:\).* -> \(\))?{_PRETTY}\s*+$")
 
 _METADATA = rf'<(?:[^<>"]++|{STRING}|<[^<>]*+>)*+>'
@@ -71,7 +71,7 @@ class Locations:
                 lines[row - 1 : row + 1] = f"{lines[row - 1].rstrip()} {lines[row].lstrip()}", ""
         for row in range(start, stop):
             line = lines[row]
-            if "(%" in line and (line.lstrip().startswith("^") or line.rstrip().endswith("{")):
+            if "%" in line and (line.lstrip().startswith("^") or line.rstrip().endswith("{")):
                 lines[row] = _PRETTY_ARGUMENT.sub("", line)
             elif found := _PRETTY_AT_END.search(line, max(0, len(line) - _MAX_PRETTY_CHARS)):
                 self._take(lines, row, found.start())
@@ -104,17 +104,19 @@ class Locations:
 
         A module or a function holds many layers, so it has none.
         """
+        told = False
         for op in section.ops if self._any or self.ending else ():
             form, parent = op.form, op.block.parent
             if op.regions and (op.name == "builtin.module" or "function_type" in op.attributes):
                 continue
             location = form.location or self.ending.get(op.end_line)
             layer = op.attributes.get("onnx_node_name")
-            op.layer = (
-                (type(layer) is str and layer) or (location and self.layer(location)) or (parent and parent.layer)
-            )
+            if not (type(layer) is str and layer):
+                layer = self.layer(location) if location else None
+            op.layer = layer or (parent.layer if parent else None)
             if self._undefined:
                 message = f"the location {quote(self._undefined[0])} is not defined, so the op's layer is not known"
-                if self.aliases or not any("is not defined, so" in each.message for each in section.problems):
+                if self.aliases or not told:  # Where all are missing, once is enough.
                     section.problems.append(Problem(op.end_line, message))
+                told = True
                 self._undefined.clear()

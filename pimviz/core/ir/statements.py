@@ -259,7 +259,7 @@ class StatementReader:
     def _read_familiar_holder(
         self, row: int, opening: Opening, statements: list[Statement], dialect: str, depth: int
     ) -> int | None:
-        """Reads an op whose first line is familiar and opens its region. Gives the row after it, if it ends its line."""
+        """Reads an op whose familiar first line opens its region. Gives the row after it, if it ends its line."""
         cursor, names, blocks = self._cursor, self._memo.lines.names_at(row), [RawBlock(None, row + 1, [], [])]
         end = self._read_familiar_lines(row + 1, blocks, inner_dialect(opening.name, dialect), depth + 1)
         if end is not None:

@@ -192,6 +192,12 @@ def test_the_example():
     assert nests.fix[3] == "swap the operands of arith.addf at line 45"
 
 
+def test_nests_against_one_description():
+    dump = pimviz.example("intrinsic")
+    for description in ("vvadd.in_place", parse_ir(descriptions.named("vvadd.in_place"))):
+        assert pimviz.match_instructions(dump, description=description).line.tolist() == [24]
+
+
 def test_command(cli):
     path = pimviz.example("intrinsic")
     status, out, _ = cli("match", "mvmul", path)

@@ -67,6 +67,8 @@ module {
  at "g"
     cf.assert %true, "message" [unknown]
     %m = vector.constant_mask [3] : vector<8xi1> /my files/a.py:1:2
+    affine.for %j a.py:1:1 = 0 to 6 {
+    } [unknown]
     x.loop {
     ^bb0(%i: index a.py:6:11):
       return a.py:1:1
@@ -83,6 +85,8 @@ module {
     %true = arith.constant true
     cf.assert %true, "message"
     %m = vector.constant_mask [3] : vector<8xi1>
+    affine.for %j = 0 to 6 {
+    }
     x.loop {
     ^bb0(%i: index):
       return
@@ -96,5 +100,5 @@ def test_pretty_debug_info():
     dump = parse_ir(PRETTY)
     assert dump.problems == []
     assert diff_dumps(dump, parse_ir(PLAIN)).equal
-    assert [op.layer for op in all_ops(dump)[2:]] == ["conv1", "conv2", "f", None, None, "h", "h"]
+    assert [op.layer for op in all_ops(dump)[2:]] == ["conv1", "conv2", "f", None, None, None, "h", "h"]
     assert dump.line(4).endswith('"conv1"')
