@@ -57,6 +57,10 @@ def read_only(folder):
     run("chmod", "-R", "a-w", package)
     os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
     try_out(folder)
+    compiling = (
+        "import pimviz.support.compiling as c\nwith c.always_compiled(): pimviz.simulate(pimviz.example('hang'))"
+    )
+    run(folder / "env/bin/python", "-c", f"import pimviz\n{compiling}", cwd=folder)  # No example is large enough to.
     assert list((folder / "cache").rglob("*.nbc")), "compiled code was not cached in the user's folder"
 
 

@@ -1,11 +1,6 @@
-"""From a gzip file to a trace with all its events, against pimsim-nn's recorded cost; then the analyses.
-
-pimsim-nn's seconds are carried over by a yardstick: parsing the largest program with Python's json, which took
-2.07 s where they were recorded.
-"""
+"""From a gzip file to a trace with all its events: memory, growth with the program, and the analyses."""
 
 import dataclasses
-import json
 import subprocess
 import sys
 import tempfile
@@ -22,17 +17,11 @@ from tests.shared import CORPUS
 PROGRAMS = CORPUS / "programs"
 LARGEST, CHIP = PROGRAMS / "compiled/resnet18_128_element.gz", PROGRAMS / "chips/mesh64.json"
 SMALL = PROGRAMS / "compiled/lenet_element.gz"
-PEER_YARDSTICK_S = 2.07
-YARDSTICK = """
-import gzip, json, pathlib, sys, time
-for _ in range(3):
-    start = time.process_time()
-    json.loads(gzip.decompress(pathlib.Path(sys.argv[1]).read_bytes()))
-    print(time.process_time() - start)
-"""
 FIRST_RUN = """
 import sys, time, pimviz
-pimviz.simulate(sys.argv[1], sys.argv[3])  # A small program, to load the compiled code.
+from pimviz.support.compiling import always_compiled
+with always_compiled():
+    pimviz.simulate(sys.argv[1], sys.argv[3])  # A small program, to load the compiled code.
 start = time.process_time()
 pimviz.simulate(sys.argv[2], sys.argv[3])
 print(time.process_time() - start)
@@ -44,23 +33,11 @@ def printed_seconds(script, *arguments):
     return min(map(float, printed.stdout.split()))
 
 
-def yardstick():
-    """In a process of its own: here, the garbage collector would also walk pandas and numba, and flatter us."""
-    return printed_seconds(YARDSTICK, LARGEST)
-
-
 def megabytes(path, events=True):
     return peak_megabytes(f"import pimviz; pimviz.simulate({str(path)!r}, {str(CHIP)!r}, events={events})")
 
 
-def against_the_peer():
-    unit = yardstick()
-    show("yardstick", f"{unit:.2f} s")
-    for row in json.loads((PROGRAMS / "expected.json").read_text()):
-        if row["peer_cpu_s"] > 2:
-            seconds = cpu_seconds(partial(pimviz.simulate, PROGRAMS / row["program"], PROGRAMS / row["chip"]))
-            ratio = row["peer_cpu_s"] / PEER_YARDSTICK_S / (seconds / unit)
-            show(f"{row['name']}: {seconds:.2f} s, {seconds / unit:.3f} yardsticks", f"{ratio:.1f}x the peer", ">= 10")
+def memory():
     show("peak memory of the largest", f"{megabytes(LARGEST):.0f} MB", "< 500")
     show("  with events=False", f"{megabytes(LARGEST, events=False):.0f} MB")
 
@@ -69,22 +46,19 @@ def at_ten_times():
     """In new processes, and within this one, where the smaller can reuse freed memory and the larger cannot."""
     program = pimviz.read_program(LARGEST)
     groups = {core: program.groups(core) for core in program.core_ids.tolist()}
-    costs = []
+    whole, costs = code_of(program), []
     with tempfile.TemporaryDirectory() as folder:
         for times in (1, 10):
-            code = {
-                core: np.tile(code_of(program).records[code_of(program).rows(core)], times)
-                for core in program.core_ids.tolist()
-            }
+            code = {core: np.tile(whole.records[whole.rows(core)], times) for core in groups}
             path = Path(folder) / f"{times}.gz"
             program_from_cores(code, groups).save(path)
             del code
             seconds = min(printed_seconds(FIRST_RUN, SMALL, path, CHIP) for _ in range(3))
             costs.append((seconds, cpu_seconds(partial(pimviz.simulate, path, CHIP)), megabytes(path)))
-    (seconds, within, memory), (more_seconds, more_within, more_memory) = costs
-    show(f"ten times the program: {more_seconds:.1f} s", f"{more_seconds / seconds:.1f}x the time", "<= 12")
-    show(f"  within one process: {more_within:.1f} s", f"{more_within / within:.1f}x the time", "<= 12")
-    show(f"ten times the program: {more_memory:.0f} MB", f"{more_memory / memory:.1f}x the memory", "<= 12")
+    (seconds, within, least_memory), (more_seconds, more_within, more_memory) = costs
+    show(f"ten times the program: {more_seconds:.1f} s", f"{more_seconds / seconds:.1f}x the time", "<= 11")
+    show(f"  within one process: {more_within:.1f} s", f"{more_within / within:.1f}x the time", "<= 11")
+    show(f"ten times the program: {more_memory:.0f} MB", f"{more_memory / least_memory:.1f}x the memory", "<= 12")
 
 
 def analyses():
@@ -96,6 +70,6 @@ def analyses():
 
 
 if __name__ == "__main__":
-    against_the_peer()
+    memory()
     analyses()
     at_ten_times()

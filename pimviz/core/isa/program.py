@@ -87,22 +87,6 @@ class Program:
         """The crossbar count of each of the core's array groups."""
         return self._parts.groups(core)
 
-    # OLD NAMES
-    _code = property(lambda self: self._parts.records)
-    _starts = property(lambda self: self._parts.starts)
-    _lines = property(lambda self: self._parts.lines)
-    _group_crossbars = property(lambda self: self._parts.group_crossbars)
-    _group_starts = property(lambda self: self._parts.group_starts)
-    _rows = property(lambda self: self._parts.rows)
-    _slot = property(lambda self: self._parts.slot)
-    _text = property(lambda self: self._parts.text)
-    _locate = property(lambda self: self._parts.locate)
-    _crossbars = property(lambda self: self._parts.crossbars)
-    _row_cores = property(lambda self: self._parts.row_cores)
-    _row_pcs = property(lambda self: self._parts.row_pcs)
-    _from_cores = staticmethod(lambda *given, **more: program_from_cores(*given, **more))
-    # END OF OLD NAMES
-
     def __len__(self) -> int:
         return len(self._parts)
 

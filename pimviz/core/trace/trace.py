@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pimviz.core.trace.run import Run, events_of, require_events, run_from_events, sourced
+from pimviz.core.trace.run import Run, events_of, run_from_events
 from pimviz.support.errors import expect
 from pimviz.support.files import StrPath
 from pimviz.support.units import format_ns, format_pj, plural
@@ -28,11 +28,6 @@ class Trace(Run):
         from pimviz.core.trace.formats import save_run  # On first use: pyarrow is slow to import.
 
         save_run(self, path)
-
-    # OLD NAMES
-    _require_events = require_events
-    _sourced = sourced
-    # END OF OLD NAMES
 
     def __repr__(self) -> str:
         facts = [plural(len(self.cores), "core"), plural(len(events_of(self)), "event")]
