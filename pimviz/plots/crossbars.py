@@ -141,7 +141,7 @@ def crossbar_map(
 
 def _of_layer(trace: Spec, name: object, chosen: str | None) -> Spec:
     """The page's script dims by `meta` too."""
-    own = None if pd.isna(name) else name  # type: ignore[call-overload]
+    own = None if pd.isna(name) else name
     return trace | {"meta": {"layer": own}, "opacity": 1 if chosen in (None, own) else DIMMED}
 
 
@@ -198,6 +198,7 @@ def _targets(used: pd.DataFrame, grid: Grid) -> Spec:
         name: [[empty] * (x.size - 1) for _ in range(y.size - 1)]
         for name, empty in (("z", None), ("hovertext", ""), ("customdata", None))
     }
+    tile: Any
     for tile, click in zip(used.itertuples(), _clicks(used), strict=True):
         (row, column), (down, across) = divmod(tile.core, grid.columns), divmod(tile.crossbar, grid.across)
         for table, value in zip(tables.values(), (0, _hover(tile), click), strict=True):

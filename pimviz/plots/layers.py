@@ -158,8 +158,8 @@ def layer_savings(savings: pd.DataFrame, layer: str | None = None) -> Spec:
     saved, work = (savings[name].to_numpy() / theme.NS_PER_S for name in ("saved_ns", "critical_ns"))
     left, right = saved.min(initial=0), max(saved.max(initial=0), work.max(initial=0)) * 1.42 or 1.0
     labels = [
-        f"{format_ns(row.saved_ns)} · {percent(row.saved_share)}" if row.saved_ns else "0"
-        for row in savings.itertuples()
+        f"{format_ns(ns)} · {percent(share)}" if ns else "0"
+        for ns, share in zip(savings["saved_ns"], savings["saved_share"], strict=True)
     ]
     hover = [
         f"<b>{theme.text(row.layer)}</b><br>saves {row.saved_ns:,.1f} ns, to {row.latency_ns:,.1f} ns"
@@ -187,7 +187,7 @@ def layer_graph(layers: pd.DataFrame, measure: str = "critical_ns", layer: str |
     """The network from the top down, with a line from each layer to those that read it, coloured by a measure."""
     values, about = np.nan_to_num(_values(layers, measure)), MEASURES[measure]
     names, rows = layers["layer"].tolist(), np.arange(len(layers))
-    row_of, providers = dict(zip(names, rows, strict=True)), layers.attrs.get("providers", {})
+    row_of, providers = {name: row for row, name in enumerate(names)}, layers.attrs.get("providers", {})
     edges = [(row_of[other], row_of[name]) for name in names for other in providers.get(name, ()) if other in row_of]
     longest = max([3, *(last - first for first, last in edges)])
     turn = np.linspace(0, np.pi, 15)
@@ -259,7 +259,7 @@ def layer_lanes(trace: Trace, window: tuple[float, float] | None = None, layer: 
     ]
     rows = np.arange(len(names))
     traces = [theme.boxes(times[0], times[-1], rows - 0.44, rows + 0.44, COLOURS["band"], hover) | _clickable(names)]
-    for row, (position, lane) in enumerate(zip(shown, working, strict=True)):
+    for row, (position, lane) in enumerate(zip(shown.tolist(), working, strict=True)):
         # Work that is too little to see still gets a hairline.
         heights = np.where(lane > 0, np.maximum(0.88 * lane / (lane.max() or 1), 0.06), 0).round(2)
         steps = np.flatnonzero(np.diff(heights, prepend=-1))

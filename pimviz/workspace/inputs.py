@@ -79,7 +79,8 @@ class Inputs:
 
         parts = ("dumps", "program", "chip", "trace", "graph", "generator", "sweep", "onnx")
         same = {part for part in parts if stamps(self, part) == stamps(old, part)} - (old.given.keys() - {"chip"})
-        if not old.is_chip_unchanged():
+        mapping = self.compiled and self.compiled.files.mapping  # It can raise the chip's count of cores.
+        if not old.is_chip_unchanged() or (mapping and mapping not in unchanged):
             same.discard("chip")
         sources = {"dumps", "program", "trace", "onnx"}
         if sources <= same and self.contents.compile == old.contents.compile:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import html
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from pimviz.analysis.scheduling import TaskGraph
 from pimviz.core.ir import Dump
 from pimviz.core.ir.stages import read_stages
 from pimviz.core.isa import Chip, Program, read_chip, read_program
-from pimviz.core.isa.chip import is_as_filed, one_round
+from pimviz.core.isa.chip import is_as_filed, one_round, with_cores_of_layout
 from pimviz.core.isa.fit import crossbar_mismatch
 from pimviz.core.model import Model
 from pimviz.core.model.dump_layers import model_of_dumps
@@ -104,7 +105,13 @@ class Workspace:
 
     def _as_run(self, chip: Chip) -> Chip:
         self._inputs.watch_network(chip)
-        return one_round(chip) if self._inputs.is_compiler_folder else chip
+        compiled = self._inputs.compiled
+        if compiled is None or not self._inputs.is_compiler_folder:
+            return chip
+        if compiled.files.mapping and chip.path == compiled.files.chip and is_as_filed(chip):
+            with contextlib.suppress(PimvizError):  # Whatever needs the mapping shows its error.
+                chip = with_cores_of_layout(chip, int(compiled.mapping["core"].max()) + 1)
+        return one_round(chip)
 
     # OLD NAMES
     _contents = property(lambda self: contents_of(self))
@@ -253,9 +260,9 @@ def load_call(workspace: Workspace) -> str:
 def remarks(workspace: Workspace) -> list[str]:
     """Sentences on what was assumed, and on which missing file or compiler flag would give more.
 
-    It reads the chip file, and nothing larger: what the program's reader assumed is there once that has been read.
+    It reads no large file: what the program's reader assumed is there once that has been read.
     """
-    said = []
+    said: list[str] = []
     try:
         chip = workspace.chip or getattr(vars(workspace).get("trace"), "chip", None)
     except PimvizError:  # Whatever needs the chip shows that error.

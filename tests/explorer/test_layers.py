@@ -43,7 +43,7 @@ def test_the_inspector_advises_and_explains(network):
     explorer = pimviz.explore(network, selection={"tab": "layers"})
     (later,) = parts_in(view_of(explorer).inspector, "later")
     said = text_of(session_of(explorer).value(later.arguments[0]))
-    assert advice(network.trace)[0].sentence in said
+    assert advice(network.trace)[0].sentence.replace("`", " ") in said
     assert "not a promise" in said
     explorer.select(layer="conv2")
     assert "instructions 2,129 cores 8 copies 6 crossbars 48 reads 288" in text_of(view_of(explorer).inspector)
@@ -70,8 +70,8 @@ def test_each_crossbar_is_filled_as_far_as_its_cells_are(network):
         widths = np.ptp(x, axis=1) - 0.12 * np.floor(np.ptp(x, axis=1))  # Less the gaps in a run of crossbars.
         weights = (own["rows"] * own["columns"] - own["zeros"]).sum()
         assert (widths * np.ptp(y, axis=1)).sum() / 0.88**2 == pytest.approx(weights / 128**2, rel=1e-4)
-        corners = set(zip(*np.round(grid.corner(own["core"], own["crossbar"]), 2), strict=True))
-        assert set(zip(*np.round(np.array([x[:, 0], y[:, 0]], float) - 0.06, 2), strict=True)) <= corners
+        left, top = (place + 0.06 for place in grid.corner(own["core"].to_numpy(), own["crossbar"].to_numpy()))
+        assert np.hypot(x[:, :1] - left, y[:, :1] - top).min(axis=1).max() < 1e-4
     idle = areas["idle"]["x"].reshape(-1, 5)
     assert np.ceil(idle[:, 1] - idle[:, 0]).sum() == 128 - len(crossbars)
 

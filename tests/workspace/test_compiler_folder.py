@@ -43,6 +43,15 @@ def test_the_layout_decides_the_mesh_and_simulate_keeps_the_mode(folder, cli):
     assert json.loads(cli("simulate", folder, "--json").out)["mode"] == "throughput"
 
 
+def test_the_compiler_may_use_more_cores_than_its_chip_file_counts(folder):
+    with edited(folder / "config.json") as chip:
+        chip["chip_config"]["core_cnt"] = 9
+    workspace = pimviz.load(folder)
+    assert (workspace.chip["core_cnt"], len(workspace.trace.cores)) == (16, 11)
+    assert "the compiler used 11 cores" in remarks(workspace)[1]
+    assert "core-overflow" in set(pimviz.check(workspace, workspace.chip.replace({"core_cnt": 9}))["rule"])
+
+
 def test_the_notes_are_read_only_when_asked_for_and_once(folder, monkeypatch):
     reads = []
     monkeypatch.setattr(compiled, "read_notes", lambda path, read=compiled.read_notes: reads.append(path) or read(path))

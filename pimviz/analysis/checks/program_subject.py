@@ -107,7 +107,7 @@ class ProgramSubject:
         A compiler's mistake repeats wherever a loop was unrolled, and a finding for each would bury the others.
         """
         keys = self.cores_of(rows).astype(np.int64) << 8 | kinds
-        if code_of(self.program).lines is not None:
-            keys = keys << 32 | code_of(self.program).lines[rows].astype(np.uint32)
+        if (lines := code_of(self.program).lines) is not None:
+            keys = keys << 32 | lines[rows].astype(np.uint32)
         _, positions, counts = np.unique(keys, return_index=True, return_counts=True)
         return iter(sorted(zip(positions.tolist(), counts.tolist(), strict=True)))

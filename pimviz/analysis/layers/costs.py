@@ -39,7 +39,7 @@ _PARTS = tuple(f"critical_{kind}_ns" for kind in WORK)
 
 def work_of(ops: pd.Series) -> np.ndarray:
     """For each of a column of ops, the position of its kind in `WORK`."""
-    kinds = [list(WORK).index(_WORK_OF_OP.get(op, "other")) for op in [*ops.cat.categories, None]]
+    kinds = [list(WORK).index(_WORK_OF_OP.get(op, "other")) for op in [*ops.cat.categories, ""]]
     return np.array(kinds, np.int8)[ops.cat.codes.to_numpy()]
 
 

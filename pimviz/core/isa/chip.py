@@ -49,7 +49,7 @@ class Chip:
     assumed: bool = dataclasses.field(default=False, compare=False)
     path: Path | None = dataclasses.field(default=None, compare=False)
     _is_changed: bool = dataclasses.field(default=False, compare=False)
-    _is_one_round: bool = dataclasses.field(default=False, compare=False)
+    _is_of_folder: bool = dataclasses.field(default=False, compare=False)
 
     def __getitem__(self, key: str) -> Any:
         return self.values[full_key(key)]
@@ -160,7 +160,18 @@ def one_round(chip: Chip) -> Chip:
         return chip
     asked = f"The chip file asks for {chip['sim_config.sim_time']:g} ms in throughput mode"
     said = (*chip.assumptions, f"{_ONE_ROUND} {asked}, which `pimviz simulate` runs.")
-    return dataclasses.replace(chip, values=chip.values | {_MODE: 1}, assumptions=said, _is_one_round=True)
+    return dataclasses.replace(chip, values=chip.values | {_MODE: 1}, assumptions=said, _is_of_folder=True)
+
+
+def with_cores_of_layout(chip: Chip, needed: int) -> Chip:
+    """PIMCOMP-NN compiles for all the cores of `layout`, which in its stock chip file are more than `core_cnt`."""
+    rows, columns = chip[_LAYOUT]
+    if not chip["core_cnt"] < needed <= rows * columns:
+        return chip
+    said = f"`core_cnt` is {chip['core_cnt']}, but the compiler used {needed} cores, so the chip is taken to have"
+    assumptions = (*chip.assumptions, f"{said} the {rows * columns} of its `layout`.")
+    values = chip.values | {"core_cnt": rows * columns}
+    return dataclasses.replace(chip, values=values, assumptions=assumptions, _is_of_folder=True)
 
 
 def as_chip(source: Chip | StrPath | None, program: Program | None = None) -> Chip:
@@ -222,7 +233,7 @@ def source_attrs(program: Program, chip: Chip) -> dict[str, str]:
     """For a frame's `attrs`: the files that `explore` opens. Nothing, if they would give another run."""
     if program.path is None or not is_as_filed(chip) or (chip.path is None and not chip.assumed):
         return {}
-    source = program.path.parent if chip._is_one_round else program.path  # Only the folder opens as one round.
+    source = program.path.parent if chip._is_of_folder else program.path  # Only the folder gives such a chip.
     return {"source": str(source)} | ({} if chip.path is None else {"chip": str(chip.path)})
 
 

@@ -51,10 +51,9 @@ def find_files(folder: Path) -> Files | None:
     onnx = onnx_files(top) or onnx_files(output) or onnx_files(top, "models/**/*")
     return Files(
         output,
-        *(
-            detect.first_file(output, names)
-            for names in (detect.PROGRAM_NAMES, detect.NOTES_NAMES, detect.MAPPING_NAMES)
-        ),
+        program=detect.first_file(output, detect.PROGRAM_NAMES),
+        notes=detect.first_file(output, detect.NOTES_NAMES),
+        mapping=detect.first_file(output, detect.MAPPING_NAMES),
         onnx=onnx[0] if len(onnx) == 1 else None,
         chip=chips[0] if len(chips) == 1 else None,
         onnx_files=onnx,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from pimviz.core.isa.scanner.tokens import FAILED, byte_at, skip_value
@@ -24,7 +26,7 @@ def _after_spaces(text: np.ndarray, at: int) -> int:
 
 
 @jit.stage
-def _word(text: np.ndarray, eights: np.ndarray, at: int) -> tuple[int, int]:
+def _word(text: np.ndarray, eights: np.ndarray, at: int) -> tuple[int, Any]:
     """A string with no escapes: the position after it, and its slot among the known words, or `STRANGER`."""
     if byte_at(text, at) != _QUOTE:
         return FAILED, records.STRANGER

@@ -1,7 +1,10 @@
 // Crossbars: the map is zoomed, and its other layers are dimmed, without asking Python.
 
 /** @import { App } from "../../shell/app.js" */
+/** @import { Panel } from "../../shell/panel.js" */
 /** @import { Figure, Script, Span } from "../../shell/types.js" */
+
+const LEGEND_PIXELS = 80;
 
 /**
  * The map with these spans in sight, and with only this layer at full strength.
@@ -15,14 +18,16 @@ export function adjusted({ data, layout }, { x, y, layer }, dimmed) {
   };
 }
 
-/** @param {App} app @returns {Script} */
-export function mount(app) {
+/** @param {App} app @param {Panel} panel @returns {Script} */
+export function mount(app, panel) {
   return {
     fill(draft) {
       const { map, size, dimmed } = draft.data;
       const { chip_x: x = null, chip_y: y = null } = app.selection;
       const layer = draft.shown.has("layer") ? (app.selection.layer ?? null) : null;
       draft.figures[map] = adjusted(draft.figures[map], { x: x ?? [0, size[0]], y: y ?? [0, size[1]], layer }, dimmed);
+      const { layout } = draft.figures[map]; // Crossbars are square, so a narrow map needs less height.
+      layout.height = Math.min(layout.height, Math.round((panel.width * size[1]) / size[0]) + LEGEND_PIXELS);
       Object.assign(draft.arguments, { x, y, layer });
     },
   };

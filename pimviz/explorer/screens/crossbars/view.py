@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -141,6 +142,7 @@ def _of_chip(crossbars: pd.DataFrame, layer: str | None) -> Content:
 
 def _of_core(crossbars: pd.DataFrame, core: int) -> Content:
     own = crossbars[crossbars["core"] == core]
+    tiles: list[Any] = list(own.itertuples())
     rows = [
         parts.row(
             tile.crossbar,
@@ -148,7 +150,7 @@ def _of_core(crossbars: pd.DataFrame, core: int) -> Content:
             *("?" if math.isnan(share) else fine_percent(share) for share in (tile.cells_filled, tile.time_busy)),
             click=None if pd.isna(tile.layer) else go(layer=tile.layer),
         )
-        for tile, is_rare in zip(own.itertuples(), hardly_read(crossbars)[own.index], strict=True)
+        for tile, is_rare in zip(tiles, hardly_read(crossbars)[own.index], strict=True)
     ]
     used = f" {len(own):,} of {plural(shape_of(crossbars).crossbars, 'crossbar')} in use"
     listed = bool(rows) and parts.table(["#>", "holds", "filled>", "busy>"], rows, limit=32)

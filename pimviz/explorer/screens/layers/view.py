@@ -131,7 +131,7 @@ def _shortcuts(layers: pd.DataFrame, layer: str | None) -> list[Shortcut]:
 def _detail(layers: pd.DataFrame, layer: str | None) -> str | None:
     if layer is None and not layers["critical_ns"].sum():
         return None
-    return layer_reason(layers, layer or layers["layer"][layers["critical_ns"].idxmax()])
+    return layer_reason(layers, layer or layers["layer"].iloc[int(layers["critical_ns"].argmax())])
 
 
 def held(scene: Scene) -> Iterator[Patch | Amendment]:
