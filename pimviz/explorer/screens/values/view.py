@@ -8,6 +8,7 @@ from typing import Any
 
 import pimviz
 from pimviz.core.execution import Divergence
+from pimviz.core.execution.grids import Grid
 from pimviz.core.execution.mismatch import ATOL, RTOL, comparison_of
 from pimviz.core.execution.outputs import Compared
 from pimviz.core.execution.script import Script
@@ -98,11 +99,12 @@ def _is_held(scene: Scene) -> bool:
 
 
 def _held(scene: Scene) -> list[ui.Patch]:
-    opened = {key: scene.session.selection.get(key) for key in ("reference", "inputs")}
-    scene = scene.selecting(**opened)
-    return (
-        [opened | {"output": each} for each in (None, *_offered(scene, _studied(scene)[1]))] if _is_held(scene) else []
-    )
+    """The page takes the view that matches most keys, so each is held for the line that the report opens on too."""
+    opened = scene.session.selection
+    files, row = ({key: opened.get(key) for key in keys} for keys in (("reference", "inputs"), ("line", "step")))
+    scene = scene.selecting(**files)
+    outputs = (None, *_offered(scene, _studied(scene)[1])) if _is_held(scene) else ()
+    return [files | more | {"output": each} for more in ({}, row) for each in outputs]
 
 
 def _answer(scene: Scene, found: Study, given: Given, chosen: int | None) -> tuple[str | None, ui.Content]:
@@ -224,8 +226,9 @@ def _with_array(view: View, scene: Scene, found: Study, given: Given, chosen: in
         differences = differences.method("head", _REPORT_ROWS)
     size, around = elements.NEAR, [picked]
     if not scene.live:
-        columns = min(elements.Grid.of(wrong.shape).columns, REPORT_ELEMENTS[bool(wrong.any())] // elements.NEAR[0])
-        size = (REPORT_ELEMENTS[bool(wrong.any())] // columns, columns)
+        grid, most = Grid.of(wrong.shape), REPORT_ELEMENTS[bool(wrong.any())]
+        columns = min(grid.columns, most // min(grid.rows, elements.NEAR[0]))
+        size = (most // columns, columns)
         opened = scene.session.selection
         around = (
             [elements.picked_in(Scene(scene.session, opened), wrong)[0]]
