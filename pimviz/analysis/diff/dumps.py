@@ -65,7 +65,7 @@ class DumpDiff:
 
     @property
     def headline(self) -> str:
-        pairs, changes = self._alignment[:2]
+        pairs, changes = self._alignment.pairs, self._alignment.changes
         if self.equal:
             return f"The dumps are the same: {plural(len(pairs), 'op')}"
         return f"{tally(self)}; {len(pairs) - sum(bool(c.a and c.b) for c in changes):,} the same"

@@ -7,12 +7,14 @@ from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
-from pimviz.core.ir import Dense, Op, Type, attribute_key
+from pimviz.core.ir import Array, Dense, Op, Type, attribute_key
 from pimviz.core.ir.states import State
 
 
 def _spelling(value: Any) -> Hashable:
     """As `attribute_key`, but constants go by their text: thousands may share a type, and decoding them is slow."""
+    if type(value) is Array and value.type and value.type.text in ("i32", "i64"):  # Most attributes of most dumps.
+        return value.type.text, value
     if isinstance(value, Dense):
         return value.type, value.text() or value.resource
     if isinstance(value, dict):

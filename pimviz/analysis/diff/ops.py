@@ -97,9 +97,10 @@ def _other_types(op: Op) -> list[Type]:
 
 def block_differences(x: Op, y: Op, blocks: dict[Block, Block]) -> Iterator[str]:
     """Differences in the blocks of the ops' regions. `blocks` pairs them."""
-    a, b = ([len(region.blocks) for region in regions_of(op)] for op in (x, y))
-    if a != b and (len(a) == len(b) or min(len(a), len(b))) and max(a + b) > 1:
-        yield f"type: blocks {sides(sum(a), sum(b))}"
+    if any(len(region.blocks) > 1 for region in (*x.regions, *y.regions)):
+        a, b = ([len(region.blocks) for region in regions_of(op)] for op in (x, y))
+        if a != b and a and b and max(a + b) > 1:
+            yield f"type: blocks {sides(sum(a), sum(b))}"
     signatures_differ = x.attributes.get("function_type") != y.attributes.get("function_type")
     for region in x.regions:
         for block in region.blocks[signatures_differ:]:

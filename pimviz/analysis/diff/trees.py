@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from itertools import zip_longest
+from dataclasses import dataclass
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from pimviz.analysis.diff import ops as diff_ops
@@ -31,29 +32,44 @@ class Change(NamedTuple):
         return "added" if self.a is None else "removed" if self.b is None else "changed"
 
 
-class Alignment(NamedTuple):
-    """The ops that pair up and those that differ, in text order, and the numbers of the lines that spell each side."""
+@dataclass(frozen=True)
+class Alignment:
+    """What pairs up and what differs between two dumps, and the numbers of the lines that spell each side."""
 
-    pairs: Sequence[tuple[Op, Op]]
+    outer_pairs: list[tuple[Op, Op]]
+    alike: dict[Op, Op]
     changes: list[Change]
     lines_a: Sequence[int]
     lines_b: Sequence[int]
 
     @classmethod
     def of(cls, comparisons: Sequence[Comparison], lines_a: Sequence[int], lines_b: Sequence[int]) -> Alignment:
-        pairs = [pair for each in comparisons for pair in each.pairs]
-        return cls(pairs, [change for each in comparisons for change in each.changes], lines_a, lines_b)
+        pairs = [*chain.from_iterable(each.pairs for each in comparisons)]
+        alike = {x: y for each in comparisons for x, y in each.alike.items()}
+        return cls(pairs, alike, [change for each in comparisons for change in each.changes], lines_a, lines_b)
+
+    @property
+    def pairs(self) -> list[tuple[Op, Op]]:
+        """All pairs, in text order, with those inside the ops that are `alike`."""
+        if not self.alike:
+            return self.outer_pairs
+        return [
+            pair
+            for x, y in self.outer_pairs
+            for pair in (zip(x.walk(), y.walk(), strict=False) if x in self.alike else [(x, y)])
+        ]
 
 
 class Comparison:
     """The program `a` against the program `b`. `pairs` and `changes` are in text order.
 
     `alike` pairs ops that are known to be the same inside, such as a function that a pass has left alone.
+    The ops inside those are not looked at, and are not among the `pairs`.
     """
 
     def __init__(self, a: State, b: State, alike: dict[Op, Op] | None = None) -> None:
-        self._a, self._b, self._alike = a, b, alike or {}
-        self._closed = {*self._alike, *self._alike.values()}
+        self._a, self._b, self.alike = a, b, alike or {}
+        self._closed = {*self.alike, *self.alike.values()}
         self._labels = labels = Labels()
         ops_a, ops_b = _flatten(a, a.tops, self._closed), _flatten(b, b.tops, self._closed)
         own_a, own_b = labels.number_all(ops_a), labels.number_all(ops_b)
@@ -86,9 +102,7 @@ class Comparison:
             is_plain = x.form is y.form and not x.regions and not x.successors and labels[x] == labels[y]
             if is_plain and [*map(partner, x.operands)] == y.operands:
                 continue
-            if x in self._alike:
-                self.pairs += list(zip(x.walk(), y.walk(), strict=False))[1:]
-            elif what := self._differences(x, y):
+            if x not in self.alike and (what := self._differences(x, y)):
                 self.changes.append(Change(x, y, what))
                 self._relabelled += labels[x] != labels[y]
 
@@ -109,7 +123,7 @@ class Comparison:
         partner, rest, steps, values = self._aligner.partner.get, iter(b), self._steps, self._values
         for x in a:
             y = partner(x)
-            if y is None or (self._closed and self._alike.get(x) is not y and not self._closed.isdisjoint((x, y))):
+            if y is None or (self._closed and self.alike.get(x) is not y and not self._closed.isdisjoint((x, y))):
                 steps += [(op, None) for op in _flatten(self._a, [x])]
                 continue
             while (added := next(rest)) is not y:
@@ -119,7 +133,7 @@ class Comparison:
                 values[x.results[0]] = y.results[0]
             elif x.results:
                 self._pair_values(x.results, y.results)
-            if (x.regions or y.regions) and x not in self._alike:
+            if (x.regions or y.regions) and x not in self.alike:
                 self._pair_regions(x, y)
         steps += [(None, op) for added in rest for op in _flatten(self._b, [added])]
 

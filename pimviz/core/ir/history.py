@@ -143,7 +143,8 @@ class History:
             self._versions[new] = versions
 
     def _retire(self, ops: list[Op], now: int) -> None:
-        for op in filter(_may_be_printed, self.walk(ops, now)):
+        for op in filter(_may_be_printed, ops):
+            self._retire(self.children(op, now), now)
             self._ends[op] = now
             self._live[op.name, symbol := symbol_of(op)].pop(op, None)
             self._named[symbol].pop(op, None)

@@ -25,9 +25,9 @@ def _brackets(depth: int) -> str:
 _PLAIN = re.compile(rf" loc(?=\(){_brackets(_MAX_NESTING)}\s*+$")
 _DEFINITION = re.compile(r"\s*(#[\w$-]+) =$")
 
-_FILE = r'(?:(?:/|[A-Z]:\\)[^"%,:()<>\[\]]*+|[^\s"%,:()\[\]]++):\d++:\d++(?: to \d*+:\d++)?'
+_FILE = r'(?<![^\s,(\[])(?:(?:/|[A-Z]:\\)[^"%,:()<>\[\]]*+|[^\s"%,:()\[\]]++):\d++:\d++(?: to \d*+:\d++)?'
 _SIMPLE = rf"\[unknown\]|\#loc\d*+|{_FILE}"
-_FUSED = rf'(?:<.*?>)?(?=\[(?:["<\[\]]|{_SIMPLE})){_brackets(_MAX_NESTING)}'
+_FUSED = rf'(?:<.{{1,1000}}?>)?(?=\[(?:["<\[\]]|{_SIMPLE})){_brackets(_MAX_NESTING)}'
 _ONE = rf"(?:{_SIMPLE}|{STRING}(?:(?=\(){_brackets(_MAX_NESTING)})?|{_FUSED})"
 _PRETTY = rf" {_ONE}(?: at {_ONE})*+"
 _PRETTY_AT_END = re.compile(rf"{_PRETTY}\s*+$")
