@@ -21,7 +21,7 @@ def _advice(trace: Trace, layer: str | None, is_thorough: bool) -> Content:
     found = advice(trace, layer=layer if is_thorough else None)
     pieces = [
         parts.paragraph(
-            [parts.code(piece) if at % 2 else piece for at, piece in enumerate(f"{each.sentence} ".split("`"))],
+            parts.prose(f"{each.sentence} "),
             layer is None and each.layer and parts.link(f"See {each.layer}", go(layer=each.layer)),
         )
         for each in found
