@@ -50,6 +50,7 @@ class History:
         self._count = len(sections)
         self._versions: dict[Op, _Versions] = {}
         self._added: dict[Block, list[tuple[int, Op]]] = {}
+        self._homes: dict[Op, Op | None] = {}
         self._patched: dict[Op, int] = {}
         self._ends: dict[Op, int] = {}
         self._live: dict[tuple[str, str], dict[Op, None]] = {}
@@ -97,25 +98,31 @@ class History:
     def _parent(self, op: Op) -> Op | None:
         """The op around it in the program, also if it was printed alone."""
         first = self._versions[op].ops[0] if op in self._versions else op
-        return first.parent if first else None
+        return (first.parent or self._homes.get(first)) if first else None
+
+    def _ancestors(self, op: Op) -> Iterator[Op]:
+        while parent := self._parent(op):
+            yield (op := parent)
 
     def _follow(self, section: Section) -> None:
         now, new = section.index, section.block.ops[0]
         if not self.roots or not section.title or len(section.block.ops) > 1 or not _may_be_printed(new):
             return self._replace_all(section)
-        tops = self.ops_in(self.roots[-1], now)
+        top = self._current(self.roots[-1].ops[0], now)
+        module = top if top is not None and top.name == _MODULE else None
         old = self._last_state(new, now)
-        if new.name == _MODULE and (old in tops or (old is None and not symbol_of(new) and tops[0].name != _MODULE)):
+        if new.name == _MODULE and (self._parent(old) is None if old else not (symbol_of(new) or module)):
             return self._replace_all(section)
-        earlier = {new: old} if old else dict(self._parts_printed_before(new, now))
+        earlier = {new: old} if old else self._earlier_parts(new, now)
         places = [old] if old else self._places(new, earlier)
         self.roots.append(self.roots[-1])
         self.earlier.append(earlier)
         for number, place in enumerate(places):
             self._replace(place, None if number else new, now)
         if not places:  # A pass that printed nothing has made it.
-            home = (tops[0].body if tops[0].name == _MODULE else None) or self.roots[-1]
+            home = (module.body if module else None) or self.roots[-1]
             self._added.setdefault(home, []).append((now, new))
+            self._homes[new] = home.parent
             self._mark_patched(home.parent, now)
         return None
 
@@ -127,7 +134,7 @@ class History:
         now = section.index
         tops = self.ops_in(self.roots[-1], now) if self.roots else []
         was_whole = not section.title or len(section.block.ops) > 1 or any(op.name == _MODULE for op in tops)
-        parts = {} if was_whole else dict(self._parts_printed_before(section.block.ops[0], now))
+        parts = {} if was_whole else self._earlier_parts(section.block.ops[0], now)
         self.earlier.append(parts or None)
         self.roots.append(section.block)
         self._ends.update(dict.fromkeys(tops, now))
@@ -163,8 +170,17 @@ class History:
         names = Counter(inner.name for inner in op.walk())
         return max(candidates, key=lambda each: _overlap(names, (inner.name for inner in self.walk([each], now))))
 
+    def _earlier_parts(self, op: Op, now: int) -> dict[Op, Op]:
+        """The outermost named ops in it that the program has already, each with its last state.
+
+        Inner modules may each have a function of one name. A state is then that of the first.
+        """
+        heirs: dict[Op, Op] = {}
+        for new, old in self._parts_printed_before(op, now):
+            heirs.setdefault(old, new)
+        return {new: old for old, new in heirs.items() if heirs.keys().isdisjoint(self._ancestors(old))}
+
     def _parts_printed_before(self, op: Op, now: int) -> Iterator[tuple[Op, Op]]:
-        """The outermost named ops in it that the program has already, each with its last state."""
         for child in filter(_may_be_printed, op.children()):
             if symbol_of(child) and (old := self._last_state(child, now)):
                 yield child, old
@@ -183,7 +199,8 @@ class History:
                     break
                 inner, old = inner.parent, outer
             places.append(old)
-        return list(dict.fromkeys(places))
+        outermost = dict.fromkeys(places)
+        return [place for place in outermost if outermost.keys().isdisjoint(self._ancestors(place))]
 
 
 def _overlap(ours: Counter[str], others: Iterable[str]) -> float:

@@ -76,6 +76,31 @@ def test_a_log_may_begin_with_functions_and_gain_one_unseen():
     assert pass_diff(log, 4).changes[["change", "op"]].values.tolist() == [["removed", "func.func"], ["removed", "x.f"]]
 
 
+def test_functions_of_one_name_in_several_modules():
+    f, g = (holder("func.func @main()", [f"x.{name}"]) for name in "fg")
+    whole = holder("module", [holder("module @a", [f]), holder("module @b", [g])])
+    log = log_of(f, whole, g, f, whole)
+    assert all(pass_diff(log, n).equal for n in range(1, 5))
+    assert find(log, "x.g")["section"].tolist() == [1, 2, 3, 4]
+
+
+def test_find_and_diff_agree_with_the_state_of_any_log():
+    rng = random.Random(0)
+    headings = ["module", "module @a", "module @b", "x.unit @a", "func.func @a()", "func.func @f()", "x.init", None]
+
+    def op(depth):
+        heading = rng.choice(headings) if depth else None
+        return holder(heading, [op(depth - 1) for _ in range(rng.randrange(3))]) if heading else "x.a {n = 1}"
+
+    for _ in range(40):
+        log = log_of(*[op(3) for _ in range(6)])
+        hits, states = Counter(find(log, "x.a")["section"]), [state_of(log.section(n)).ops() for n in range(6)]
+        assert [hits[n] for n in range(6)] == [sum(each.name == "x.a" for each in ops) for ops in states]
+        growth = diff_dumps(log.section(1), log.section(5)).changes["change"].value_counts()
+        assert growth["added"] - growth["removed"] == len(states[5]) - len(states[1])
+        assert all(found is None or found.headline for found in (pass_diff(log, n) for n in range(6)))
+
+
 def test_the_same_text_under_other_aliases_has_changed():
     body = holder("module", [holder("func.func @f()", ["x.a {n = #n}"])])
     log = log_of(*(f"#n = {n} : i32\n{body}" for n in (1, 2, 2, 1)))
