@@ -8,6 +8,7 @@ import numpy as np
 
 from pimviz.analysis.checks.dump_subject import DumpSubject
 from pimviz.analysis.checks.findings import Finding
+from pimviz.core.dialects.advice import suggested_row
 from pimviz.core.memory import HOST
 from pimviz.core.memory.bounds import MAX_COMPARED, Touched, clash, may_not_overlap
 from pimviz.support.units import plural
@@ -30,7 +31,8 @@ def unresolved_address(subject: DumpSubject) -> Iterator[Finding]:
         cause, fix = unknown.cause, "Compute it from constants and loop counters"
         named = "a branch" if cause is None else f"{cause.name} (line {cause.line})"
         if cause is not None and cause.op is not None and cause.op.name not in subject.unrolled.rows:
-            fix = f"It comes from {cause.op.name}, which is not in the op table: add that with `register_op`"
+            fix = f"It comes from {cause.op.name}, which is not in the op table. A row such as this in an ops file "
+            fix += f"would add it: {suggested_row(cause.op, subject.unrolled.rows)}"
         sentences = [f"{site.op.name} cannot be placed: {what} depends on {named}, which is not static"]
         sentences += [f"The same goes for {plural(len(others), 'later op')}"] if others else []
         subject.faulty_ops.update(sites[at].op for at in (first, *others))

@@ -16,7 +16,7 @@ from pimviz.core.memory import HOST, MISSING, Declaration, Layout, Operand, Site
 from pimviz.core.memory.assembly import or_missing
 from pimviz.core.memory.numbers import column
 from pimviz.core.memory.scopes import Scope
-from pimviz.core.memory.unrolled import unresolved
+from pimviz.core.memory.unknowns import unresolved
 
 
 def span(start: int, stop: int) -> str:
@@ -188,8 +188,8 @@ class DumpSubject:
             None if core == HOST else core,
             count=count,
             step=int(self.steps.step[step]),
-            operand=operand and operand.position,
-            value=operand and operand.value.name,
+            operand=operand.position if operand else None,
+            value=operand.value.name if operand else None,
         )
 
     def at_row(self, row: int, count: int, *sentences: str) -> Finding:

@@ -14,7 +14,7 @@ from pimviz.core.dialects.advice import suggested_row
 from pimviz.core.ir import MemRefType, Op, Problem
 from pimviz.core.memory import HOST, MISSING, Operand, Unknown, Unrolled, View
 from pimviz.core.memory.numbers import Number, constant, first_unknown
-from pimviz.core.memory.unrolled import unplaced
+from pimviz.core.memory.unknowns import unplaced
 
 Reasons = Iterator[tuple[Op, str]]
 
@@ -68,16 +68,23 @@ def _not_followed(unrolled: Unrolled, memory: set[Op]) -> Reasons:
 
 def _not_walked(unrolled: Unrolled, memory: set[Op]) -> Reasons:
     for op in memory:
-        row, summarised = unrolled.rows.get(op.name), unrolled.blocks.get(op.block)
-        if summarised is None:
+        row, sampled = unrolled.rows.get(op.name), unrolled.blocks.get(op.block)
+        if sampled is None:
             yield op, "the op or function that holds it is not followed"
         elif row is not None and row.caveat:
             yield op, f"{op.name} is followed only in part: {row.caveat}"
-        elif summarised and row is not None and row.kind not in _TOUCHING_NOTHING:
+        elif sampled and row is not None and row.kind not in _TOUCHING_NOTHING:
             yield op, "its loop nest passes the limit of steps, so only first and last iterations were checked"
 
 
 _TOUCHING_NOTHING = (Kind.SILENT, Kind.YIELD, Kind.GLOBAL, Kind.LOOP, Kind.BRANCH, Kind.SCOPE, Kind.GRID, Kind.CORE)
+
+
+def _bytes_not_followed(unrolled: Unrolled) -> Reasons:
+    for site in unrolled.sites:
+        roots = [operand.view.root for operand in site.operands] if site.scope.summarised else ()
+        if any(root is None or (not root.lasting and constant(root.core) != HOST) for root in roots):
+            yield site.op, "its loop nest passes the limit of steps, so the local bytes that it uses are not followed"
 
 
 def _unsized(unrolled: Unrolled) -> Reasons:
@@ -126,7 +133,7 @@ def _unfitting_lengths(subject: DumpSubject) -> Reasons:
     for site in subject.unrolled.sites:
         if (row := site.row) is None or row.fits is None or not site.scope.count or site in subject.unresolved:
             continue
-        sources, dests = [], []
+        sources, dests = list[Number](), list[Number]()
         for operand in site.operands:
             if operand.name in (("dest",) if operand.writes else row.sources):
                 (dests if operand.writes else sources).append(math.prod(operand.view.shape or ()))
@@ -150,7 +157,10 @@ def _core_of(unrolled: Unrolled, op: Op, written: dict[Op, int]) -> int | None:
 def damaged(problems: Iterable[Problem]) -> list[Unchecked]:
     """A row for each line that was not read in full."""
     by_line = {problem.line: problem for problem in reversed(list(problems))}
-    return [Unchecked(line, None, op and op.name, f"this line is damaged: {why}") for line, why, op in by_line.values()]
+    return [
+        Unchecked(line, None, op.name if op else None, f"this line is damaged: {why}")
+        for line, why, op in by_line.values()
+    ]
 
 
 def prove(subject: DumpSubject, error_lines: set[int]) -> tuple[Counts, list[Unchecked]]:
@@ -171,6 +181,7 @@ def prove(subject: DumpSubject, error_lines: set[int]) -> tuple[Counts, list[Unc
         _unfitting_lengths(subject),
         _unsized(unrolled),
         _not_walked(unrolled, memory),
+        _bytes_not_followed(unrolled),
         subject.undecided,
     ]
     for op, reason in (each for source in sources for each in source):

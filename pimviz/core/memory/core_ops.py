@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -86,7 +86,7 @@ def _grid(walk: Walk, op: Op, meaning: str) -> _Grid:
 
 def _grid_ids(walk: Walk, op: Op, row: OpRow, points: list[Number]) -> Number:
     """A herd that has been placed has the chip's coordinates. Others count from their own corner, under their name."""
-    corner = [op.attributes.get(name) for name in ("x_loc", "y_loc")]
+    corner: list[Any] = [op.attributes.get(name) for name in ("x_loc", "y_loc")]
     within = ""
     if all(isinstance(each, int) for each in corner):
         points = [at + start for at, start in zip([*points, 0][:2], corner, strict=True)]

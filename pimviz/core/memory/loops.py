@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import accumulate
 
 import numpy as np
@@ -61,6 +61,11 @@ def _ranges(walk: Walk, op: Op, meaning: str) -> list[Range]:
     return list(zip(lists[0], lists[1], lists[2], strict=True))
 
 
+def _only_repeats(op: Op, counter: Value) -> bool:
+    """Whether each iteration touches the same addresses, as in the endless loop around a tile's program."""
+    return not counter.uses and not op.results
+
+
 def _enter(
     walk: Walk, op: Op, counter: Value, bounds: Range, whole: bool = False
 ) -> tuple[Scope, np.ndarray | None, Unknown | None]:
@@ -79,7 +84,7 @@ def _enter(
     trips: Number = -((lower - upper) // step)
     trips = max(trips, 0) if type(trips) is int else np.maximum(trips, 0)
     kept: Number = trips
-    if walk.summarising:
+    if walk.summarising or (walk.skips_repeats and not whole and _only_repeats(op, counter)):
         most = 2 if parent.count < _MAX_SUMMARY * walk.breadth else 1
         if whole:
             if np.max(trips, initial=0).astype(float) * parent.count > _MAX_SUMMARY * 2 * MAX_CORES or np.any(
@@ -94,9 +99,10 @@ def _enter(
         outer, trip = np.zeros(kept, np.int64), np.arange(kept)
     else:
         outer, trip = count_up(np.broadcast_to(kept, parent.count))
-    partial = walk.summarising and bool(np.any(kept != trips))
+    partial = kept is not trips and bool(np.any(kept != trips))
     scope = Scope(parent, op, outer, partial)
     if partial:
+        scope.sampled |= not _only_repeats(op, counter)
         trip = trip * (scope.lift(trips, parent) - 1)
     plain = type(lower) is type(step) is int and (lower, step) == (0, 1)
     scope.counter = Counter(counter, trip if plain else scope.lift(lower, parent) + trip * scope.lift(step, parent))
@@ -184,20 +190,22 @@ def _run_loop(walk: Walk, op: Op, row: OpRow) -> None:
 
 
 def unrolling(walk: Walk, op: Op, run: Callable[[], None]) -> None:
-    """Unroll a loop. A nest that passes the limit is walked again, for each loop's first and last iteration."""
+    """Unroll a loop. A nest that passes the limit is walked again, for only the first and last iteration of the
+    loops that repeat themselves; and if that is not enough, of all.
+    """
     if walk.in_loop:
         return run()
     take_back = walk.checkpoint()
-    try:
-        with walk.at(in_loop=True):
+    with suppress(TooLarge), walk.at(in_loop=True):
+        return run()
+    take_back()
+    message = f"this loop nest passes the limit of {walk.limit:,} steps, so only first and last iterations are kept"
+    if any(_only_repeats(each, each.body.arguments[0]) for each in op.walk() if each.body and each.body.arguments):
+        walk.gap(op, "summarised", message)
+        with suppress(TooLarge), walk.at(in_loop=True, skips_repeats=True):
             return run()
-    except TooLarge:
         take_back()
-    walk.gap(
-        op,
-        "summarised",
-        f"this loop nest passes the limit of {walk.limit:,} steps, so only first and last iterations are kept",
-    )
+    walk.gap(op, "summarised", message)
     with walk.at(in_loop=True, summarising=True):
         run()
 

@@ -5,9 +5,14 @@ from __future__ import annotations
 import bisect
 import hashlib
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
+from pimviz.core.memory.model import Buffers
+from pimviz.core.memory.numbers import MISSING
+
+_HOST_ALIGNMENT = 16
 _MAX_BY_SIZE = 1000  # buffers; placing the largest first is quadratic
 _MAX_GAPS_TRIED = 200  # for one buffer, before it goes above all others
 
@@ -78,13 +83,39 @@ class Placer:
         return self._placed[key]
 
 
-def end_to_end(sizes: np.ndarray, alignments: np.ndarray) -> np.ndarray:
+def _end_to_end(sizes: np.ndarray, alignments: np.ndarray) -> np.ndarray:
     """Addresses at which no two buffers overlap, whenever they are live."""
     addresses, end = [], 0
     for size, alignment in zip(sizes.tolist(), alignments.tolist(), strict=True):
         addresses.append(_aligned(end, alignment))
         end = addresses[-1] + size
     return np.array(addresses, np.int64)
+
+
+def _unplaced(buffers: Buffers, ids: np.ndarray, alignments: np.ndarray) -> tuple[np.ndarray, int]:
+    """Those of these buffers that the compiler gave no address, and where the memory above the others begins."""
+    given = buffers.given_address[ids]
+    floor = int((given + buffers.bytes[ids]).max(initial=0))
+    return ids[given == MISSING], _aligned(floor, int(alignments[ids].max(initial=1)))
+
+
+def place_all(
+    buffers: Buffers, alignments: np.ndarray, memories: Sequence[np.ndarray], apart: np.ndarray
+) -> np.ndarray:
+    """Each buffer's address. Those of each of the `memories` may share bytes if their lives do not meet.
+
+    Those that are `apart` never do: cores keep their own time, so beside them the host's buffers have no lives.
+    """
+    addresses, placer = buffers.given_address.copy(), Placer()
+    for memory in memories:
+        ids, floor = _unplaced(buffers, memory, alignments)
+        addresses[ids] = floor
+        if len(ids := ids[buffers.bytes[ids] > 0]):
+            lives = buffers.first_step[ids], buffers.last_step[ids]
+            addresses[ids] += placer.place(buffers.bytes[ids], *lives, alignments[ids])
+    ids, floor = _unplaced(buffers, apart, alignments)
+    addresses[ids] = floor + _end_to_end(buffers.bytes[ids], np.maximum(alignments[ids], _HOST_ALIGNMENT))
+    return addresses
 
 
 def live_bytes(sizes: np.ndarray, first: np.ndarray, last: np.ndarray, steps: int = 0) -> np.ndarray:

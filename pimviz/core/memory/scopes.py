@@ -21,11 +21,12 @@ class Scope:
     """`count` executions, called iterations, of the body of the loop or branch `op`, in the order that they run.
 
     Iteration `k` runs within iteration `outer[k]` of the `parent`. A scope is `summarised` if it, or one around it,
-    leaves iterations out.
+    leaves iterations out; and `sampled` if those may differ from the ones that are kept.
     """
 
     __slots__ = (
-        "_starts", "count", "counter", "cursor", "depth", "entered", "op", "outer", "parent", "reach", "summarised",
+        "_starts", "count", "counter", "cursor", "depth", "entered", "op", "outer", "parent", "reach", "sampled",
+        "summarised",
     )  # fmt: skip
 
     def __init__(
@@ -37,6 +38,7 @@ class Scope:
         self.outer = np.zeros(1, np.int64) if outer is None else outer
         self.count = len(self.outer)
         self.summarised: bool = partial or (parent is not None and parent.summarised)
+        self.sampled: bool = parent is not None and parent.sampled
         self.counter: Counter | None = None
         self.reach: tuple[int, int] | None = None  # The least and the greatest of the counter, if that is plain.
         self.cursor: Number = 0  # The steps so far in each iteration.
@@ -67,17 +69,17 @@ class Scope:
             return int(number[iteration])
         return self.parent.pick(number, home, self.outer[iteration])
 
-    def _nest(self) -> list[Scope]:
-        return [self] if self.parent is None else [*self.parent._nest(), self]
+    def nest(self) -> list[Scope]:
+        return [self] if self.parent is None else [*self.parent.nest(), self]
 
     def counters(self) -> list[Counter]:
         """The counters of the loops around, outermost first."""
-        loops = [(scope, scope.counter) for scope in self._nest() if scope.counter is not None]
+        loops = [(scope, scope.counter) for scope in self.nest() if scope.counter is not None]
         return [Counter(value, self.lift(at, scope)) for scope, (value, at) in loops]
 
     def describe(self, iteration: int) -> str:
         """Such as "%i = 1, %j = 4"; empty outside loops."""
-        loops = [(scope, scope.counter) for scope in self._nest() if scope.counter is not None]
+        loops = [(scope, scope.counter) for scope in self.nest() if scope.counter is not None]
         return ", ".join(f"{value.name} = {self.pick(at, scope, iteration)}" for scope, (value, at) in loops)
 
     def close(self) -> None:

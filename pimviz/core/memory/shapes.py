@@ -184,7 +184,7 @@ def _require_loop_shapes(walk: Walk, op: Op, row: OpRow, by_position: dict[int, 
     ]
     first = {index.value: (view, dim, extent) for index, view, dim, extent in reversed(places) if index.kind == "dim"}
     unknown = Unknown(views[0].value)
-    lasts = [first[at][2] - 1 if at in first else unknown for at in range(max(first, default=-1) + 1)]
+    lasts: list[Number] = [first[at][2] - 1 if at in first else unknown for at in range(max(first, default=-1) + 1)]
     runs = functools.reduce(both, [last >= 0 for last in lasts if type(last) is not Unknown], True)
     for index, view, dim, extent in places:
         where = f"dim {dim} of {view.value.name}"
@@ -215,7 +215,7 @@ def _require_within(
             f"needs {pick(high) + 1} elements in {where}, which has {pick(extent)}. Pad it, or make the result smaller"
         )
 
-    broken = first_unknown((low, high, extent)) or both((low < 0) | (high >= extent), runs)
+    broken: Number = first_unknown((low, high, extent)) or both((low < 0) | (high >= extent), runs)
     if index.uses("mod") and type(broken) is not Unknown and np.any(broken):  # The extremes may never be reached.
         broken = Unknown()
     walk.require(op, OUT_OF_BOUNDS, broken, explain)

@@ -22,14 +22,14 @@ from pimviz.core.memory.numbers import (
     Unknown,
     column,
     distinct_codes,
-    first_unknown,
     groups_by,
     spread,
 )
-from pimviz.core.memory.placement import Placer, end_to_end
+from pimviz.core.memory.placement import place_all
 from pimviz.core.memory.records import Operand, Site, View
 from pimviz.core.memory.scopes import Scope
 from pimviz.core.memory.stated import stated_view
+from pimviz.core.memory.unknowns import unresolved
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
@@ -46,26 +46,6 @@ _HANDLERS: dict[Kind, walking.Handler] = {
     Kind.VIEW: view_ops.make_view,
     Kind.INTEGER: integers.evaluate,
 }
-_HOST_ALIGNMENT = 16
-
-
-def unresolved(site: Site) -> tuple[Unknown, Operand | None] | None:
-    """The first thing about a site that is not static, and the operand that it belongs to, if any."""
-    return unplaced(site) if site.doubt is None else (site.doubt, None)
-
-
-def unplaced(site: Site) -> tuple[Unknown, Operand | None] | None:
-    """As `unresolved`, but whether the site runs at all is left aside."""
-    for operand in site.operands:
-        view = operand.view
-        if view.shape is None or (view.root is not None and view.root.origin == "unknown"):
-            return Unknown(view.root.value if view.root else view.value), operand
-        if found := first_unknown(
-            [*view.numbers(), view.element.bytes or Unknown(view.value), operand.skip, operand.size]
-        ):
-            return found, operand
-    found = first_unknown([site.peer, *(site.weight.numbers() if type(site.weight) is View else [site.weight])])
-    return None if found is None else (found, None)
 
 
 def _distinct(number: Number) -> list[int]:
@@ -210,33 +190,14 @@ class Unrolled:
 
     @cached_property
     def addresses(self) -> np.ndarray:
-        """Each buffer's address: the compiler's, or else one that is placed above all of those in its memory.
-
-        Cores keep their own time, so beside them the host's buffers never overlap.
-        """
-        buffers, placer = self.buffers, Placer()
-        addresses = buffers.given_address.copy()
-        alignments = np.array([each.alignment for each in self.declarations], np.int64)[buffers.declaration]
-        for core, _, ids in self.memories():
-            if not (self.cores and core == HOST):
-                ids, floor = self._to_place(ids, alignments)
-                addresses[ids] = floor
-                ids = ids[buffers.bytes[ids] > 0]
-                if len(ids):
-                    lives = buffers.first_step[ids], buffers.last_step[ids]
-                    addresses[ids] += placer.place(buffers.bytes[ids], *lives, alignments[ids])
-        if self.cores:
-            ids, floor = self._to_place(np.flatnonzero((buffers.core == HOST) & (buffers.bytes != MISSING)), alignments)
-            addresses[ids] = floor + end_to_end(buffers.bytes[ids], np.maximum(alignments[ids], _HOST_ALIGNMENT))
-        return addresses
-
-    def _to_place(self, ids: np.ndarray, alignments: np.ndarray) -> tuple[np.ndarray, int]:
-        """Those of these buffers that have no address yet, and where the free memory begins."""
-        sizes, given = self.buffers.bytes[ids], self.buffers.given_address[ids]
-        if sizes.sum(dtype=float) + max(given.max(initial=0), 0) >= -MISSING / 2:
+        """Each buffer's address: the compiler's, or else one that is placed above all of those in its memory."""
+        buffers = self.buffers
+        if buffers.bytes.clip(0).sum(dtype=float) + buffers.given_address.max(initial=0) >= -MISSING / 2:
             raise PimvizError("its buffers hold more bytes than 64 bits can address", self.path)
-        floor = int((given + sizes).max(initial=0))
-        return ids[given == MISSING], floor + -floor % int(alignments[ids].max(initial=1))
+        alignments = np.array(column(self.declarations, "alignment"), np.int64)[buffers.declaration]
+        memories = [ids for core, _, ids in self.memories() if core != HOST or not self.cores]
+        on_host = (buffers.core == HOST) & (buffers.bytes != MISSING) & bool(self.cores)
+        return place_all(buffers, alignments, memories, np.flatnonzero(on_host))
 
     @cached_property
     def partner(self) -> np.ndarray:

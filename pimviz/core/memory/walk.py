@@ -70,8 +70,8 @@ class Walk:
     __slots__ = (
         "_core_ids", "_static_types", "blocks", "breadth", "buffer_count", "calls", "core", "cores", "declarations",
         "depth", "doubt", "fitting", "gaps", "globals", "handlers", "in_loop", "inputs", "keeps_steps", "keeps_views",
-        "known", "limit", "outputs", "point", "requirements", "returned", "rows", "scope", "sites", "spent",
-        "summarising", "symbols", "top", "views", "visits_left", "weights",
+        "known", "limit", "outputs", "point", "requirements", "returned", "rows", "scope", "sites", "skips_repeats",
+        "spent", "summarising", "symbols", "top", "views", "visits_left", "weights",
     )  # fmt: skip
 
     def __init__(
@@ -92,7 +92,7 @@ class Walk:
         self.depth = 0
         self.calls: tuple[Op, ...] = ()
         self.in_loop = False
-        self.summarising = False
+        self.summarising = self.skips_repeats = False
         self.breadth = 1  # The cores of the grid around.
         self.spent = (0.0, 0.0)
         self.visits_left = _VISITS_PER_OP * len(section.ops) + max(_REVISITS * limit // MAX_STEPS, _FEWEST_REVISITS)
@@ -105,7 +105,9 @@ class Walk:
         self.buffer_count = 0
         self.gaps: list[Gap] = []
         self.requirements: list[Requirement] = []
-        self.blocks: dict[Block, bool] = {}  # Those that were walked, and whether iterations were left out.
+        self.blocks: dict[
+            Block, bool
+        ] = {}  # Those that were walked, and whether only a sample of their iterations was.
         self.returned: list[tuple[Number, int]] = []  # Buffers that a function returns, and the sites until then.
         self.cores: list[tuple[Op, Number, list[Any]]] = []
         self._core_ids: set[int] = set()
@@ -154,7 +156,7 @@ class Walk:
         self.spend(0, values)
         self.visit(len(block.ops), 0 if self.keeps_steps else values)
         if self.keeps_steps:
-            self.blocks[block] = self.scope.summarised or self.blocks.get(block, False)
+            self.blocks[block] = self.scope.sampled or self.blocks.get(block, False)
         self.depth += 1
         rows, handlers = self.rows, self.handlers
         try:
