@@ -28,6 +28,11 @@ class Expression(Generic[T]):
     spell: Callable[..., str]
     key: str
     name: str | None = None
+    known: T | None = None
+
+    def giving(self, value: T) -> Expression[T]:
+        """The same, with its value at hand: from work in the background, say."""
+        return replace(self, known=value)
 
     def named(self, name: str) -> Expression[T]:
         """The same, but on a line of its own in the copied Python, as `name = ...`."""

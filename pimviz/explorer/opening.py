@@ -36,6 +36,7 @@ _TAB_OF_COLUMN = {
     "buffer": "memory",
     "live_bytes": "memory",
     "messages": "traffic",
+    "max_error": "values",
     "cause": "timeline",
 }
 

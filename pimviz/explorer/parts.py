@@ -5,7 +5,7 @@ Content is text, a number, a part, or a list of these; `None` and `False` are le
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,8 @@ Patch = Mapping[str, Any]
 """A change of the selection. `None` clears a key."""
 
 Target = str | tuple[str, str]
-"""The key of the selection that a control sets; or a key that holds a dict, and the entry of that dict."""
+"""The key of the selection that a control sets; or a key that holds a dict, and the entry of that dict.
+While the selection lacks that dict, it starts from the one in the control's patch."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,10 @@ class Picture:
     zooms: Sequence[Zoom] = ()
     least_height: int | None = None
     cleared: Patch | None = None
+    leads: Mapping[str, Patch] | None = None
+    """More of a mark's patch, by its `customdata`, where only the screen can know it."""
+    shift_key: str | None = None
+    """A click with Shift sets this key to the mark's `customdata`, and does no more."""
 
 
 def pictures_in(content: Content) -> list[Picture]:
@@ -72,8 +77,8 @@ def go(**patch: Any) -> Part:
     return _part("go", patch)
 
 
-def act(work: Expression[Patch | None]) -> Part:
-    """What a click does: it computes `work` afresh, applies the patch that it gives, and redraws. Needs Python."""
+def act(work: Expression[Callable[[dict[str, Any]], Patch | None]]) -> Part:
+    """What a click does: it calls `work` with the selection, applies the patch that it gives, and redraws."""
     return _part("act", work)
 
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+import pimviz
 from pimviz.core.ir import Dump
 from pimviz.core.isa import Program
-from pimviz.explorer.expression import Expression, given
+from pimviz.explorer.expression import Expression, call, given
 from pimviz.explorer.inputs import InputFiles
 from pimviz.explorer.origins import origin
 from pimviz.support.errors import PimvizError
@@ -87,6 +88,9 @@ class Session:
         """The workspace's `program`, `chip`, `trace`, `graph`, `generator` or `sweep`."""
         if name in given_parts(self.workspace) and (name != "chip" or len(given_parts(self.workspace)) > 1):
             return self.origin(getattr(self.workspace, name)).named(name)
+        if name == "trace" and "program" in given_parts(self.workspace):  # Its file may not be the workspace's.
+            run = call(pimviz.simulate, self.part("program"), self.part("chip"))
+            return replace(run, function=lambda *_: self.workspace.trace)
         return self.source.attribute(name)
 
     def dump(self, stage: str) -> Expression[Dump]:
@@ -101,13 +105,15 @@ class Session:
 
     def value(self, expression: Expression[T]) -> T:
         """The expression's value, which is remembered. So is a `PimvizError`."""
+        if expression.known is not None:
+            return expression.known
         if not expression.arguments:
             return expression.function()
         kind = "other" if expression.name is None else "named"
         values = next((each for each in self._values.values() if expression.key in each), self._values[kind])
         if expression.key not in values:
             try:
-                values[expression.key] = self.afresh(expression)
+                values[expression.key] = expression.function(*map(self.value, expression.arguments))
             except PimvizError as error:
                 values[expression.key] = error.with_traceback(None)
             if len(values) > _REMEMBERED[kind]:
@@ -116,9 +122,6 @@ class Session:
         if isinstance(result := values[expression.key], PimvizError):
             raise result
         return result
-
-    def afresh(self, expression: Expression[T]) -> T:
-        return expression.function(*map(self.value, expression.arguments))
 
     def keep(self, make: Callable[[], T]) -> T:
         """The one instance of the class `make`, which outlives Reload. Its `close`, if any, is called at the end."""

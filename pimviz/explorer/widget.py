@@ -194,8 +194,8 @@ class Explorer(anywidget.AnyWidget):
     def _answer_value(self, handle: str) -> Any:
         return self._session.value(self._expression(handle))
 
-    def _answer_act(self, handle: str) -> Any:
-        return self._session.afresh(self._expression(handle))
+    def _answer_act(self, handle: str, selection: dict[str, Any]) -> Any:
+        return self._answer_value(handle)(selection)
 
     def _answer_code(self, selection: dict[str, Any]) -> str:
         return answers.code_of(answers.shown(self._session, selection)[1])

@@ -2,70 +2,37 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 
 from pimviz.analysis.sweeps.grid import short_key, value_text
 from pimviz.analysis.sweeps.results import on_front, per_output, swept_keys
+from pimviz.analysis.sweeps.sentences import (
+    MEASURES,
+    change_text,
+    point_labels,
+    ranking_summary,
+    sweep_summary,
+    varied_keys,
+)
 from pimviz.core.isa.chip import full_key
-from pimviz.plots.theme import COLOURS, SCALE, figure, text
+from pimviz.plots import theme
+from pimviz.plots.theme import COLOURS, Spec
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.units import format_ns, format_pj, plural
 
-_MEASURES = {"latency": "latency (ns)", "energy": "energy (pJ)"}
+_FORMATS = {"latency": format_ns, "energy": format_pj}
+_PJ_PER_J = 1e12
+_BINS = (120, 80)
+"""Points off the front that fall in one cell of this grid are one mark."""
+_MOST_LABELLED = (6, 12)
+_RANK_PIXELS = 26
 
 
-def varied_keys(frame: pd.DataFrame) -> list[str]:
-    """The keys that tell the points apart, or all of them where none does."""
-    keys = swept_keys(frame)
-    return [key for key in keys if frame[key].nunique() > 1] or keys
-
-
-def point_labels(frame: pd.DataFrame, keys: list[str] | None = None) -> list[str]:
-    """Such as "rob_size=4, bus_width=32": of these `keys`, or of those that vary."""
-    names = {key: short_key(key) for key in keys or varied_keys(frame)}
-    parts = [[f"{name}={value_text(value)}" for value in frame[key].tolist()] for key, name in names.items()]
-    return [", ".join(labels) for labels in zip(*parts, strict=True)] or ["the chip as it is"] * len(frame)
-
-
-def _share(ratio: float) -> str:
-    return f"{abs(ratio - 1):.0%}" if abs(ratio - 1) >= 0.095 else f"{abs(ratio - 1):.1%}"
-
-
-def sweep_summary(frame: pd.DataFrame, own_ns: float = np.nan) -> tuple[str, str]:
-    """A headline and a line of detail on one program's points. `own_ns` is its time on the chip as it is."""
-    time, energy = per_output(frame)
-    unfinished = f" {np.isnan(time).sum():,} gave no result." if np.isnan(time).any() else ""
-    if np.isnan(time).all():
-        return f"None of {plural(len(frame), 'point')} gave a result", next(iter(frame["cause"]), "")
-    labels = point_labels(frame)
-    fastest, leanest = (int(np.lexsort(order)[0]) for order in ((energy, time), (time, energy)))
-    other, other_ns = ("the slowest", np.nanmax(time)) if np.isnan(own_ns) else ("at present", own_ns)
-    ratio = time[fastest] / other_ns if other_ns else 1
-    against = f"as long as {other}" if ratio == 1 else f"{_share(ratio)} {'less' if ratio < 1 else 'more'} than {other}"
-    headline = f"Fastest with {labels[fastest]}: {format_ns(time[fastest])}, {against}"
-    if np.nanmax(time) == time[fastest]:
-        headline = f"Every point takes {format_ns(time[fastest])}" + ("" if np.isnan(own_ns) else f", {against}")
-    lean = "It also takes" if fastest == leanest else f"{labels[leanest]} takes"
-    front = f"On the Pareto front: {on_front(frame).sum():,} of {plural(len(frame), 'point')}."
-    return headline, f"{lean} the least energy, {format_pj(energy[leanest])}. {front}{unfinished}"
-
-
-def ranking_summary(ranked: pd.DataFrame) -> str:
-    """A headline on one program's ranking: the step that saves most time, or else most energy."""
-    for measure in _MEASURES:
-        changes = ranked[[f"{measure}_halved", f"{measure}_doubled"]].fillna(0).to_numpy()
-        if changes.size and changes.min() < 0:
-            row, way = np.unravel_index(changes.argmin(), changes.shape)
-            step = f"{('Halving', 'Doubling')[way]} {short_key(ranked['key'].iloc[int(row)])}"
-            return f"{step} saves most: {_share(1 + changes.min())} of the {measure}"
-    return "No parameter saves time or energy when it is halved or doubled"
-
-
-def _one_program(frame: pd.DataFrame, program: str | None) -> pd.DataFrame:
+def one_program(frame: pd.DataFrame, program: str | None) -> pd.DataFrame:
     if "program" not in frame or frame.empty:
         raise PimvizError("give a frame of `sweep` or `sensitivity` that has rows")
     names = frame["program"].unique().tolist()
@@ -74,35 +41,90 @@ def _one_program(frame: pd.DataFrame, program: str | None) -> pd.DataFrame:
     return frame[frame["program"] == (names[0] if program is None else program)]
 
 
-def _axis_title(frame: pd.DataFrame, measure: str) -> str:
-    if measure not in _MEASURES:
-        raise PimvizError(f"there is no measure {quote(measure)}; there are {', '.join(_MEASURES)}")
-    return _MEASURES[measure] + (", for one output" if (frame["outputs"] > 1).any() else "")
+def _axis_title(frame: pd.DataFrame, measure: str) -> Spec:
+    if measure not in MEASURES:
+        raise PimvizError(f"there is no measure {quote(measure)}; there are {', '.join(MEASURES)}")
+    return {"text": measure + (", for one output" if (frame["outputs"] > 1).any() else "")}
 
 
-def pareto(frame: pd.DataFrame, program: str | None = None) -> go.Figure:
-    """Latency against energy, with the Pareto front, for one `program` of a sweep: by default the first."""
-    frame = _one_program(frame, program)
+def _unit_axis(frame: pd.DataFrame, measure: str) -> Spec:
+    suffix = "s" if measure == "latency" else "J"
+    return {"title": _axis_title(frame, measure), "exponentformat": "SI", "minexponent": 0, "ticksuffix": suffix}
+
+
+def _hovers(frame: pd.DataFrame) -> list[str]:
+    rows = zip(point_labels(frame), *per_output(frame), frame["status"], strict=True)
+    return [
+        f"<b>{theme.text(label)}</b><br>{status if np.isnan(time) else f'{time:,.0f} ns, {energy:,.0f} pJ'}"
+        for label, time, energy, status in rows
+    ]
+
+
+def latency_span(frame: pd.DataFrame, own: Sequence[float] | None = None) -> tuple[float, float]:
+    """The latencies that `pareto` shows when it is not zoomed."""
+    times = np.append(per_output(frame)[0], own[0] if own else np.nan)
+    low, high = (np.nanmin(times), np.nanmax(times)) if np.isfinite(times).any() else (0, 1)
+    room = 0.06 * ((high - low) or high or 1)
+    return max(0.0, float(low - room)), float(high + room)
+
+
+def ring(time_ns: float, energy_pj: float, colour: str = "text") -> Spec:
+    """The trace that marks one point of `pareto`."""
+    marker = {"symbol": "circle-open", "size": 17, "color": COLOURS[colour], "line": {"width": 1.5}}
+    place = {"x": [time_ns / theme.NS_PER_S], "y": [energy_pj / _PJ_PER_J]}
+    return {"type": "scatter", "mode": "markers", **place, "marker": marker, "hoverinfo": "skip", "showlegend": False}
+
+
+@theme.picture
+def pareto(
+    frame: pd.DataFrame,
+    program: str | None = None,
+    *,
+    own: Sequence[float] | None = None,
+    window: Sequence[float] | None = None,
+    point: str | None = None,
+    marked: str | None = None,
+) -> Spec:
+    """Latency against energy, with the Pareto front, for one `program` of a sweep: by default the first.
+
+    `own` is the ns and pJ of the chip as it is, and `window` the latencies to show. `point` and `marked` are points
+    to ring, named as in "rob_size=4, adc_count=8".
+    """
+    frame = one_program(frame, program)
     (time, energy), front = per_output(frame), on_front(frame)
-    labels = np.array([text(label) for label in point_labels(frame)], dtype=object)
-    titles = {"xaxis_title": _axis_title(frame, "latency"), "yaxis_title": _axis_title(frame, "energy")}
-    chart = figure(sweep_summary(frame)[0], showlegend=True, **titles)
-    rest = np.flatnonzero(~front & ~np.isnan(time))
-    for name, rows, mode, colour in (
-        ("other points", rest, "markers", COLOURS["waiting"]),
-        ("Pareto front", np.flatnonzero(front)[time[front].argsort()], "lines+markers", COLOURS["crossbar"]),
-    ):
-        chart.add_scatter(
-            x=time[rows],
-            y=energy[rows],
-            name=name,
-            mode=mode,
-            line={"shape": "hv", "color": colour},
-            marker={"size": 8},
-            hovertext=labels[rows],
-            hovertemplate="%{hovertext}<br>%{x:,} ns, %{y:,.0f} pJ<extra></extra>",
+    labels, hovers = np.array(point_labels(frame), object), np.array(_hovers(frame), object)
+    low, high = window or latency_span(frame, own)
+    rest = np.flatnonzero(~front & (time >= low) & (time <= high))
+    if len(rest):
+        across = (time[rest] - low) / (high - low) * _BINS[0]
+        up = (energy[rest] - energy[rest].min()) / (np.ptp(energy[rest]) or 1) * _BINS[1]
+        cells = across.astype(int) * (_BINS[1] + 1) + up.astype(int) if len(rest) > _BINS[0] else rest
+        _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
+        rest = rest[firsts]
+        hovers[rest] += [f"<br>and {count - 1:,} more close by" if count > 1 else "" for count in counts]
+    traces: list[Spec] = [
+        {"type": "scatter", "mode": mode, "name": name, "x": time[rows] / theme.NS_PER_S, "y": energy[rows] / _PJ_PER_J}
+        | {"line": {"shape": "hv", "color": COLOURS[colour], "width": 1.5}, "marker": {"size": 8, "opacity": opacity}}
+        | {"hovertext": list(hovers[rows]), "hoverinfo": "text", "customdata": list(labels[rows])}
+        | {"meta": theme.selects("point")}
+        for name, rows, mode, colour, opacity in (
+            ("other points", rest, "markers", "muted", 0.55),
+            ("Pareto front", np.flatnonzero(front)[time[front].argsort()], "lines+markers", "crossbar", 1),
         )
-    return chart.update_xaxes(tickformat=",~r").update_yaxes(tickformat=",~r")
+    ]
+    if own:
+        diamond = {"symbol": "diamond-open", "size": 12, "color": COLOURS["text"]}
+        traces.append(ring(*own) | {"marker": diamond, "name": "the chip as it is", "showlegend": True})
+    for label, colour in ((marked, "transfer"), (point, "text")):
+        traces += [ring(time[row], energy[row], colour) for row in np.flatnonzero(labels == label)[:1]]
+    return theme.figure(
+        sweep_summary(frame, own[0] if own else np.nan)[0],
+        traces,
+        height=330,
+        showlegend=True,
+        xaxis=_unit_axis(frame, "latency") | theme.time_axis(low, high),
+        yaxis=_unit_axis(frame, "energy") | {"showgrid": True},
+    )
 
 
 def ordered_values(column: pd.Series) -> list[Any]:
@@ -114,76 +136,133 @@ def ordered_values(column: pd.Series) -> list[Any]:
         return values
 
 
+@theme.picture
 def sweep_parameters(
     frame: pd.DataFrame,
     x: str | None = None,
     y: str | None = None,
     measure: str = "latency",
     program: str | None = None,
-) -> go.Figure:
+    *,
+    point: str | None = None,
+) -> Spec:
     """The `measure` ("latency" or "energy") by the key `x` as a line, or by `x` and `y` as a heat map.
 
     With neither, the first two keys that vary are taken. Each mark is the best over the other keys.
     """
-    frame = _one_program(frame, program)
-    title = _axis_title(frame, measure)
+    frame = one_program(frame, program)
+    axis = _unit_axis(frame, measure)
     columns = {full_key(key): key for key in swept_keys(frame)}
     asked = [full_key(key) for key in (x, y) if key is not None] or [full_key(key) for key in varied_keys(frame)[:2]]
     if not asked or not columns.keys() >= set(asked):
         raise PimvizError(f"the sweep's keys are: {', '.join(columns) or 'none'}")
     keys = [columns[key] for key in dict.fromkeys(asked)]
-    ticks = [ordered_values(frame[key]) for key in keys]
-    best = np.full([len(values) for values in ticks], np.nan)
-    cells = tuple(
-        np.array([values.index(v) for v in frame[key].tolist()]) for key, values in zip(keys, ticks, strict=True)
+    ticks = [{value: at for at, value in enumerate(ordered_values(frame[key]))} for key in keys]
+    places = tuple(np.array([at[value] for value in frame[key].tolist()]) for key, at in zip(keys, ticks, strict=True))
+    amounts, labels = per_output(frame)[measure == "energy"], point_labels(frame)
+    best = np.full([len(at) for at in ticks], len(frame))  # For each cell, its best row; or one past the last.
+    order = np.argsort(amounts, kind="stable")[::-1]
+    best[tuple(place[order] for place in places)] = order
+    values, names, hovers = (
+        np.array([*column, none], kind)[best.T]
+        for column, none, kind in (
+            (amounts, np.nan, float),
+            (labels, None, object),
+            (_hovers(frame), "not run", object),
+        )
     )
-    np.fmin.at(best, cells, per_output(frame)[measure == "energy"])
 
-    names = [short_key(key) for key in keys]
-    rest = ", the best over the other keys" if set(varied_keys(frame)) - set(keys) else ""
-    labels = [[text(value_text(value)) for value in values] for values in ticks]
-    chart = figure(f"{measure.title()} by {' and '.join(names)}{rest}", xaxis={"title": names[0], "type": "category"})
+    axes: list[Spec] = [
+        {"title": {"text": short_key(key)}, "type": "category", "range": [-0.5, len(at) - 0.5], "nticks": 12}
+        for key, at in zip(keys, ticks, strict=True)
+    ]
+    texts = [[theme.text(value_text(value)) for value in at] for at in ticks]
+    trace = {"x": texts[0], "customdata": names.tolist(), "hovertext": hovers.tolist(), "hoverinfo": "text"}
+    trace["meta"] = theme.selects("point")
+    scaled = values / (theme.NS_PER_S if measure == "latency" else _PJ_PER_J)
     if len(keys) == 1:
-        chart.add_scatter(x=labels[0], y=best, mode="lines+markers", line={"color": COLOURS["crossbar"]})
-        return chart.update_yaxes(title=title, rangemode="tozero", tickformat=",~r")
-    hover = f"{names[0]}=%{{x}}, {names[1]}=%{{y}}<br>%{{z:,.0f}}<extra>{title}</extra>"
-    chart.add_heatmap(x=labels[0], y=labels[1], z=best.T, colorscale=SCALE, xgap=1, ygap=1, hovertemplate=hover)
-    return chart.update_traces(colorbar={"title": title, "tickformat": ",~r"}).update_yaxes(
-        title=names[1], type="category"
+        traces = [
+            trace | {"type": "scatter", "y": scaled, "mode": "lines+markers", "line": {"color": COLOURS["crossbar"]}}
+        ]
+        axes.append(axis | {"rangemode": "tozero", "showgrid": True})
+    else:
+        bar = {name: value for name, value in axis.items() if name != "title"} | {"thickness": 8, "outlinewidth": 0}
+        traces = [trace | {"type": "heatmap", "y": texts[1], "z": scaled, "colorscale": theme.SCALE, "colorbar": bar}]
+        traces[0] |= {"xgap": 1, "ygap": 1}
+        if all(len(at) <= most for at, most in zip(ticks, _MOST_LABELLED, strict=True)):
+            statuses = np.array([*frame["status"], ""], object)[best.T]
+            written = np.where(
+                np.isnan(values), statuses, np.vectorize(_FORMATS[measure], [object])(np.nan_to_num(values))
+            )
+            traces[0] |= {"text": written.tolist(), "texttemplate": "%{text}", "textfont": {"size": 10}}
+    cell = [place[labels.index(point)] for place in places] if point in labels and len(keys) == 2 else None
+    rest = ", the best over the other keys" if set(varied_keys(frame)) - set(keys) else ""
+    return theme.figure(
+        f"{measure.title()} by {' and '.join(map(short_key, keys))}{rest}",
+        traces,
+        height=330,
+        showlegend=False,
+        xaxis=axes[0],
+        yaxis=axes[1],
+        shapes=[theme.outline(cell[0] - 0.5, cell[0] + 0.5, cell[1] - 0.5, cell[1] + 0.5)] if cell else [],
     )
 
 
-def sensitivity(ranked: pd.DataFrame, program: str | None = None) -> go.Figure:
+@theme.picture
+def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int | None = None) -> Spec:
     """What halving and doubling each parameter does to latency and energy, from a frame of `pimviz.sensitivity`.
 
-    Parameters that change nothing are counted beside the legend.
+    Parameters past the `most` that matter, and those that change nothing, are counted beside the legend.
     """
     if "effect" not in ranked:
         raise PimvizError("give a frame of `pimviz.sensitivity`")
-    ranked = _one_program(ranked, program)
-    shown = ranked[ranked["effect"] > 0]
-    names = [short_key(key) for key in shown["key"]]
-    change = {"tickformat": "+.0%", "zeroline": True, "side": "top"}
-    chart = figure(
-        ranking_summary(ranked),
-        height=220 + 24 * len(shown),
-        xaxis=change | {"title": "change in latency", "domain": [0, 0.47]},
-        xaxis2=change | {"title": "change in energy", "domain": [0.53, 1], "anchor": "y"},
-        yaxis={"autorange": "reversed", "automargin": True},
-        legend={"y": 0, "yanchor": "top", "title": f"{len(ranked) - len(shown)} more have no effect."},
-        margin_t=120,
-    )
-    for axis, measure in zip(("x", "x2"), _MEASURES, strict=True):
-        for way, colour in (("halved", COLOURS["pale"]), ("doubled", COLOURS["crossbar"])):
-            chart.add_bar(
-                x=shown[f"{measure}_{way}"],
-                y=names,
-                xaxis=axis,
-                orientation="h",
-                name=way,
-                legendgroup=way,
-                showlegend=axis == "x",
-                marker_color=colour,
-                hovertemplate=f"%{{y}} {way}: %{{x:+.1%}} {measure}<extra></extra>",
+    ranked = one_program(ranked, program)
+    felt = ranked[ranked["effect"] > 0]
+    shown = felt.iloc[:most]
+    names, traces, axes = [short_key(key) for key in shown["key"]], [], {}
+    for number, measure in zip(("", "2"), MEASURES, strict=True):
+        for way, colour in (("halved", "pale"), ("doubled", "crossbar")):
+            changes = shown[f"{measure}_{way}"].to_numpy()
+            steps = zip(names, shown["value"], shown[way], changes, shown["cause"], strict=True)
+            hovers = [
+                f"{name} from {value_text(old)} to {value_text(new)}: {measure} {change_text(change)}"
+                + (f"<br>{theme.text(cause[:120])}" if cause else "")
+                for name, old, new, change, cause in steps
+            ]
+            traces.append(
+                {"type": "bar", "orientation": "h", "x": changes, "y": names, "xaxis": f"x{number}", "name": way}
+                | {"legendgroup": way, "showlegend": not number, "marker": {"color": COLOURS[colour]}}
+                | {"text": [change_text(change) if change else "" for change in changes], "textposition": "outside"}
+                | {"constraintext": "none", "textfont": {"size": 10, "color": COLOURS["muted"]}, "hoverinfo": "text"}
+                | {"hovertext": hovers, "customdata": list(shown["key"]), "meta": theme.selects()}
             )
-    return chart
+        both = np.nan_to_num(shown[[f"{measure}_halved", f"{measure}_doubled"]].to_numpy())
+        low, high = both.min(initial=0), both.max(initial=0)
+        room = 0.45 * ((high - low) or 1)
+        axes[f"xaxis{number}"] = {"title": {"text": f"change in {measure}"}, "range": [low - room, high + room]}
+        axes[f"xaxis{number}"] |= {
+            "domain": [0.51, 1] if number else [0, 0.49],
+            "anchor": "y",
+            "ticks": "",
+            "showticklabels": False,
+        }
+        axes[f"xaxis{number}"] |= {"zeroline": True, "zerolinecolor": COLOURS["muted"], "zerolinewidth": 1}
+    left_out = {"with less effect": len(felt) - len(shown), "with none": len(ranked) - len(felt)}
+    counted = ", ".join(f"{plural(count, 'more', 'more')} {how}" for how, count in left_out.items() if count)
+    return theme.figure(
+        ranking_summary(ranked),
+        traces,
+        height=64 + _RANK_PIXELS * max(3, len(shown)),
+        barmode="group",
+        bargap=0.15,
+        legend={
+            "title": {"text": counted.replace("more with none", "with no effect"), "font": {"color": COLOURS["muted"]}}
+        },
+        yaxis={
+            "type": "category",
+            "range": [len(names) - 0.5, -0.5],
+            "dtick": 1,
+            "tickfont": {"color": COLOURS["text"]},
+        },
+        **axes,
+    )

@@ -27,7 +27,8 @@ expect.set_options(timeout=60_000)
 
 def chromium_path():
     """The system's Chromium, or `None` for playwright's own."""
-    return os.environ.get("PIMVIZ_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    found = map(shutil.which, ["chromium-headless-shell", "chromium", "chromium-browser"])  # the lightest first
+    return os.environ.get("PIMVIZ_CHROMIUM") or next(filter(None, found), None)
 
 
 @contextmanager

@@ -16,7 +16,7 @@ import filelock
 import pandas as pd
 
 from pimviz.analysis.sweeps.grid import MAX_POINTS, settled
-from pimviz.analysis.sweeps.results import STATUSES, Origin, Outcome, Row, sweep_frame
+from pimviz.analysis.sweeps.results import GRID_SIZE, STATUSES, Origin, Outcome, Row, sweep_frame
 from pimviz.core.isa import Chip
 from pimviz.core.isa.chip import chip_digest, full_key, saved_chip
 from pimviz.core.isa.detect import is_file
@@ -107,7 +107,8 @@ def _with_paths(header: dict[str, Any], change: Callable[[str], str]) -> Origin:
         name: {"digest": str(known["digest"]), "path": changed(known["path"])}
         for name, known in header["programs"].items()
     }
-    return Origin(programs=programs, chip=header["chip"], chip_path=changed(header["chip_path"]))
+    size = {GRID_SIZE: header[GRID_SIZE]} if is_whole(header.get(GRID_SIZE), 1, MAX_POINTS) else {}
+    return Origin(programs=programs, chip=header["chip"], chip_path=changed(header["chip_path"]), **size)
 
 
 def _row(entry: dict[str, Any], origin: Origin) -> Row:

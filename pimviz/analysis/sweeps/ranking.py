@@ -56,7 +56,7 @@ def ranking(study: Study) -> pd.DataFrame:
     for (name, settings), time, energy, cause in zip(study.points, times, energies, frame["cause"], strict=True):
         cause = cause or ("no output is finished within `sim_time`" if np.isnan(time) else "")
         if not settings:
-            if cause:
+            if np.isnan(time):
                 raise PimvizError(f"{name} does not run on the chip as it is, so nothing can be ranked: {cause}")
             own = {"latency": time, "energy": energy}
             continue

@@ -19,6 +19,9 @@ from pimviz.support.errors import PimvizError
 ORIGIN = "pimviz_sweep"
 """The key of `attrs` under which a frame has its `Origin`."""
 
+GRID_SIZE = "grid_size"
+"""The key of an `Origin` that says how many points each program has once the sweep is finished."""
+
 OK, STUCK, INVALID, FAILED = STATUSES = ("ok", "stuck", "invalid", "failed")
 
 

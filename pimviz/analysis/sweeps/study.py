@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import itertools
 import json
 import queue
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -15,7 +16,7 @@ import pandas as pd
 
 from pimviz.analysis.sweeps.grid import Settings, check_size, expand
 from pimviz.analysis.sweeps.journal import Journal, journal
-from pimviz.analysis.sweeps.results import FAILED, Origin, Outcome, Row, sweep_frame
+from pimviz.analysis.sweeps.results import FAILED, GRID_SIZE, Origin, Outcome, Row, sweep_frame
 from pimviz.analysis.sweeps.workers import Job, Submit, Task, invalid, submitting
 from pimviz.core.isa import Chip, Program, as_chip
 from pimviz.core.isa.chip import chip_digest, full_key, network_of
@@ -66,11 +67,13 @@ class Study:
         self.outcomes: list[Outcome | None] = [None] * len(self.points)
         self.done = 0
         self.origin = Origin.of(*job)
+        self.origin[GRID_SIZE] = len(settings)
         self._journal: Journal | None = None
 
     def frame(self) -> pd.DataFrame:
-        """The points that are done, in the grid's order."""
-        rows = [Row(*point, outcome) for point, outcome in zip(self.points, self.outcomes, strict=True) if outcome]
+        """The points in the grid's order, up to the first that is not done."""
+        done = itertools.takewhile(bool, self.outcomes)
+        rows = [Row(*point, outcome) for point, outcome in zip(self.points, done, strict=False) if outcome]
         return sweep_frame(rows, dict.fromkeys(key for one in self.settings for key in one), self.job.chip, self.origin)
 
     def run(self, executor: Any = None, output: Path | None = None) -> None:

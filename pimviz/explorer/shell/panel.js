@@ -77,7 +77,7 @@ export class Panel {
 
   /** Do a piece of Python's work, and show what came of it. @param {Handle} handle */
   async act(handle) {
-    const patch = await this.app.host.request("act", { handle });
+    const patch = await this.app.host.request("act", { handle, selection: this.app.selection });
     this.asked = null;
     if (patch) this.app.select(patch);
     await this.redraw();

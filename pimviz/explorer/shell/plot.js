@@ -160,7 +160,10 @@ export class Plot {
     const at = this.pointAt(event);
     if (performance.now() - this.movedAt < HOVER_MS) await new Promise((resolve) => setTimeout(resolve, HOVER_MS));
     const own = await this.script?.click?.(this.picture.name, at, event);
-    const patch = own ?? markPatch(this.hovered?.data.meta, this.hovered?.customdata) ?? this.picture.cleared;
+    const { cleared, leads, shift_key: shiftKey } = this.picture;
+    const value = this.hovered?.customdata;
+    const mark = markPatch(this.hovered?.data.meta, value);
+    const patch = own ?? (!mark ? cleared : { ...mark, ...(shiftKey && event.shiftKey ? { [shiftKey]: value } : leads?.[value]) });
     if (patch) this.app.select(patch);
   }
 

@@ -124,7 +124,9 @@ export class Renderer {
   setter(target, also, gesture = false) {
     return (/** @type {Data} */ value) => {
       if (typeof target === "string") return this.app.select({ ...also, [target]: value }, { gesture });
-      const entries = Object.entries({ ...this.app.selection[target[0]], [target[1]]: value }).filter(([, each]) => each !== null);
+      const entries = Object.entries({ ...(this.app.selection[target[0]] ?? also[target[0]]), [target[1]]: value }).filter(
+        ([, each]) => each !== null,
+      );
       return this.app.select({ ...also, [target[0]]: entries.length ? Object.fromEntries(entries) : null }, { gesture });
     };
   }
@@ -198,7 +200,8 @@ export class Renderer {
         return placeholder(element);
       },
       textBox: (label, key, value, hint, lines, also) => {
-        const element = this.control(["text", label, key, also], () => textBox(label, hint, lines, this.setter(key, also)));
+        const element = this.control(["text", label, key], () => textBox(label, hint, lines, (text) => element.set(text)));
+        element.set = this.setter(key, also);
         if (element.dataset.given !== value) element.value = element.dataset.given = value;
         return placeholder(element);
       },

@@ -62,6 +62,8 @@ export interface Picture {
   zooms: Zoom[];
   least_height: number | null;
   cleared: Selection | null;
+  leads: Record<string, Selection> | null;
+  shift_key: string | null;
 }
 
 export interface View {

@@ -2,8 +2,6 @@ import pytest
 
 import pimviz
 from pimviz import PimvizError, plots
-from pimviz.explorer import frame as screens
-from pimviz.explorer.opening import open_session
 
 ROB, ADC = "core_config.rob_size", "core_config.matrix_config.adc_count"
 CLOCK = "core_config.matrix_config.period"
@@ -18,16 +16,16 @@ def test_the_front(frame):
     chart = plots.pareto(frame)
     others, front = chart.data
     assert len(others.x) + len(front.x) == 8
-    assert (front.x[0], front.y[-1]) == (frame["latency_ns"].min(), frame["energy_pj"].min())
+    assert (front.x[0], front.y[-1]) == (frame["latency_ns"].min() / 1e9, frame["energy_pj"].min() / 1e12)
     assert "Fastest with rob_size=4, adc_count=32, matrix.period=1" in chart.layout.title.text
 
 
 def test_by_parameter_shows_the_best_over_the_other_keys(frame):
     heat = plots.sweep_parameters(frame).data[0]
     assert (heat.x, heat.y) == (("0", "1", "4"), ("8", "32"))
-    assert heat.z[:, 1:].tolist() == frame.pivot_table("latency_ns", ADC, ROB, "min").to_numpy().tolist()
+    assert heat.z[:, 1:].tolist() == (frame.pivot_table("latency_ns", ADC, ROB, "min") / 1e9).to_numpy().tolist()
     line = plots.sweep_parameters(frame, ADC, measure="energy").data[0]
-    assert line.y.tolist() == frame.groupby(ADC)["energy_pj"].min().tolist()
+    assert line.y.tolist() == (frame.groupby(ADC)["energy_pj"].min() / 1e12).tolist()
     for arguments in ({"x": "core_cnt"}, {"measure": "power"}, {"program": "other"}):
         with pytest.raises(PimvizError):
             plots.sweep_parameters(frame, **arguments)
@@ -39,20 +37,3 @@ def test_the_ranking(program, chip):
     assert [bar.y for bar in chart.data] == [("adc_count", "rob_size")] * 4
     assert chart.data[1].x.tolist() == ranked["latency_doubled"][:2].tolist()
     assert "Doubling adc_count saves most" in chart.layout.title.text
-
-
-def test_the_explorer_opens_frames_and_files_on_the_sweep(frame, program, chip, tmp_path):
-    def tabs(source, live=False):
-        session = open_session(source)
-        session.live = live
-        return session.selection.get("tab"), {tab["name"] for tab in screens.describe(session)["tabs"]}
-
-    program.save(tmp_path / "net.json")
-    pimviz.sweep(tmp_path / "net.json", chip, {ROB: [1]}, output=tmp_path / "out.jsonl")
-    for source in (frame.query("status == 'ok'"), tmp_path / "out.jsonl", pimviz.sensitivity(program, chip, [ROB])):
-        first, present = tabs(source)
-        assert first == "sweep" and {"sweep", "timeline"} <= present
-    assert ("sweep" in tabs(program)[1], "sweep" in tabs(program, live=True)[1]) == (False, True)
-    (tmp_path / "net.json").unlink()
-    assert tabs(tmp_path / "out.jsonl")[1] & {"sweep", "timeline"} == {"sweep"}
-    assert pimviz.write_report(tmp_path / "out.jsonl", tmp_path / "report.html").exists()

@@ -1,157 +1,75 @@
-"""The Sweep screen's results, and the work that makes more of them while the widget goes on answering."""
+"""Setting a grid and running it. The selection's `grid` is what is typed, and its `swept` what was run."""
 
 from __future__ import annotations
 
-import contextlib
-import functools
-import threading
-from concurrent.futures import CancelledError
+from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
-from pimviz.analysis.sweeps import is_ranking, is_sweep, sweep_inputs
-from pimviz.analysis.sweeps.ranking import ranking
-from pimviz.analysis.sweeps.results import OK, STUCK, swept_keys
-from pimviz.analysis.sweeps.study import Study
-from pimviz.analysis.sweeps.workers import Job
-from pimviz.core.isa import Chip, Program, as_chip
-from pimviz.core.lowering import lower
-from pimviz.core.sim import simulate
-from pimviz.core.trace import Trace
-from pimviz.explorer.answers import answer
+from pimviz.analysis.sweeps.grid import expand, short_key, value_text
+from pimviz.analysis.sweeps.ranking import scaled
+from pimviz.analysis.sweeps.results import swept_keys
+from pimviz.core.isa import Chip
+from pimviz.core.isa.chip import full_key
+from pimviz.explorer import parts as ui
+from pimviz.explorer.expression import call
+from pimviz.explorer.parts import Content, Patch
+from pimviz.explorer.scene import Scene
+from pimviz.explorer.screens.sweep.results import Results, Studies, parsed
 from pimviz.explorer.session import Session
-from pimviz.plots.sweeps import point_labels
-from pimviz.support.errors import PimvizError
-from pimviz.support.progress import watching
+from pimviz.plots.sweeps import ordered_values
 
-SWEEP, RANKING = "sweep", "ranking"
+_FIRST_KEYS = ("core_config.rob_size", "core_config.matrix_config.adc_count")
 
 
-class Background(threading.Thread):
-    """A study that runs beside the kernel's own thread."""
-
-    def __init__(self, study: Study) -> None:
-        super().__init__(name="pimviz-sweep", daemon=True)
-        self.study = study
-        self.error: str | None = None
-        self._stopping = threading.Event()
-        self.start()
-
-    def run(self) -> None:
-        self.error = answer(self._run_study).get("error")
-
-    def _run_study(self) -> None:
-        with contextlib.suppress(CancelledError), watching(self._heed):
-            self.study.run()
-
-    def _heed(self, label: str, fraction: float) -> None:
-        if self._stopping.is_set():
-            raise CancelledError
-
-    def stop(self) -> None:
-        self._stopping.set()
-        self.join()
+def offered(chip: Chip, key: str) -> str:
+    """Values to try, around the chip's own."""
+    value = chip[key]
+    near = [True, False] if isinstance(value, bool) else [scaled(value, factor) for factor in (0.25, 0.5, 1, 2, 4)]
+    return ", ".join(dict.fromkeys(value_text(one) for one in near if one is not None)) or value_text(value)
 
 
-class Bench:
-    """One session's sweep (`frame`), with a run in the session for each point, and its ranking (`ranked`)."""
+def grid_of(scene: Scene, chip: Chip, frame: pd.DataFrame | None) -> dict[str, str]:
+    typed = scene.get("grid", scene.get("swept"))
+    if isinstance(typed, dict):
+        return {key: str(text) for key, text in typed.items() if key in chip}
+    if frame is None:
+        return {key: offered(chip, key) for key in _FIRST_KEYS}
+    return {full_key(key): ", ".join(map(value_text, ordered_values(frame[key]))) for key in swept_keys(frame)}
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self.frame: pd.DataFrame | None = None
-        self.ranked: pd.DataFrame | None = None
-        self.runs: list[str | None] = []
-        self.working: dict[str, Background] = {}
-        self.error: str | None = None
-        subject = session.subject
-        if isinstance(subject, pd.DataFrame) and is_ranking(subject):
-            self.ranked = subject
-        frame = subject if isinstance(subject, pd.DataFrame) and is_sweep(subject) else session.workspace.sweep
-        self._given = self.ranked if frame is None else frame
-        if frame is not None:
-            self._show(frame)
 
-    @functools.cached_property
-    def job(self) -> Job:
-        """The programs and the chip of the results that were given; or else the workspace's, or its lowered dump."""
-        if self._given is not None:
-            return Job(*sweep_inputs(self._given))
-        workspace = self._session.workspace
-        if (program := workspace.program) is not None:
-            return Job({program.path.name if program.path else "program": program}, as_chip(workspace.chip, program))
-        stage = self.lowered_stage
-        program = lower(self._session.dump(str(stage)))
-        return Job({f"lowered {stage}": program}, as_chip(workspace.chip, program))
-
-    @property
-    def lowered_stage(self) -> str | None:
-        """The last dump that has cores, where there is no program to sweep."""
-        session = self._session
-        if self._given is not None or session.workspace._has_program:
-            return None
-        return next((name for name in reversed(session.workspace.dumps) if session.lowered_run(name)), None)
-
-    def python(self, name: str | None = None) -> str:
-        """An expression that gives the program of that name, or the first, where `ws` is the workspace."""
-        if (stage := self.lowered_stage) is not None:
-            return f"pimviz.lower(ws.dumps[{stage!r}])"
-        program = self.job.programs.get(name or "")
-        return (
-            "ws.program" if program is None or program is self._session.workspace.program else repr(str(program.path))
+def editor(scene: Scene, found: Results, grid: dict[str, str]) -> Content:
+    chip, rows = found.job.chip, []
+    names = {key: f"{short_key(key)} ({value_text(chip[key]) or 'none'})" for key in chip}
+    for key, text in grid.items():
+        others = {other: value for other, value in grid.items() if other != key}
+        box = ui.text_box(
+            f"Values of {short_key(key)}", ("grid", key), text, "1, 2, 4 or 1..8 or 1..64*2 or 128x128", grid=grid
         )
-
-    def start(self, kind: str, study: Study) -> None:
-        if not study.points:
-            raise PimvizError("The programs of this sweep are gone or have changed, so no more points can be run")
-        if kind in self.working:
-            self.working[kind].stop()
-        self.working[kind], self.error = Background(study), None
-
-    def collect(self) -> None:
-        """Take up what the work in the background has finished so far."""
-        for kind, work in list(self.working.items()):
-            is_over, study = not work.is_alive(), work.study
-            if kind == SWEEP and study.done:
-                self._show(frame := study.frame())
-                self._session.workspace.sweep = frame
-            if is_over:
-                del self.working[kind]
-                self.error = work.error or self.error
-            if is_over and kind == RANKING and study.done == len(study.points):
-                self.take_ranking(study)
-
-    def take_ranking(self, study: Study) -> None:
-        try:
-            self.ranked = ranking(study)
-        except PimvizError as error:
-            self.error = str(error)
-
-    def _show(self, frame: pd.DataFrame) -> None:
-        """Earlier sweeps' runs stay in the session, as the selection's history may name them."""
-        self.frame, self.runs = frame, []
-        programs, chip = self.job
-        keys, several = swept_keys(frame), len(programs) > 1
-        for row, label in zip(frame.to_dict("records"), point_labels(frame, keys), strict=True):
-            name = f"{row['program']}: {label}" if several else label
-            opens = row["status"] in (OK, STUCK) and row["program"] in programs
-            self.runs.append(name if opens else None)
-            if opens:
-                settings = {key: row[key] for key in keys}
-                self._session.runs[name] = functools.partial(_run, programs[row["program"]], chip, settings)
-                program = self.python(row["program"])
-                base = f"pimviz.simulate({program}).chip" if chip.assumed else "ws.chip"
-                self._session.points[name] = f"pimviz.simulate({program}, {base}.replace({settings!r}))"
-
-    def close(self) -> None:
-        for work in self.working.values():
-            work.stop()
+        rows.append(
+            ui.toolbar(ui.box("pv-sweep-key", names[key], title=key), box, ui.link("Remove", ui.go(grid=others)))
+        )
+    more = [(grid | {key: offered(chip, key)}, name) for key, name in names.items() if key not in grid]
+    running = [(label, work.study) for label, work in found.works.items() if work.is_alive()]
+    actions = ui.toolbar(
+        ui.button("Run", ui.act(call(_running, scene.session.itself, grid)), "Simulate every combination"),
+        ui.picker("Add a parameter", "grid", [(None, "…"), *more], None),
+        [ui.muted(f"{label}: {study.done:,} of {len(study.points):,}") for label, study in running],
+        running and ui.button("Stop", ui.act(call(_stopping, scene.session.itself)), "Stop, and keep what is finished"),
+    )
+    return ui.box("pv-sweep-editor", rows, actions)
 
 
-def _run(program: Program, chip: Chip, settings: dict[str, object]) -> Trace:
-    return simulate(program, chip.replace(settings))
+def _running(session: Session, shown: dict[str, str]) -> Callable[[dict[str, Any]], Patch]:
+    def run(selection: dict[str, Any]) -> Patch:
+        grid = selection.get("grid", shown)
+        expand(parsed(grid))  # A grid that cannot be run is refused here, and the last results stay.
+        session.keep(Studies).forget_stopped()
+        return dict.fromkeys(["point", "marked", "latencies", "across", "up"]) | {"grid": grid, "swept": grid}
+
+    return run
 
 
-def bench(session: Session) -> Bench:
-    if "sweep" not in session.state:
-        session.state["sweep"] = Bench(session)
-    return session.state["sweep"]
+def _stopping(session: Session) -> Callable[[dict[str, Any]], None]:
+    return lambda _: session.keep(Studies).close()
