@@ -58,7 +58,12 @@ def highest_addresses(
         most = ceiling(ranked[0].reach, memory.capacity) if is_local else max(memory.capacity or memory.reach, 1)
         hover = f"{memory.reach:,} B" + ("" if memory.capacity is None else f" of {format_bytes(memory.capacity)}")
         label, picks = (f"core {memory.core}", [memory.core, None]) if is_local else ("global", [None, "global"])
-        return Rank(label, format_bytes(memory.reach), memory.reach / most, memory.is_fault, hover, picks)
+        heading = (
+            None
+            if is_local
+            else "<b>Shared</b>" + (f" · of {format_bytes(memory.capacity)}" if memory.capacity else "")
+        )
+        return Rank(label, format_bytes(memory.reach), memory.reach / most, memory.is_fault, hover, picks, heading)
 
     meta = theme.selects("core", "memory", **ELSEWHERE)
     return ranking(

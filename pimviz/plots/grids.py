@@ -21,6 +21,8 @@ from pimviz.plots.theme import Spec
 
 MOST_DESCRIBED = 4096
 """The most cells that get a hatching and a hover text each."""
+_LEAST_HATCHED = 10
+"""In pixels. A smaller fault is solid red."""
 
 
 class Arrangement(NamedTuple):
@@ -179,6 +181,14 @@ class Plane:
         return spans.outlines(
             Spans(x - dx, x + dx, y - dy, y + dy), np.arange(len(x)), (-np.inf, np.inf), (-np.inf, np.inf)
         )
+
+    def runs(self, marked: np.ndarray) -> Spec:
+        """A closed line around each run of marked bins that is long enough to show a hatching, if those are few."""
+        (dx, dy), (rows, edges) = self.steps, np.nonzero(np.diff(marked, prepend=False, append=False))
+        x, y = self.across.first - 0.5 + dx * edges, self.down.first - 0.5 + dy * rows[::2]
+        ids = np.flatnonzero((x[1::2] - x[::2]) * self.cell[0] >= _LEAST_HATCHED)
+        ids = ids if len(ids) <= spans.MOST_BOXES else ids[:0]
+        return spans.outlines(Spans(x[::2], x[1::2], y, y + dy), ids, self.across.range, self.down.range)
 
     def seams(self) -> Spec:
         """Lines between the blocks of a side that has several dimensions."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -21,6 +22,8 @@ class Rank(NamedTuple):
     is_fault: bool
     hover: str
     picks: Sequence[Any]
+    heading: str | None = None
+    """Markup for a line of its own above the bar."""
 
 
 def page_of(place: int | None, count: int) -> range:
@@ -29,7 +32,8 @@ def page_of(place: int | None, count: int) -> range:
 
 
 def ranking(headline: str, ranks: Sequence[Rank], marked: int | None, meta: Spec) -> Spec:
-    rows = list(range(len(ranks)))
+    rows = [row - 1 for row in itertools.accumulate(1 + 1.3 * bool(rank.heading) for rank in ranks)]
+    heading = {"xref": "paper", "x": 0.5, "showarrow": False, "font": {"size": 12, "color": COLOURS["muted"]}}
     labels = [
         f"<b>{theme.text(rank.label)}</b>" if row == marked else theme.text(rank.label)
         for row, rank in enumerate(ranks)
@@ -44,14 +48,17 @@ def ranking(headline: str, ranks: Sequence[Rank], marked: int | None, meta: Spec
         | {"customdata": [list(rank.picks) for rank in ranks], "hoverinfo": "text"}
         | {"hovertext": [theme.text(rank.hover).replace("\n", "<br>") for rank in ranks]},
     ]
-    side = {"range": [len(rows) - 0.5, -0.5], "tickvals": rows, "ticklabelstandoff": 4}
+    side = {"range": [rows[-1] + 0.5, -0.5], "tickvals": rows, "ticklabelstandoff": 4}
     side |= {"tickfont": {"size": 12, "color": COLOURS["text"]}}
     return theme.figure(
         headline,
         traces,
-        height=_ROW_PIXELS * max(len(rows), 3) + 4,
-        margin={"l": 0, "r": 0, "t": 2, "b": 2 + _ROW_PIXELS * max(3 - len(rows), 0)},
+        height=round(_ROW_PIXELS * max(rows[-1] + 1, 3)) + 4,
+        margin={"l": 0, "r": 0, "t": 2, "b": 2 + round(_ROW_PIXELS * max(2 - rows[-1], 0))},
         showlegend=False,
+        annotations=[
+            heading | {"y": y - 0.9, "text": rank.heading} for y, rank in zip(rows, ranks, strict=True) if rank.heading
+        ],
         xaxis={"visible": False, "range": [0, 1]},
         yaxis=side | {"ticktext": labels},
         yaxis2=side | {"ticktext": [rank.amount for rank in ranks], "side": "right", "overlaying": "y"},

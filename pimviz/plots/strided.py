@@ -123,11 +123,14 @@ def _grid_arrays(plane: Plane, codes: np.ndarray, suffix: str, is_hatched: bool)
         f"xaxis{suffix}": x,
         f"yaxis{suffix}": y,
     }
-    if plane.is_described:
-        columns, rows, flat = plane.cells()
-        for fate in range(Fate.STRAY, len(Fate)):
-            if (own := codes[flat] == fate).any() and min(plane.cell) >= 5:
-                arrays[f"{name}-{'fault' if is_hatched else 'pale'}{fate}"] = plane.frames(columns[own], rows[own])
+    has_cells, z = plane.is_described and min(plane.cell) >= 5, arrays[f"{name}-cells"]["z"]
+    for fate in np.unique(z[z >= Fate.STRAY]).tolist():
+        if has_cells:
+            rows, columns = np.nonzero(z == fate)
+            frames = plane.frames(plane.across.first + columns, plane.down.first + rows)
+            arrays[f"{name}-{'fault' if is_hatched else 'pale'}{fate}"] = frames
+        else:
+            arrays[f"{name}-runs{fate}"] = plane.runs(z == fate)
     return arrays
 
 

@@ -66,6 +66,9 @@ def _grid(subject: Subject, name: str, suffix: str) -> tuple[list[Spec], Spec]:
         traces.append(
             spans.line_trace(f"{name}-fault{fate:d}", "paper", 1.5, **area, fillpattern=_marker(fate)["pattern"])
         )
+        traces.append(
+            spans.line_trace(f"{name}-runs{fate:d}", "paper", 0, **area, fillpattern=_marker(fate)["pattern"])
+        )
         traces += [spans.line_trace(f"{name}-pale{fate:d}", "paper", 2, **area)] if name == "view" else []
     traces.append(spans.line_trace(f"{name}-seams", "paper", 3))
     side = {"ticks": "", "constrain": "domain", "tickangle": 0, "ticklabelstandoff": 2}

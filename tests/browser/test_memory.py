@@ -1,51 +1,76 @@
+import io
+
+import pandas as pd
+
 import pimviz
+from tests.explorer.test_memory_program import overflowing_rounds
 
-PLAIN = """
-func.func @main(%in: memref<64xf32>) {
-  %near = memref.alloc() : memref<16xf32, 1>
-  %nearer = memref.alloc() : memref<4xf32, 2>
-  %part = memref.subview %in[8] [16] [1] : memref<64xf32> to memref<16xf32, strided<[1], offset: 8>>
-  memref.copy %part, %near : memref<16xf32, strided<[1], offset: 8>> to memref<16xf32, 1>
-  affine.for %i = 0 to 4 {
-    %x = affine.load %near[%i * 4] : memref<16xf32, 1>
-    affine.store %x, %nearer[%i] : memref<4xf32, 2>
-  }
-  return
-}
-"""
+FAULT = pimviz.example("strided_fault")
+RANKS = "Memories by highest address"
 
 
-def test_a_click_on_a_buffer_selects_it_everywhere(report):
-    screen = report(pimviz.example("strided_fault")).tab("Memory")
-    assert screen.headline.inner_text() == "Core 0 peaks at 4.28 KiB, at step 2"  # 2048 + 288 + 2048 B
-    assert "%bias holds 288 B across the peak" in screen.detail.inner_text()
-    addresses = screen.root.get_by_role("img", name="Addresses by step")
-    name = addresses.locator("text", has_text="%positive").bounding_box()
-    screen.page.mouse.click(name["x"] + 5, name["y"] + 30)
-    assert "%positive" in screen.settle().chips
+def traces(picture):
+    return {trace.get("uid"): trace for trace in picture.figure()["data"]}
+
+
+def test_a_click_on_a_buffer_selects_it_and_show_in_goes_to_the_op_of_the_step(report):
+    screen = report(FAULT, selection={"tab": "memory"})
+    addresses = screen.picture("Addresses by step")
+    positive = pimviz.buffers(FAULT).query("name == '%positive'").iloc[0]
+    assert addresses.hover(3, positive.address + 100).startswith("%positive 2 KiB at 0x")
+    assert "%positive" in addresses.click(3, positive.address + 100).chips
     assert "steps 2–3" in screen.inspector.inner_text()
-    before = addresses.locator("[data-mark=selected]").bounding_box()["width"]
-    screen.page.mouse.wheel(0, -200)
-    assert screen.settle().root.locator("[data-mark=selected]").bounding_box()["width"] > 1.5 * before
-    assert screen.tab("Strided view").headline.inner_text().startswith("%positive is one run of 2 KiB")
+    whole = addresses.figure()["layout"]["xaxis"]["range"]
+    addresses.wheel(3, 100, -200)
+    for picture in (addresses, screen.picture("Live bytes by step")):
+        low, high = picture.figure()["layout"]["xaxis"]["range"]
+        assert high - low < 0.6 * (whole[1] - whole[0])
+    assert "%positive" in pd.read_csv(io.BytesIO(screen.download("CSV")))["name"].tolist()
+
+    screen.press("Fit").picture("Live bytes by step").click(5, 100)
+    line = pimviz.static.steps(FAULT).query("core == 0 and step == 5")["line"].iloc[0]
+    assert {f"line {line}", "step 5"} <= set(screen.press("Strided view").chips)
+
+    screen.tab("Memory").picture("Memories by peak").click(0.5, 1)
+    assert screen.headline.inner_text().startswith(f"{screen.chips[0].capitalize()} peaks at")
+    assert len(screen.chips) == 1
 
 
-def test_a_peak_is_held_against_the_chips_capacity(report):
-    chip = pimviz.load(pimviz.example("pipeline")).chip.replace({"core_config.local_memory_config.memory_size": 4096})
-    screen = report(pimviz.example("strided_fault"), chip=chip).tab("Memory")
-    assert screen.headline.inner_text() == "Core 0 peaks at 4.28 KiB, 288 B over its 4 KiB, at step 2"
-    screen.click(screen.root.locator(".pv-rank", has_text="core 1"))
-    assert screen.headline.inner_text().startswith("Core 1 peaks at 544 B of 4 KiB")
+def test_a_click_leads_from_a_result_to_what_reads_it(report):
+    screen = report(pimviz.example("pipeline"), selection={"tab": "memory"})
+    assert "all 693 accesses shown" in screen.footer.inner_text()
+    screen.picture(RANKS).click(0.5, 1)
+    table, addresses = pd.read_csv(io.BytesIO(screen.download("CSV"))), screen.picture("Addresses by time")
+    load = table.query("op == 'ld'").iloc[0]  # The one load, of the bias.
+    assert addresses.click(load.from_ns / 1e9, 64).chips == ["core 9", "pc 3"]
+    assert "0x0000–0x007F" in screen.inspector.inner_text()
+    screen.press("vvadd at pc 12").press("Zoom to it")
+    assert len(traces(addresses)["selected"]["x"]) == 3 * 6
+    assert "ld at pc 3" in screen.inspector.inner_text()
+    assert " accesses in this window" in screen.footer.inner_text()
+
+    screen.press("Fit").picture(RANKS).click(0.5, 11.3)
+    assert screen.headline.inner_text() == "The program uses global addresses up to 20.1 KiB of 32 KiB"
+    addresses.element.focus()
+    screen.page.keyboard.press("n")
+    assert screen.settle().chips[1].startswith("pc ")
+    assert "all 27 accesses shown" in screen.footer.inner_text()
+    assert screen.jump("core 4").headline.inner_text().startswith("Core 4 uses")
 
 
-def test_ordinary_mlir_has_a_row_for_each_memory_space(report, tmp_path):
-    (tmp_path / "plain.mlir").write_text(PLAIN)
-    screen = report(tmp_path / "plain.mlir").tab("Memory")
-    assert [text.split("\n")[-1] for text in screen.root.locator(".pv-rank").all_inner_texts()] == [
-        "256 B",
-        "64 B",
-        "16 B",
-    ]
-    screen.tab("Strided view").jump("8")
-    screen.root.get_by_label("Loop counter %i").fill("3")
-    assert "48 B into %near" in screen.settle().headline.inner_text()
+def test_many_accesses_are_binned_and_a_zoom_ends_at_boxes(report):
+    screen = report(overflowing_rounds(), selection={"tab": "memory"})
+    assert "58 B beyond the 4 KiB" in screen.headline.inner_text()
+    assert "binned to pixels" in screen.footer.inner_text()
+    addresses = screen.picture("Addresses by time")
+    assert "0x0FFA–0x1039" in addresses.hover(2e-5, 4120)
+    for _ in range(2):
+        addresses.wheel(2e-5, 4120, -600)
+    assert "binned" not in screen.footer.inner_text()
+    written = traces(addresses)["kind6"]  # by the vector unit
+    assert ", round " in addresses.click(written["base"][1], 4120).inspector.inner_text()
+
+
+def test_what_a_hang_never_reaches_is_counted(report):
+    screen = report(pimviz.example("hang"), selection={"tab": "memory", "core": 4})
+    assert "8 more never happened" in screen.footer.inner_text()

@@ -1,85 +1,75 @@
-import re
-
-import pytest
+import numpy as np
 
 import pimviz
-from tests.shared import CORPUS, needs_corpus
+from pimviz.analysis.strided.cells import Fate
+from tests.browser.harness import run_python
 
 FAULT = pimviz.example("strided_fault")
 
 
-def cells(screen, picture, mark):
-    """The (row, column) of each cell that a grid of the 16×32 buffer paints as `mark`, read from its path."""
-    grid = screen.root.get_by_role("img", name=picture)
-    paths = [grid.locator(f"[data-mark={name}]").get_attribute("d") for name in ("empty", mark)]
-    empty, marked = ([[*map(float, box)] for box in re.findall(r"M(\S+) ([\d.]+)h([\d.]+)v([\d.]+)", d)] for d in paths)
-    left, top = (min(box[side] for box in empty + marked) for side in (0, 1))
-    width, height = max(box[2] for box in empty) / 32, empty[0][3]
+def cells(screen, fate):
     return {
-        (round((y - top) / height), round((x - left) / width) + column)
-        for x, y, length, _ in marked
-        for column in range(round(length / width))
+        *map(tuple, np.argwhere(np.array(screen.picture("In the buffer").figure()["data"][0]["z"]) == fate).tolist())
     }
 
 
-def test_the_fault_is_one_click_away_and_moves_with_its_loop(report):
-    screen = report(FAULT).press("Show it")
+def follow_the_fault(screen):
     assert screen.headline.inner_text() == "60 of 72 elements come from the wrong address"
     assert "non-contiguous-operand" in screen.inspector.inner_text()
     screen.root.get_by_label("Loop counter %i").fill("1")
     screen.settle()
     meant = {(row, column) for row in range(4, 10) for column in range(8, 20)}
     read = {divmod(address, 32) for address in range(136, 136 + 72)}
-    assert cells(screen, "In the buffer", "right") == meant & read
-    assert cells(screen, "In the buffer", "missed") == meant - read
-    assert cells(screen, "In the buffer", "stray") == read - meant
+    assert [cells(screen, fate) for fate in (Fate.RIGHT, Fate.MISSED, Fate.STRAY)] == [
+        meant & read,
+        meant - read,
+        read - meant,
+    ]
 
-    screen.root.locator(".pv-grid").nth(1).focus()
-    for key in ["ArrowDown", *["ArrowRight"] * 5]:
-        screen.page.keyboard.press(key)
+    assert screen.picture("In the buffer").hover(12, 6) == "[0, 6, 12]\nbyte 816"
+    screen.picture("In the buffer").click(12, 6).picture("In the view").element.focus()
+    screen.page.keyboard.press("ArrowRight")
     text = screen.settle().inspector.inner_text()
     assert "136 + 2·32 + 5 = 205" in text
     assert "136 + 2·12 + 5 = 165" in text
-    assert screen.download("CSV").decode().splitlines()[1 + 29] == "29,205,165"
+    assert screen.download("CSV").decode().splitlines()[1 + 29] == "29,205,165,wrong address"
+    assert "Element [0, 0, 1]" in screen.picture("In address order").click(550, 0, "x3y3").inspector.inner_text()
+    assert (
+        screen.choose("Operand", "pim.vvadd reads %bias").headline.inner_text()
+        == "%bias is one run of 288 B: a whole buffer"
+    )
 
 
-@pytest.mark.parametrize(
-    ("text", "headline"),
-    [
-        ("memref<4x6xf32> [2, 5] [1, 6] [1, -1]", "5 of 6 elements come from the wrong address"),
-        ("memref<4x6xf32> [1, 0] [2, 6]", "The view is one run of 48 B, 24 B into the buffer"),
-        ("memref<4x6xf32> [3, 0] [2, 6]", "6 of 12 elements lie outside the buffer"),
-        ("memref<2x0xf32>", "The view is empty, at the start of the buffer"),
-        ("memref<?xf32>", "That is not a view that can be drawn"),
-    ],
-)
-def test_typed_views(report, text, headline):
-    assert report(text).headline.inner_text() == headline
+def test_the_fault_is_one_click_away_and_moves_with_its_loop(report):
+    follow_the_fault(report(FAULT).press("Show it"))
 
 
 def test_a_large_view_is_binned_and_zooms_to_single_elements(report):
     screen = report("memref<2x84x8400xf32> [0, 2, 0] [2, 2, 8400]")
-    assert screen.headline.inner_text() == "16,800 of 33,600 elements come from the wrong address"
     assert "binned" in screen.footer.inner_text()
-    view = screen.root.locator(".pv-grid").nth(1)
-    view.focus()
-    for _ in range(11):
-        screen.page.keyboard.press("+")
-        screen.settle()
-    numbers = view.locator("text").all_text_contents()
-    assert {str(84 * 8400 + 16800), str(2 * 16800)} <= set(numbers)  # Element [1, 0, 0]: meant, and read.
+    view = screen.picture("In the view")
+    assert view.hover(4000, 2, "x2y2").startswith("[1, 0, ")
+    for _ in range(4):
+        view.wheel(np.mean(view.figure()["layout"]["xaxis2"]["range"]), 2, -600, "x2y2")
+    numbers = {trace["uid"]: int(trace["text"][0]) for trace in view.figure()["data"] if trace.get("mode") == "text"}
+    assert numbers["view-upper"] - numbers["view-lower"] == 84 * 8400 - 2 * 8400
     screen.choose("In the buffer: dimensions", "rows dim 1; columns dim 2")
     assert "dim 0 = 1" in screen.body.inner_text()
 
 
-@needs_corpus
-@pytest.mark.parametrize(
-    ("name", "headline"),
-    [
-        ("fault_non_contiguous_operand", "15 of 16 elements come from the wrong address"),
-        ("fault_overlapping_operands", "Line 9: overlapping operands"),
-        ("fault_out_of_bounds", "4 of 8 elements lie outside %alloc_0"),
-    ],
-)
-def test_planted_faults_are_one_click_away(report, name, headline):
-    assert report(CORPUS / "workspaces" / name).press("Show it").headline.inner_text() == headline
+def test_strided_view_and_memory_in_jupyterlab(lab):
+    screen = lab("import pimviz\nexplorer = pimviz.explore(pimviz.example('strided_fault'), height=900)\nexplorer")
+    follow_the_fault(screen.tab("Strided view"))
+    assert "%bias" in screen.tab("Memory").inspector.locator("tr[aria-current]").inner_text()
+    screen.picture("Addresses by step").wheel(3, 100, -200)
+    assert (
+        run_python(screen.page, "print(len(explorer.selection['steps']), 'steps=steps' in explorer.code)") == "2 True"
+    )
+
+    screen.tab("Strided view").press("Type a view…")
+    assert screen.chips == []
+    box = screen.root.get_by_label("A view that you type")
+    box.fill("memref<16x32xf32> [14, 0] [4, 32] [1, 1]")
+    box.press("Enter")
+    assert screen.settle().headline.inner_text() == "64 of 128 elements lie outside the buffer"
+    assert screen.jump("%window").headline.inner_text().startswith("60 of 72")

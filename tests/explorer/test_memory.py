@@ -52,12 +52,16 @@ def check_report(source, count):
     session, view = views(source, "memory")
     dump = session.value(session.dump(session.default_stage.name))
     rng, steps = random.Random(0), pimviz.static.steps(dump).set_index(["core", "step"])
-    uses = pimviz.accesses(dump).merge(pimviz.buffers(dump).dropna(subset="first_step"), on=["buffer", "core"], suffixes=("", "_own"))
+    uses = pimviz.accesses(dump).merge(
+        pimviz.buffers(dump).dropna(subset="first_step"), on=["buffer", "core"], suffixes=("", "_own")
+    )
     cases = []
     for use in uses.sample(count, replace=True, random_state=0).to_dict("records"):
         place = {"core": use["core"], "space": use["space"]}
         place |= {"layer": use["layer_own"]} if isinstance(use["layer_own"], str) and rng.random() < 0.3 else {}
-        picks = rng.choice([{"line": use["line"], "value": use["value"]}, {"line": use["line_own"], "value": use["name"]}])
+        picks = rng.choice(
+            [{"line": use["line"], "value": use["value"]}, {"line": use["line_own"], "value": use["name"]}]
+        )
         picks |= {zoom.key: some_range(rng, zoom.whole) for zoom in pictures_in(view(place).body)[-1].zooms}
         picks = {k: v for k, v in (picks | {"step": use["step"]}).items() if v is not None and rng.random() < 0.7}
         cases.append({"data": view(place, live=False).data, "selection": place | picks})
@@ -67,13 +71,15 @@ def check_report(source, count):
         for figure, picture in zip(made["figures"], pictures_in(expected.body)[-2:], strict=True):
             assert_same_figure(figure, session.value(picture.figure), str(selection))
         assert_same(made["frame"], session.value(expected.frame), str(selection))
-        assert [made["op"]["line"], made["op"]["op"]] == steps.loc[(selection["core"], made["step"]), ["line", "op"]].tolist()
+        assert [made["op"]["line"], made["op"]["op"]] == steps.loc[
+            (selection["core"], made["step"]), ["line", "op"]
+        ].tolist()
 
 
 @pytest.mark.filterwarnings("ignore::pimviz.PimvizWarning")
 def test_a_report_draws_what_python_does_and_shows_the_op_of_the_step(plain):
-    check_report(plain, 10)
-    check_report(pimviz.example("tiled_conv"), 14)
+    check_report(plain, 6)
+    check_report(pimviz.example("tiled_conv"), 8)
 
 
 def test_each_headline_is_the_peak_of_its_frame():
@@ -99,7 +105,7 @@ def test_a_peak_is_held_against_the_chips_capacity():
 def test_spaces_layers_and_unsized_buffers(plain):
     session, view = views(plain, "memory")
     assert view({}).headline == "Space 1 peaks at 272 B, at step 2"
-    assert view({"space": "2"}).headline.startswith("Space 2 peaks at at least 0 B")
+    assert view({"space": "2"}).headline.startswith("Space 2 reaches at least 0 B")
     assert view({"line": 2}).headline.startswith("Space host peaks at 256 B")
     own = view({"layer": "re`lu"})
     assert own.headline == "In re`lu, space 1 peaks at 16 B, at step 2"

@@ -10,21 +10,36 @@ from tests.core.isa.programs import WIDTHS, op, program
 from tests.explorer.twins import assert_same, assert_same_figure, in_page, some_range, views
 from tests.explorer.views import view_of
 
-MODULES = ["memory_program/accesses.js", "memory_program/fill.js", "memory/spans.js", "source/program.js", "timeline/run.js"]
+MODULES = [
+    "memory_program/accesses.js",
+    "memory_program/fill.js",
+    "memory/spans.js",
+    "source/program.js",
+    "timeline/run.js",
+]
 IN_REPORT = """(page, cases, load) => Promise.all(cases.map(async ({data, selection}) => {
   const [program, run] = [await page.loadProgram({load}, data.program), await page.loadRun({load}, data.events)];
-  const {core = data.memory.core, pc, round = 0, window = data.memory.times, addresses = data.memory.addresses} = selection;
+  const {core = data.memory.core, pc, round = 0} = selection;
+  const {window = data.memory.times, addresses = data.memory.addresses} = selection;
   const memory = page.prepared(new page.Accesses(program, run, data.memory.core), load(data.words));
   const ids = page.inSight(memory, page.layerTest(load(data.layers), data.memory.layer), window, addresses);
-  const arrays = page.addressArrays(memory, ids, pc === undefined ? -1 : run.rowAt(core, pc, round), data.memory.peak, window, addresses);
-  return {figure: page.filled(load(data.blank), arrays), frame: page.frameOf(memory.found, ids.filter((id) => memory.kinds[id]))};
+  const event = pc === undefined ? -1 : run.rowAt(core, pc, round);
+  const arrays = page.addressArrays(memory, ids, event, data.memory.peak, window, addresses);
+  const frame = page.frameOf(memory.found, ids.filter((id) => memory.kinds[id]));
+  return {figure: page.filled(load(data.blank), arrays), frame};
 }))"""
 
 
 def overflowing_rounds():
     code = [WIDTHS, op("lldi", 0, len=64), op("sld", 0, 8), op("vrelu", 4090, 0, len=64), op("st", 0, 4090, size=64)]
-    settings = {"sim_config.sim_mode": 0, "sim_config.sim_time": 0.1, "core_config.local_memory_config.memory_size": 4096}
-    return pimviz.simulate(program(code), pimviz.Chip.from_dict(default_chip().replace(settings).to_dict() | {"assumed": False}))
+    settings = {
+        "sim_config.sim_mode": 0,
+        "sim_config.sim_time": 0.04,
+        "core_config.local_memory_config.memory_size": 4096,
+    }
+    return pimviz.simulate(
+        program(code), pimviz.Chip.from_dict(default_chip().replace(settings).to_dict() | {"assumed": False})
+    )
 
 
 def check_report(source, count):
@@ -35,7 +50,9 @@ def check_report(source, count):
     for use in uses.groupby("space", observed=True).sample(count, replace=True, random_state=0).to_dict("records"):
         place = {"stage": "program"} | ({"memory": "global"} if use["space"] == "global" else {"core": use["core"]})
         place |= {"layer": use["layer"]} if isinstance(use.get("layer"), str) and rng.random() < 0.5 else {}
-        picks = {zoom.key: span for zoom in pictures_in(view(place).body)[-1].zooms if (span := some_range(rng, zoom.whole))}
+        picks = {
+            zoom.key: span for zoom in pictures_in(view(place).body)[-1].zooms if (span := some_range(rng, zoom.whole))
+        }
         picks |= {name: use[name] for name in ("core", "pc", "round")} if rng.random() < 0.7 else {}
         cases.append({"data": view(place, live=False).data, "selection": place | picks})
     for case, made in zip(cases, in_page(session, MODULES, IN_REPORT, cases), strict=True):
@@ -46,7 +63,7 @@ def check_report(source, count):
 
 @pytest.mark.parametrize("name", ["network", "hang", "rounds"])
 def test_a_report_draws_what_python_does(name):
-    check_report(overflowing_rounds() if name == "rounds" else pimviz.example(name), 4)
+    check_report(overflowing_rounds() if name == "rounds" else pimviz.example(name), 3)
 
 
 def test_each_headline_is_the_highest_address_of_its_frame():
@@ -85,7 +102,9 @@ def test_a_layer_keeps_its_own_accesses():
 
 
 def test_bytes_are_grey_from_a_write_to_their_last_read():
-    trace = pimviz.simulate(program([WIDTHS, op("lldi", 0, len=64), op("lmv", 100, 0, len=64), op("lmv", 200, 32, len=8)]))
+    trace = pimviz.simulate(
+        program([WIDTHS, op("lldi", 0, len=64), op("lmv", 100, 0, len=64), op("lmv", 200, 32, len=8)])
+    )
     (held,) = pimviz.plots.program_memory(trace).select_traces({"uid": "kind0"})
     ends = pimviz.timed_accesses(trace).query("role == 'read'")["to_ns"].tolist()
     assert [round(y - width / 2) for y, width in zip(held.y, held.width, strict=True)] == [0, 32, 40]

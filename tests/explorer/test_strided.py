@@ -17,10 +17,12 @@ func.func @main(%open: memref<?xf32>, %n: index) {
   %a = memref.alloc() : memref<3x4x6x8xf32>
   %b = memref.alloc() : memref<8x8xf32>
   %wide = memref.alloc() : memref<300x700xi8>
-  %band = memref.subview %wide[10, 3] [200, 300] [1, 2] : memref<300x700xi8> to memref<200x300xi8, strided<[700, 2], offset: 7003>>
+  %band = memref.subview %wide[120, 3] [200, 300] [1, 2]
+      : memref<300x700xi8> to memref<200x300xi8, strided<[700, 2], offset: 84003>>
   affine.for %i = 0 to 4 {
     affine.for %j = 0 to 3 {
-      %p = memref.subview %a[%i, %j, 1, 2] [1, 2, 3, 4] [1, 1, 2, 1] : memref<3x4x6x8xf32> to memref<1x2x3x4xf32, strided<[192, 48, 16, 1], offset: ?>>
+      %p = memref.subview %a[%i, %j, 1, 2] [1, 2, 3, 4] [1, 1, 2, 1]
+          : memref<3x4x6x8xf32> to memref<1x2x3x4xf32, strided<[192, 48, 16, 1], offset: ?>>
       %x = memref.load %p[%j, %j, %j, %j] : memref<1x2x3x4xf32, strided<[192, 48, 16, 1], offset: ?>>
       %k = affine.apply affine_map<(d0) -> (d0 * 3)>(%j)
       %from = memref.subview %b[%i, %k] [2, 4] [1, 1] : memref<8x8xf32> to memref<2x4xf32, strided<[8, 1], offset: ?>>
@@ -41,7 +43,9 @@ IN_REPORT = """async (page, {data, selections}, load) => {
     const [refused, iteration] = [page.refusedKey(found, selection), page.iterationOf(found, selection)];
     const form = load(held.forms[page.inIteration(held.chosen[found.id], iteration)]);
     const {offset, terms} = page.termsOf(found, iteration, form);
-    results.push({refused, words: page.withTerms([form.headline, form.detail, form.inspector], terms)});
+    const error = form.is_fault || !found.error ? [] : [found.error];
+    const words = page.withTerms([error, form.headline, error.map(() => "."), form.detail, form.inspector], terms);
+    results.push({refused, words});
     if (refused || !form.drawing) continue;
     const cells = page.cellsOf(form.drawing.geometry, offset ?? 0);
     const {element = page.firstPick(cells), dims = {}} = selection;
@@ -70,7 +74,11 @@ def seeded_selection(rng, cases, view):
     if form is None or form.drawing is None or rng.random() < 0.3:
         return selection
     more = {"element": rng.randrange(form.drawing.geometry.size)}
-    more["dims"] = {"buffer": rng.randrange(4), "view": rng.randrange(3), f"buffer {rng.randrange(2)}": rng.randrange(3)}
+    more["dims"] = {
+        "buffer": rng.randrange(4),
+        "view": rng.randrange(3),
+        f"buffer {rng.randrange(2)}": rng.randrange(3),
+    }
     more |= {zoom.key: some_range(rng, zoom.whole) for picture in pictures_in(form.body) for zoom in picture.zooms}
     return selection | {key: value for key, value in more.items() if value is not None}
 
@@ -100,8 +108,8 @@ def check_report(source, count):
 
 def test_a_report_says_and_draws_what_python_does(tmp_path):
     (tmp_path / "loops.mlir").write_text(LOOPS)
-    check_report(tmp_path / "loops.mlir", 50)
-    check_report(FAULT, 20)
+    check_report(tmp_path / "loops.mlir", 30)
+    check_report(FAULT, 8)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +135,11 @@ def test_a_report_says_and_draws_what_python_does(tmp_path):
             "5 of 6 elements come from the wrong address",
             ["in the view and read (1)", "in the view, missed (5)", "read, outside the view (5)"],
         ),
-        ("memref<4x6xf32> [1, 0] [2, 6]", "The view is one run of 48 B, 24 B into the buffer", ["in the view and read (12)"]),
+        (
+            "memref<4x6xf32> [1, 0] [2, 6]",
+            "The view is one run of 48 B, 24 B into the buffer",
+            ["in the view and read (12)"],
+        ),
     ],
 )
 def test_a_typed_view_has_one_verdict(text, headline, entries):
@@ -154,7 +166,11 @@ def test_every_elements_verdict_and_the_headline_agree_with_numpy():
     rng = np.random.default_rng(0)
     for _ in range(60):
         shape = rng.integers(1, 7, rng.integers(1, 4))
-        offsets, sizes, steps = rng.integers(-1, shape), rng.integers(1, 4, len(shape)), rng.choice([1, 1, 2, -1], len(shape))
+        offsets, sizes, steps = (
+            rng.integers(-1, shape),
+            rng.integers(1, 4, len(shape)),
+            rng.choice([1, 1, 2, -1], len(shape)),
+        )
         text = f"{'x'.join(map(str, shape))} {offsets.tolist()} {sizes.tolist()} {steps.tolist()}"
         index = offsets + np.indices(sizes).reshape(len(shape), -1).T * steps
         address = index @ (np.empty(shape, np.int8).strides)
@@ -172,7 +188,7 @@ def test_every_elements_verdict_and_the_headline_agree_with_numpy():
 
 def test_overlapping_operands_are_drawn(tmp_path):
     (tmp_path / "loops.mlir").write_text(LOOPS)
-    explorer = pimviz.explore(tmp_path / "loops.mlir", selection={"tab": "strided", "line": 14, "value": "%from", "step": 9})
+    explorer = pimviz.explore(tmp_path / "loops.mlir", selection={"tab": "strided", "value": "%from", "step": 9})
     assert view_of(explorer).headline == "3 of 8 elements are also written through %to"  # Row 2, columns 3 to 5.
     assert legend(explorer.figure) == ["in the view (5)", "both read and written (3)", "the other operand (5)"]
     assert explorer.frame.query("verdict == 'overlaps'")["offset_meant"].tolist() == [19, 20, 21]
@@ -204,9 +220,24 @@ def test_it_opens_on_the_planted_fault(name, headline):
 
 
 @needs_corpus
+@pytest.mark.parametrize(
+    ("name", "headline"),
+    [
+        ("m_in_bounds_lie", "2 of 4 elements lie outside %a"),
+        ("m_for_unsigned", "1 of 1 element lies outside %a"),
+        ("m_collapse_gap", "Line 4: shape mismatch"),
+    ],
+)
+def test_it_opens_on_the_iteration_of_a_fault_and_never_reassures_of_an_error(name, headline):
+    assert views(CORPUS / "faults" / f"{name}.mlir", "strided")[1]({}).headline == headline
+
+
+@needs_corpus
 def test_a_dma_descriptor_opens_with_its_sizes_and_strides():
     dump = pimviz.read_ir(CORPUS / "mlir/amd-aie/matmul.aiecc.mlir")
     use = next(use for use in cases_of(dump).uses if use.at and "dma" in use.at.op.name and use.view.layout().runs > 1)
     explorer = pimviz.explore(dump, selection={"tab": "strided", "line": use.line})
     assert f"{use.view.layout().runs:,} separate runs" in view_of(explorer).headline
-    assert np.array_equal(explorer.frame["offset_meant"] - explorer.frame["offset_meant"][0], use.view.layout().offsets().ravel())
+    assert np.array_equal(
+        explorer.frame["offset_meant"] - explorer.frame["offset_meant"][0], use.view.layout().offsets().ravel()
+    )

@@ -45,7 +45,9 @@ def assert_same(made, expected, place=""):
     """`made` is JSON, in which a missing number is `None`."""
     if isinstance(expected, pd.DataFrame):
         assert list(made) == list(expected.columns), place
-        expected = {name: column.astype(object).where(column.notna(), None).tolist() for name, column in expected.items()}
+        expected = {
+            name: column.astype(object).where(column.notna(), None).tolist() for name, column in expected.items()
+        }
     if isinstance(expected, dict):
         assert set(made) == set(expected), place
         for name, part in expected.items():
@@ -64,7 +66,9 @@ def assert_same(made, expected, place=""):
 
 
 def assert_same_figure(made, expected, place=""):
-    own, other = ({k: v for k, v in each["layout"].items() if k not in ("title", "template")} for each in (made, expected))
+    own, other = (
+        {k: v for k, v in each["layout"].items() if k not in ("title", "template")} for each in (made, expected)
+    )
     assert [trace.get("uid") for trace in made["data"]] == [trace.get("uid") for trace in expected["data"]], place
     assert_same({"data": made["data"], "layout": own}, {"data": expected["data"], "layout": other}, place)
 

@@ -4,6 +4,7 @@ import pytest
 
 import pimviz
 from pimviz import PimvizError, plots
+from pimviz.analysis.strided.cells import Fate
 from pimviz.core.memory.typed import typed_view
 
 FAULT = pimviz.example("strided_fault")
@@ -16,7 +17,7 @@ def test_typed_views_agree_with_numpy():
         offsets, steps = rng.integers(0, shape), rng.integers(1, 4, len(shape))
         expected = np.arange(shape.prod()).reshape(shape)[tuple(map(slice, offsets, shape, steps))]
         lists = f"{offsets.tolist()} {list(expected.shape)} {steps.tolist()}"
-        _, offset, layout = typed_view(f"{'x'.join(map(str, shape))} {lists}")
+        _, offset, layout, *_ = typed_view(f"{'x'.join(map(str, shape))} {lists}")
         assert (offset + layout.offsets()).tolist() == expected.tolist()
 
 
@@ -35,13 +36,15 @@ def test_strided_view_marks_meant_missed_and_stray_cells(source):
     assert "60 of 72 elements come from the wrong address" in figure.layout.title.text
     meant, read = np.zeros((2, 16, 32), bool)
     meant[:6, 8:20] = read.ravel()[8:80] = True
-    assert np.array_equal(figure.data[0].z, np.select([meant & read, meant, read], [2, 1, 3]))
+    assert np.array_equal(
+        figure.data[0].z, np.select([meant & read, meant, read], [Fate.RIGHT, Fate.MISSED, Fate.STRAY], Fate.EMPTY)
+    )
 
 
 def test_a_large_view_is_binned_without_losing_a_single_element():
     cells = plots.strided_view("4000x4000xf32 [1234, 2345] [1, 1]").data[0].z
-    assert cells.shape == (400, 400)
-    assert np.argwhere(cells).tolist() == [[123, 234]]
+    assert cells.shape == (138, 250)
+    assert np.argwhere(cells != Fate.EMPTY).tolist() == [[1234 // 29, 2345 // 16]]
 
 
 def test_a_line_without_a_view_is_refused():
@@ -51,11 +54,16 @@ def test_a_line_without_a_view_is_refused():
 
 def test_memory_plots_show_the_frames():
     peak = pimviz.peak_memory(FAULT).set_index("core")["live_bytes"]
-    assert list(plots.peaks(FAULT).data[1].y) == sorted(peak, reverse=True)
+    assert plots.peaks(FAULT).data[1].x == pytest.approx(sorted(peak / peak.max(), reverse=True))
     assert max(plots.live_bytes(FAULT, 2).data[1].y) == peak[2]
-    own = pimviz.buffers(FAULT).query("core == 2")
-    boxes = [box for bars in plots.memory_map(FAULT, 2).data for box in zip(bars.base, bars.y, strict=True)]
-    assert sorted(boxes) == sorted(zip(own["address"], own["bytes"], strict=True))
+    own, figure = pimviz.buffers(FAULT).query("core == 2"), plots.memory_map(FAULT, 2)
+    boxes = [bars for bars in figure.data if (bars.uid or "").startswith("kind")]
+    corners = [
+        (round(y - high / 2), left + 0.5)
+        for bars in boxes
+        for y, high, left in zip(bars.y, bars.width, bars.base, strict=True)
+    ]
+    assert sorted(corners) == sorted(zip(own["address"], own["first_step"], strict=True))
 
 
 def test_instruction_mix_counts_each_op():

@@ -46,7 +46,7 @@ class Peak:
         if capacity is not None and self.live_bytes > capacity:
             limit = f", {format_bytes(self.live_bytes - capacity)} over its {format_bytes(capacity)}"
         subject = self.label[0].upper() + self.label[1:] if self.layer is None else f"In {self.layer}, {self.label}"
-        return f"{subject} peaks at {self.amount}{limit}, at step {self.step:,}"
+        return f"{subject} {'reaches' if self.unsized else 'peaks at'} {self.amount}{limit}, at step {self.step:,}"
 
 
 class Uses(NamedTuple):

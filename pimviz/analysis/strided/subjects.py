@@ -44,7 +44,8 @@ class Subject:
     """Addresses count elements of the view from the start of its buffer, and then `shift` bytes more.
 
     The op uses `used` elements from the `first`, or else all. What is not static is `None`. A buffer of unknown size
-    is drawn up to `extent`. `cuts` are set only where the view's own window leaves its source.
+    is drawn up to `extent`. An `indexed` op makes the view itself, from indices or from a descriptor.
+    `cuts` are set only where the view's own window leaves its source.
     """
 
     layout: Layout
@@ -134,7 +135,7 @@ def used_subject(use: ViewUse, iteration: int, may_overlap: bool = True) -> Subj
         is_static,
         use.on_chip,
         bool(operand and operand.writes),
-        bool(use.at and use.at.row and use.at.row.kind is Kind.INDEXED),
+        bool(use.at and use.at.row and use.at.row.kind in (Kind.INDEXED, Kind.TRANSFER)),
         overrun,
         _cuts(use.view, scope, iteration, layout) if overrun else (),
         tuple(_other(other, iteration) for other in others),

@@ -116,7 +116,8 @@ def answer(subject: Subject, terms: Terms) -> tuple[str, str]:
     found, (does, _), runs = geometry_of(subject), verbs(subject), _runs_text(subject)
     place = _place_text(subject, terms)
     if subject.indexed:
-        through = f"That is {terms.index} of the buffer, reached through {terms.value}."
+        verb = "is" if found.size == 1 else "starts at"
+        through = f"That {verb} {terms.index} of the buffer, reached through {terms.value}."
         return (
             f"{terms.op} {does} {runs}, {place}",
             "It is drawn at the buffer's start." if subject.offset is None else through,

@@ -1,13 +1,10 @@
 import random
 
-import numpy as np
 import pytest
 
-from pimviz import PimvizError, example, plots, program_accesses, simulate
 from pimviz.core.isa import footprint
 from pimviz.core.isa.addresses import addresses
 from pimviz.core.isa.footprint import footprints, live_bytes
-from pimviz.plots import addresses as address_plots
 from tests.core.isa.programs import WIDTHS, op, program
 
 
@@ -42,25 +39,3 @@ def test_live_bytes_against_a_backward_pass_over_sets(seed, monkeypatch):
     assert live_bytes(found).tolist() == expected
     monkeypatch.setattr(footprint, "_MOST_PIECES_AN_OPERAND", 2)
     assert live_bytes(found).max() >= max(expected) / 2
-
-
-def test_the_figure_has_a_box_for_each_access():
-    figure = plots.program_memory(example("pipeline"))
-    assert "Core 4 uses addresses up to 2.94 KiB of 4 KiB" in figure.layout.title.text
-    accesses = program_accesses(example("pipeline"), example("pipeline")).query("core == 4")
-    assert sum(len(bars.x) for bars in figure.data) == len(accesses)
-    assert figure.layout.shapes[0].y0 == 4096
-    shared = plots.program_memory(example("pipeline"), space="global")
-    assert [(bars.name, len(bars.x)) for bars in shared.data] == [
-        ("load, store, copy: read", 26),
-        ("load, store, copy: write", 1),
-    ]
-    with pytest.raises(PimvizError, match="core 77"):
-        plots.program_memory(example("pipeline"), 77)
-
-
-def test_binning_drops_nothing(monkeypatch):
-    trace = simulate(program([op("lldi", 0, len=100), op("lldi", 50, len=50), op("lldi", 199, len=1)]))
-    monkeypatch.setattr(address_plots, "_MOST_BOXES", 2)
-    (heat,) = plots.program_memory(trace).data
-    assert np.flatnonzero(np.nansum(heat.z, axis=1)).tolist() == [*range(100), 199]

@@ -26,6 +26,7 @@ _IN_SIGHT = (
     " and address + bytes > @addresses[0] and address < @addresses[1]"
 )
 _MOST_HELD_BY_LAYER = 2000
+_FEWEST_HELD = 4
 
 
 def view(scene: Scene) -> View:
@@ -174,7 +175,10 @@ def _held(scene: Scene) -> Iterator[Patch]:
     by_layer = [peak for layer in layers for peak in memories.ranked(layer)]
     yield {"core": HOST}
     yield from ({"layer": layer} for layer in layers)
-    for peak in [*memories.ranked(), *by_layer[:_MOST_HELD_BY_LAYER]]:
+    for peak in [
+        *memories.ranked()[: None if scene.is_held_in_full else _FEWEST_HELD],
+        *by_layer[:_MOST_HELD_BY_LAYER],
+    ]:
         yield {"layer": peak.layer, "core": _patch(peak)["core"]}
         yield {"layer": peak.layer, **_patch(peak)}
 

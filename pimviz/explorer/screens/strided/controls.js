@@ -103,8 +103,8 @@ export function related(app, cases, found) {
   broken.sort((a, b) => b.interest - a.interest);
   return [
     list("Also uses this buffer", users, ["op", "role>", "line>"], ({ op, role, line }) => [code(op), role.replace(/s$/, ""), line]),
-    list("Other views that are not contiguous", broken, ["view", "runs>", "line>"], ({ value, runs, line, faulty }) => [
-      [faulty ? fault("✕ ") : null, code(value)],
+    list("Other views that are not contiguous", broken, ["view", "runs>", "line>"], ({ value, runs, line, error }) => [
+      [error ? fault("✕ ") : null, code(value)],
       count(runs),
       line,
     ]),

@@ -15,7 +15,7 @@ from pimviz.analysis.strided.iterations import kinds_of_iteration, start_of
 from pimviz.analysis.strided.subjects import Subject, names_of, used_subject
 from pimviz.analysis.strided.words import SLOTS
 from pimviz.core.ir import Dump
-from pimviz.core.memory import NONE, View
+from pimviz.core.memory import HOST, NONE, View
 from pimviz.core.memory.numbers import Number, Unknown, simplest
 from pimviz.core.memory.scopes import Scope
 from pimviz.explorer.expression import Expression, call, given
@@ -39,7 +39,7 @@ _FORM_COST = 500_000
 
 @dataclass(frozen=True)
 class Index:
-    """A faulty case has more `interest`, and opens on the iteration `start`, where its fault first shows."""
+    """A case with an `error` has more `interest`, and opens on the iteration `start`, where its fault first shows."""
 
     cases: pd.DataFrame
     findings: pd.DataFrame | None
@@ -47,25 +47,24 @@ class Index:
 
 def index_of(dump: Dump, findings: pd.DataFrame | None) -> Index:
     cases = cases_of(dump)
-    faulty, start = np.zeros(len(cases.uses), bool), np.zeros(len(cases.uses), np.int64)
+    table = cases.table.drop(columns="site")
+    error, start = np.full(len(table), None), np.zeros(len(table), np.int64)
     if findings is not None:
-        findings = findings.loc[
-            findings["rule"].isin(_RULES), ["rule", "severity", "line", "operand", "core", "step", "message"]
-        ]
-        errors = findings[findings["severity"] == "error"].dropna(subset="line").fillna({"operand": NONE})
-        own = (
-            cases.table[["line", "position"]]
-            .reset_index()
-            .merge(errors.astype({"line": int, "operand": int}), on="line")
+        findings = findings[findings["rule"].isin(_RULES)].dropna(subset="line").fillna({"operand": NONE})
+        findings = findings.astype({"line": int, "operand": int})
+        errors, own = findings[findings["severity"] == "error"], table[["line", "value_line", "position"]].reset_index()
+        at_use = own.merge(errors, on="line").query(f"operand == position or operand == {NONE}")
+        at_definition = (
+            own.drop(columns="line").merge(errors, left_on="value_line", right_on="line").query("step.isna()")
         )
-        for each in own[(own["position"] == own["operand"]) | (own["operand"] == NONE)].to_dict("records"):
-            faulty[each["index"]] = True
-            if not pd.isna(each["step"]) and not pd.isna(each["core"]):
-                start[each["index"]] = cases.iteration_at(each["index"], each["core"], each["step"]) or 0
-    table = cases.table.drop(columns="site").assign(
-        faulty=faulty, start=start, interest=cases.table["interest"] + 8 * faulty
-    )
-    return Index(table, findings)
+        for each in [*at_definition.to_dict("records"), *at_use.to_dict("records")]:
+            error[each["index"]] = f"Line {each['line']}: {each['rule'].replace('-', ' ').replace('non ', 'non-')}"
+            if not pd.isna(each["step"]):
+                core = HOST if pd.isna(each["core"]) else each["core"]
+                start[each["index"]] = cases.iteration_at(each["index"], core, each["step"]) or 0
+        findings = findings[["rule", "severity", "line", "operand", "step", "message"]]
+    interest = table["interest"] + 8 * pd.notna(error)
+    return Index(table.assign(error=pd.Categorical(error), start=start, interest=interest), findings)
 
 
 def page(dump: Dump, number: int) -> dict[str, Any]:

@@ -39,15 +39,18 @@ function gridArrays(found, plane, codes, suffix, isHatched) {
   const hover = texts.length
     ? { customdata: range(0, texts.length, width).map((at) => texts.slice(at, at + width)) }
     : { hoverinfo: "skip", hovertemplate: "" };
+  const heat = plane.heat(codes);
   const arrays = {
-    [`${name}-cells`]: { ...plane.heat(codes), ...hover },
+    [`${name}-cells`]: { ...heat, ...hover },
     [`${name}-seams`]: plane.seams(),
     [`xaxis${suffix}`]: x,
     [`yaxis${suffix}`]: y,
   };
-  for (const fate of Math.min(...plane.cell) >= 5 ? range(FATE.STRAY, FATE.SHARED + 1) : []) {
+  const hasCells = plane.isDescribed && Math.min(...plane.cell) >= 5;
+  for (const fate of range(FATE.STRAY, FATE.SHARED + 1).filter((each) => heat.z.some((row) => row.includes(each)))) {
     const own = cells.filter(([, , flat]) => codes[flat] === fate);
-    if (own.length) arrays[`${name}-${isHatched ? "fault" : "pale"}${fate}`] = plane.frames(own);
+    if (hasCells) arrays[`${name}-${isHatched ? "fault" : "pale"}${fate}`] = plane.frames(own);
+    else arrays[`${name}-runs${fate}`] = plane.runs(heat.z, fate);
   }
   return arrays;
 }

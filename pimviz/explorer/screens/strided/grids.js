@@ -1,11 +1,12 @@
 // Elements of any rank as rows and columns, as `plots/grids.py` lays them out. A test holds the two equal.
 
-import { binaryStep, clamp, outlines } from "../memory/spans.js";
+import { binaryStep, clamp, MOST_BOXES, outlines, where } from "../memory/spans.js";
 import { delinearised, dot, product, rowMajor } from "./cells.js";
 
 /** @import { Data, Span } from "../../shell/types.js" */
 
 const MOST_DESCRIBED = 4096;
+const LEAST_HATCHED = 10;
 /** @type {Span} */
 const ALL = [-Infinity, Infinity];
 
@@ -129,6 +130,18 @@ export class Plane {
     const side = (/** @type {number} */ axis, /** @type {number} */ sign) =>
       places.map((place) => place[axis] + sign * Math.max(0.5, least / this.cell[axis] / 2));
     return outlines({ start: side(0, -1), end: side(0, 1), low: side(1, -1), high: side(1, 1) }, [...places.keys()], ALL, ALL);
+  }
+
+  /** @param {Uint8Array[]} z @param {number} code */
+  runs(z, code) {
+    const [[dx, dy], left, top] = [this.steps, this.across.first - 0.5, this.down.first - 0.5];
+    const found = z.flatMap((bins, row) => {
+      const edges = where(bins.length + 1, (at) => (bins[at] === code) !== (bins[at - 1] === code)).map((at) => left + dx * at);
+      return range(0, edges.length, 2).map((at) => [edges[at], edges[at + 1], top + dy * row, top + dy * (row + 1)]);
+    });
+    const [start, end, low, high] = range(0, 4).map((side) => found.map((run) => run[side]));
+    const ids = where(found.length, (id) => (end[id] - start[id]) * this.cell[0] >= LEAST_HATCHED);
+    return outlines({ start, end, low, high }, ids.length <= MOST_BOXES ? ids : [], this.across.range, this.down.range);
   }
 
   seams() {

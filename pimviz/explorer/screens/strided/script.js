@@ -1,11 +1,11 @@
 // Strided view: the form that Python made, with the names, the offset and the controls of the case that is selected.
 
 import { bytes, count, plural } from "../../shell/format.js";
-import { fault, muted, paragraph, showIn } from "../../shell/parts.js";
+import { muted, paragraph, showIn } from "../../shell/parts.js";
 import { clearing } from "../../shell/selection.js";
 import { row, rows } from "../../shell/table-data.js";
 import { worded } from "../memory/spans.js";
-import { findingSections, ruleText } from "../source/findings.js";
+import { findingSections } from "../source/findings.js";
 import { inIteration, iterationOf, refusedKey, selectedCase, selectionOf } from "./cases.js";
 import { indexText } from "./cells.js";
 import { chain, counterSliders, related, sliderRow } from "./controls.js";
@@ -102,7 +102,9 @@ export function mount(app) {
     draft.slots = { chain: chain(app, cases, found, iteration), counters: counters(counterSliders(app, found, iteration)) };
     draft.line = found.line;
     draft.arguments = { ...here, core: found.steps && inIteration(found.cores, iteration), iteration: here.iteration ?? 0 };
-    const own = rows(findings ?? {}).filter(({ line, operand }) => line === found.line && [null, -1, found.position].includes(operand));
+    const own = rows(findings ?? {}).filter(({ line, operand, step }) =>
+      line === found.line ? [-1, found.position].includes(operand) : line === found.value_line && step === null,
+    );
     let sections = null;
     if (form) {
       const { offset, terms } = termsOf(found, iteration, form);
@@ -114,8 +116,7 @@ export function mount(app) {
       );
       Object.assign(draft, { headline: `${found.value} is not drawn in this report`, detail: null, body: [draft.body[0], lack] });
     }
-    const error = !form?.is_fault && own.find(({ severity }) => severity === "error");
-    if (error) draft.detail = [fault(`✕ Line ${found.line}: ${ruleText(error.rule)}. `), draft.detail];
+    if (found.error && !form?.is_fault) Object.assign(draft, { headline: found.error, detail: [draft.headline, ". ", draft.detail] });
     draft.inspector = [
       findingSections(own),
       sections,

@@ -5,15 +5,18 @@ Python words and styles the view's form. The script adds the chain of views, the
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
+
+import pandas as pd
 
 import pimviz
 from pimviz import plots
 from pimviz.analysis.strided.cases import MANY_CORES, Cases, Wanted, cases_of
 from pimviz.analysis.strided.subjects import Names, Subject, is_typed, names_of, typed_subject, used_subject
 from pimviz.analysis.strided.words import terms_of
-from pimviz.core.memory import HOST, NONE
-from pimviz.explorer.expression import call, literal
+from pimviz.core.memory import HOST
+from pimviz.explorer.expression import Expression, call, literal
 from pimviz.explorer.parts import Content, box, code, error_box, go, link, muted, slot, spacer, text_box, toolbar
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.memory.scripting import argument, blank_in_report, refused_ranges
@@ -100,9 +103,11 @@ def _case_view(scene: Scene) -> View:
         f"Read from {dump.path.name if dump.path else 'the dump'}",
     )
     keywords = {name: argument(scene, name, value) for name, value in which.items()}
-    return _view_of(
-        scene, used_subject(use, iteration), names_of(use), (scene.dump,), keywords, top, note, given, use.line
-    )
+    note += "" if scene.is_held_in_full else " · the report has no findings for this stage"
+    found = _view_of(scene, used_subject(use, iteration), names_of(use), (scene.dump,), keywords, top, note, given)
+    if found.refused or found.data["form"].is_fault or pd.isna(error := table["error"].iloc[case]):
+        return replace(found, line=use.line)
+    return replace(found, line=use.line, headline=error, detail=[found.headline, ". ", found.detail])
 
 
 def refused_key(cases: Cases, case: int, wanted: Wanted) -> str | None:
@@ -138,7 +143,6 @@ def _view_of(
     top: Content,
     note: str,
     given: dict[str, Any],
-    line: int | None = None,
 ) -> View:
     element, zoom = scene.get("element"), {key: scene.get(key) for key in ZOOMS if key in scene.selection}
     if element is not None and not 0 <= element < (subject.layout.size or 0):
@@ -147,7 +151,8 @@ def _view_of(
     keywords = which | {name: argument(scene, name, value) for name, value in state.items()}
     figures = {part: call(plots.strided_view, *source, **keywords, part=part) for part in PARTS}
     form = form_of(subject, terms_of(subject, names), figures if scene.live else None)
-    has_figure = is_drawn(subject) or (not scene.live and line is not None)
+    has_figure = is_drawn(subject) or given.get("held") is not None  # A report's Python also stands for other cases.
+    blank: Expression[Any] = form.blanks["buffer"] if form.blanks else literal(None)
     return View(
         headline=form.headline,
         detail=form.detail,
@@ -155,10 +160,7 @@ def _view_of(
         inspector=form.inspector,
         note=note,
         frame=call(pimviz.view_elements, *source, **which) if has_figure else None,
-        figure=blank_in_report(scene, figures["buffer"], form.blanks["buffer"] if form.blanks else literal(NONE))
-        if has_figure
-        else None,  # type: ignore[arg-type]
-        line=line,
+        figure=blank_in_report(scene, figures["buffer"], blank) if has_figure else None,
         script_makes_frame=True,
         data={"form": form, "refusals": REFUSALS, "parts": PARTS, **given},
     )
