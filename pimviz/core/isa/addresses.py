@@ -80,7 +80,7 @@ def addresses(program: Program | StrPath, chip: Chip | StrPath | None = None) ->
     for slot, core in enumerate(program.core_ids):
         part = slice(starts[slot], starts[slot + 1])
         code, shapes = records[code_of(program).rows(core)], _group_shapes(program, chip, core)
-        resolve_core(code, shapes, address[part], length[part], quality[part], stride[part])
+        resolve_core(code.view(np.recarray), shapes, address[part], length[part], quality[part], stride[part])
     return Addresses(program, rows, starts, ops[rows], address, length, quality, stride)
 
 

@@ -77,7 +77,7 @@ def _events(program: Program, machine: Machine) -> pd.DataFrame:
 
 def _of_core(program: Program, core: int) -> dict[str, np.ndarray]:
     """The columns of one round of a core that the program alone decides."""
-    rows = code_of(program).rows(core)
+    rows, lines = code_of(program).rows(core), code_of(program).lines
     code = code_of(program).records[rows]
     op = code["op"].astype(np.intp)
     return {
@@ -88,7 +88,7 @@ def _of_core(program: Program, core: int) -> dict[str, np.ndarray]:
         "group": np.where(op == Op.MVMUL.value, code["group"], NONE),
         "peer": np.where(_NAMES_A_CORE[op], code["core"], _PEER_OTHERWISE[op]),
         "bytes": code["size"] * _MOVES_SIZE[op] + code["len"] * _MOVES_LEN[op],
-    } | ({} if code_of(program).lines is None else {"line": code_of(program).lines[rows]})
+    } | ({} if lines is None else {"line": lines[rows]})
 
 
 def _fill_rounds(columns: dict[str, np.ndarray], one_round: dict[str, np.ndarray]) -> None:

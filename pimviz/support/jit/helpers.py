@@ -17,6 +17,7 @@ import numba
 from numba.core import compiler, types
 from numba.core.codegen import JITCodeLibrary
 from numba.core.registry import cpu_target
+from numba.core.types.misc import VarArg, unliteral
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin
 
@@ -76,7 +77,7 @@ def register(name: object, function: Callable[..., Any], options: dict[str, Any]
         def generic(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
             given = parameters.bind(*arguments, **keywords).arguments
             kinds = tuple(
-                types.unliteral(given[each.name]) if each.name in given else numba.typeof(each.default)
+                unliteral(given[each.name]) if each.name in given else numba.typeof(each.default)
                 for each in parameters.parameters.values()
             )
             result = _unit.get().helper(function, kinds, options).signature.return_type
@@ -87,4 +88,4 @@ def register(name: object, function: Callable[..., Any], options: dict[str, Any]
         return context.call_internal(builder, helper.fndesc, called, arguments)
 
     infer_global(name)(Typing)
-    lower_builtin(name, types.VarArg(types.Any))(lower_call)
+    lower_builtin(name, VarArg(types.Any))(lower_call)

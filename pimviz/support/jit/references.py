@@ -7,6 +7,7 @@ from typing import Any
 
 from numba.core import cgutils, types
 from numba.core.imputils import impl_ret_borrowed
+from numba.core.types.containers import BaseNamedTuple
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
@@ -53,6 +54,6 @@ def _field(context: Any, builder: Any, kind: _Reference, pointer: Any, name: str
 def register(by_reference: Any) -> None:
     """Make a call of this function, in compiled code, put its argument on the caller's stack."""
     type_callable(by_reference)(lambda context: lambda target: _Reference(target))
-    lower_builtin(by_reference, types.BaseNamedTuple)(
+    lower_builtin(by_reference, BaseNamedTuple)(
         lambda context, builder, signature, arguments: cgutils.alloca_once_value(builder, arguments[0])
     )
