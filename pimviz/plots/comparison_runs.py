@@ -13,6 +13,7 @@ from pimviz.plots import theme
 from pimviz.plots.run_inks import run_inks
 from pimviz.plots.run_lanes import core_lane, lanes_height
 from pimviz.plots.run_tracks import run_tracks
+from pimviz.plots.tracks import Track
 from pimviz.support.errors import PimvizError
 from pimviz.workspace.compare import Source, TraceDiff, WorkspaceDiff, as_trace
 
@@ -39,7 +40,7 @@ def compare_runs(
     for (side, run), trace in zip(runs.items(), (result.a, result.b), strict=True):
         name = theme.text(f"{side}: {trace.name}" if trace.name else side)
         names.append({"text": f"<b>{name}</b>", "y": len(lanes), "x": 0, "xref": "paper", "showarrow": False})
-        lanes.append(drawing.Lane([drawing.Track(np.zeros(1), np.zeros(0, np.uint8), np.zeros(0, np.int32))]))
+        lanes.append(drawing.Lane([Track(np.zeros(1), np.zeros(0, np.uint8), np.zeros(0, np.int32))]))
         labels += ["", *(f"core {core}" for core in run.cores)]
         shared = np.array(list(map(activities.index, run.activities)))
         for track in map(run.core, run.cores):

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,8 +16,10 @@ import pandas as pd
 from pimviz.analysis.timing import traffic
 from pimviz.core.trace import GLOBAL_MEMORY, NONE, Trace
 from pimviz.plots.run_summary import place_name, sentence
+from pimviz.plots.theme import Spec
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.units import format_bytes, format_ns, percent, plural
+from pimviz.workspace.compare import Source, as_trace
 
 WORDS = {
     "window": "in the {length} from {start}, ",
@@ -34,6 +36,8 @@ WORDS = {
     "route": "{source} → {target}",
     "node": "{core}<br>sends {sent}, gets {got}",
 }
+INKS = {"transfer": "between cores", "memory": "with global memory"}
+QUIET = {"hoverinfo": "skip", "showlegend": False}
 
 _MOST_GROUPS = 128
 _MOST_EMPTY_PLACES = 1024
@@ -51,6 +55,10 @@ class Flow(NamedTuple):
     @property
     def with_memory(self) -> bool:
         return GLOBAL_MEMORY in (self.source, self.target)
+
+    @property
+    def ink(self) -> str:
+        return "memory" if self.with_memory else "transfer"
 
 
 @dataclass(frozen=True)
@@ -164,3 +172,42 @@ def traffic_summary(
     if through := total([flow for flow in flows if flow.with_memory]):
         detail += WORDS["memory"].format(share=percent(through / whole))
     return sentence(headline), detail + ended
+
+
+@dataclass(frozen=True)
+class Shown:
+    network: Network
+    places: Mapping[int, Place]
+    flows: list[Flow]
+    measure: str
+    headline: str
+
+
+def flow_name(places: Mapping[int, Place], source: int, target: int) -> str:
+    """As the selection's `flow` has it, such as "memory → 3"."""
+    return WORDS["route"].format(source=places[source].short, target=places[target].short)
+
+
+def shown_flows(
+    source: Source,
+    window: Sequence[float] | None,
+    layer: str | None,
+    measure: str | None,
+    core: int | None,
+    flow: Sequence[int] | None,
+) -> Shown:
+    trace = as_trace(source)
+    network, flows = network_of_run(trace), flows_of(traffic(trace, window, layer))
+    places, measure = {place.core: place for place in network.places}, network.measure(measure)
+    if flow is not None and (not isinstance(flow, Sequence) or len(flow) != 2):
+        raise PimvizError(f"a flow is (source, target); not {quote(flow)}")
+    if absent := [end for end in [core, *(flow or ())] if end is not None and end not in places]:
+        raise PimvizError(f"the run has no core {quote(absent[0])}", trace.name or None)
+    return Shown(network, places, flows, measure, traffic_summary(flows, measure, window, layer)[0])
+
+
+def rectangles(boxes: Sequence[Sequence[float]]) -> Spec:
+    return {
+        "x": [end for left, right, _, _ in boxes for end in (left, right, right, left, left, None)],
+        "y": [end for _, _, top, bottom in boxes for end in (top, top, bottom, bottom, top, None)],
+    }

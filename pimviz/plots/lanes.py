@@ -15,6 +15,7 @@ import numpy as np
 from pimviz.analysis.timing.windows import Window
 from pimviz.plots import theme
 from pimviz.plots.theme import NS_PER_S, Spec
+from pimviz.plots.tracks import Track
 from pimviz.support.errors import PimvizError, quote
 
 Arrays = dict[str, Spec]
@@ -27,7 +28,8 @@ class Sizes:
 
     bar: float = 0.8
     line: float = 0.11
-    least_box: float = 0.8
+    least_box: float = 0.55
+    gap: float = 0.8
     parted_box: float = 5
     most_boxes: int = 4000
     stack: int = 4
@@ -40,12 +42,15 @@ class Sizes:
 
 
 SIZES = Sizes()
-LAYOUT: Spec = {"showlegend": True, "legend": {"traceorder": "normal"}, "uniformtext": {"minsize": 10, "mode": "hide"}}
+LAYOUT: Spec = {
+    "showlegend": True,
+    "legend": {"traceorder": "normal", "bgcolor": theme.tint("paper", 0)},
+    "uniformtext": {"minsize": 10, "mode": "hide"},
+}
 """What the layout of a figure of lanes needs, besides its axes."""
 
 _FAINTEST = 0.3
 _ROUNDING = 1e-6
-_TEXT_INKS = {"on-deep": {}, "on-bright": {}, "muted": {"shadow": "auto"}}
 
 
 @dataclass(frozen=True)
@@ -71,40 +76,6 @@ class Ink:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class Track:
-    """Spans with no gap: span `i` runs from `edges[i]` to `edges[i + 1]` ns, and is of `kinds[i]` and `events[i]`."""
-
-    edges: np.ndarray
-    kinds: np.ndarray
-    events: np.ndarray
-
-    def range(self, window: Window) -> tuple[int, int]:
-        """The spans that meet the window."""
-        first, end = np.searchsorted(self.edges, window, "right").tolist()
-        return max(0, first - 1), min(len(self.kinds), end)
-
-    def bin(self, window: Window, bins: int, kinds: int) -> np.ndarray:
-        """For each bin of the window, the time of each kind."""
-        first, end = self.range(window)
-        cuts, edges = np.linspace(*window, bins + 1), self.edges[first : end + 1]
-        moments = np.sort(np.concatenate([cuts.clip(edges[0], edges[-1]), edges]).clip(*window), kind="stable")
-        spans = np.searchsorted(edges, moments[:-1], "right") - 1
-        inside = (spans >= 0) & (spans < end - first)
-        cells = np.searchsorted(cuts[1:-1], moments[:-1][inside], "right") * kinds + self.kinds[first + spans[inside]]
-        return np.bincount(cells, np.diff(moments)[inside], bins * kinds).reshape(bins, kinds)
-
-
-def track_of(starts: np.ndarray, ends: np.ndarray, kinds: np.ndarray, events: np.ndarray, gap: int) -> Track:
-    """The track of spans that are in order of time. The time between them is of the kind `gap`."""
-    edges = np.maximum.accumulate(np.append(0.0, np.column_stack([starts, ends])))
-    kept = np.diff(edges) > 0
-    kinds, events = (
-        np.column_stack([np.full(len(own), none), own]).ravel() for own, none in ((kinds, gap), (events, -1))
-    )
-    return Track(np.append(0.0, edges[1:][kept]), kinds[kept].astype(np.uint8), events[kept].astype(np.int32))
-
-
 @dataclass(frozen=True)
 class Lane:
     """Tracks whose kinds are positions in a list of inks. A later track lies on an earlier one.
@@ -122,18 +93,19 @@ def lane_traces(inks: Sequence[Ink]) -> list[Spec]:
     quiet = {"hoverinfo": "skip", "showlegend": False}
     boxes = [
         {"type": "scatter", "uid": f"ink{at}", "name": theme.text(ink.label), "mode": "none", "fill": "toself"}
-        | {"fillcolor": theme.COLOURS[ink.colour], **_pattern(ink), **quiet}
-        for at, ink in sorted(enumerate(inks), key=lambda entry: entry[1].is_bar)
+        | {"fillcolor": theme.COLOURS[ink.colour], "zorder": 0 if ink.is_bar else -1, **_pattern(ink), **quiet}
+        for at, ink in enumerate(inks)
         if ink.shape != "none"
     ]
     captions = [
         {"type": "bar", "uid": name, "orientation": "h", "width": 1, "marker": {"opacity": 0}, "zorder": 1}
         | {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0, **quiet}
-        | {"textfont": {"size": 10, "color": theme.COLOURS[name], **more}}
-        for name, more in _TEXT_INKS.items()
+        | {"textfont": {"size": 10, "color": theme.COLOURS[name]}}
+        for name in ("on-deep", "on-bright", "muted")
     ]
     hover = {"type": "scatter", "uid": "hover", "mode": "none", "hoverinfo": "text", "showlegend": False}
-    return [cells_trace("cells", inks), *boxes, *captions, hover]
+    halo = {"type": "scatter", "uid": "halo", "mode": "none", "fill": "toself", "fillcolor": theme.COLOURS["paper"]}
+    return [cells_trace("cells", inks), *boxes, halo | quiet | {"zorder": -1}, *captions, hover]
 
 
 def cells_trace(uid: str, inks: Sequence[Ink]) -> Spec:
@@ -258,8 +230,8 @@ def _boxes(track: Track, spans: np.ndarray, window: Window, width: float, y: int
     """No box is too thin to see, and a wide one stops short of a neighbour of its own colour."""
     left, right = track.edges[[spans, spans + 1]].clip(*window)
     touches = np.append((left[1:] - right[:-1] < width) & (np.diff(track.kinds[spans]) == 0), False)[: len(spans)]
-    least = SIZES.least_box * width
-    right = np.maximum(right - least * (touches & (right - left >= SIZES.parted_box * width)), left + least)
+    is_parted = touches & (right - left >= SIZES.parted_box * width)
+    right = np.maximum(right - SIZES.gap * width * is_parted, left + SIZES.least_box * width)
     return np.column_stack([left, right, np.tile([y - SIZES.bar / 2, y + SIZES.bar / 2], (len(spans), 1))])
 
 
@@ -291,11 +263,12 @@ def _captions(lanes: Sequence[Lane], inks: Sequence[Ink], window: Window, bins: 
             left, length, ink = float(edges[at]), float(edges[at + 1] - edges[at]), inks[track.kinds[first + at]]
             words = ink.shape != "none" and lane.caption(first + at)
             if words and (len(words) + 1) * SIZES.letter * width <= length:
-                found.append(
-                    (not ink.is_bar, -int(length / width + _ROUNDING), y, left, length, ink.text, theme.text(words))
-                )
+                found.append((not ink.is_bar, -int(length / width + _ROUNDING), y, left, length, ink.text, words))
     arrays: Arrays = {}
-    for *_, y, left, length, uid, words in sorted(found)[: SIZES.most_captions]:
-        for name, value in (("y", y), ("base", left / NS_PER_S), ("x", length / NS_PER_S), ("text", words)):
+    halos = []
+    for is_line, _, y, left, length, uid, words in sorted(found)[: SIZES.most_captions]:
+        half = (len(words) + 1) * SIZES.letter * width / 2
+        halos += [[left + length / 2 - half, left + length / 2 + half, y - SIZES.line, y + SIZES.line]] * is_line
+        for name, value in (("y", y), ("base", left / NS_PER_S), ("x", length / NS_PER_S), ("text", theme.text(words))):
             arrays.setdefault(uid, {}).setdefault(name, []).append(value)
-    return arrays
+    return arrays | {"halo": polygons([halos])}

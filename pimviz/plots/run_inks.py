@@ -10,14 +10,15 @@ import numpy as np
 from pimviz.core.isa.layers import Layers
 from pimviz.plots import theme
 from pimviz.plots.activities import Activity
-from pimviz.plots.lanes import Ink, Track
+from pimviz.plots.lanes import Ink
+from pimviz.plots.tracks import Track
 
 COLOURINGS = ("unit", "cause", "path", "layer")
 """By what works; also by why a core waits; only what is on the critical path; by the layer that is worked for."""
 
 _NAMES = {colour: name for name, colour in theme.COLOURS.items()}
 _LABEL_LETTERS = 32
-_OFF_THE_PATH = Ink("off the critical path", "line", works=True)
+_OFF_THE_PATH = Ink("off the path", "waiting", works=True)
 
 
 @dataclass(frozen=True)
@@ -97,5 +98,5 @@ def _layer_inks(layers: Layers) -> list[Ink]:
 
     return [
         *(Ink(label(sharing.get(colour, [])), colour, works=True) for colour in colours),
-        Ink("no layer", "waiting", works=True),
+        Ink("no layer", "muted", works=True),
     ]

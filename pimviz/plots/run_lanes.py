@@ -10,9 +10,10 @@ import pandas as pd
 
 from pimviz.core.trace import NONE
 from pimviz.plots import theme
-from pimviz.plots.lanes import Lane, Track
+from pimviz.plots.lanes import Lane
 from pimviz.plots.run_tracks import RunTracks, UnitLane
 from pimviz.plots.theme import COLOURS
+from pimviz.plots.tracks import Track
 
 WORDS = {
     "path": "<b>critical path</b>",
@@ -22,7 +23,7 @@ WORDS = {
     "faulty": f'<span style="color:var(--pv-fault,{COLOURS["fault"]})">{{}}</span>',
     "waits": "waits for core {}",
     "busy": "busy",
-    "busy_here": "busy in this window",
+    "busy_here": "busy here",
 }
 
 
@@ -30,7 +31,7 @@ WORDS = {
 class Room:
     """Heights in pixels."""
 
-    margins: int = 56
+    margins: int = 68
     strip: int = 44
     gap: int = 10
     axis: int = 20

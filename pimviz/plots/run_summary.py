@@ -14,6 +14,7 @@ from pimviz.support.units import format_ns, percent, plural
 
 # Below this share of the critical path, no one core or memory is said to set the pace.
 _PACE_SHARE = 0.25
+_NO_PACER = "No one core sets the pace"
 
 
 def place_name(core: int) -> str:
@@ -52,7 +53,7 @@ def run_summary(trace: Trace) -> tuple[str, str]:
         crossed = plural(path["core"].nunique(), "core")
         most = f"{sentence(place_name(pacer))} holds the most of it, {held}."
         detail = f"The run takes {length}. {most} {_main_wait(time, busy, trace)}"
-        return f"No one core sets the pace: the critical path passes through {crossed}", detail
+        return f"{_NO_PACER}: the critical path passes through {crossed}", detail
     return sentence(headline), f"The run takes {length}. {_waiters(trace, pacer) or _main_wait(time, busy, trace)}"
 
 
@@ -65,7 +66,7 @@ def timeline_summaries(trace: Trace) -> dict[str | None, tuple[str, str]]:
     summaries: dict[str | None, tuple[str, str]] = {None: (headline, detail)}
     is_explained = trace.mode != UNKNOWN and trace.length_ns > 0
     if is_explained and trace.mode == "latency" and trace.halted.empty and (layers.codes != NONE).any():
-        summaries[None] = layers_headline(table), f"{headline}. {detail}"
+        summaries[None] = layers_headline(table), detail if headline.startswith(_NO_PACER) else f"{headline}. {detail}"
     for name, row in zip(layers.names, table.to_dict("records"), strict=False):
         if not row["instructions"]:
             summaries[name] = f"{name} has no instruction in this run", ""
@@ -128,5 +129,5 @@ def _hang(trace: Trace) -> tuple[str, str]:
     detail = f"{len(stuck):,} of {plural(len(trace.cores), 'core')} never finish{'es' if len(stuck) == 1 else ''}."
     if len(behind):
         detail += f" {sentence(name_cores(behind))} only wait{'s' if len(behind) == 1 else ''} behind the others."
-    after = plural(trace.outputs or 0, "output") if trace.mode == "throughput" else format_ns(trace.length_ns)
-    return f"The run {verb} after {after}: {why}", detail
+    when = "in throughput mode" if trace.mode == "throughput" else f"after {format_ns(trace.length_ns)}"
+    return f"The run {verb} {when}: {why}", detail

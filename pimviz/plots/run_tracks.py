@@ -13,7 +13,7 @@ from pimviz.analysis.timing import critical_path
 from pimviz.analysis.timing.windows import extents
 from pimviz.core.trace import NONE, UNKNOWN, Trace, require_events
 from pimviz.plots.activities import ACTIVITIES, IDLE, WAITING, activities_of, activity_spans, classified, work_activity
-from pimviz.plots.lanes import Track, track_of
+from pimviz.plots.tracks import Track, track_of
 
 INSTANT_NS = 1e-4
 """An event that takes no time still needs a span to be seen in."""

@@ -14,9 +14,10 @@ import pandas as pd
 from pimviz.analysis.timing.windows import Window
 from pimviz.core.trace import NONE
 from pimviz.plots import theme
-from pimviz.plots.lanes import SIZES, Arrays, Ink, Track, polygons, strokes
+from pimviz.plots.lanes import SIZES, Arrays, Ink, polygons, strokes
 from pimviz.plots.run_tracks import RunTracks
 from pimviz.plots.theme import COLOURS, NS_PER_S, Spec
+from pimviz.plots.tracks import Track
 from pimviz.support.units import percent
 
 MOST_ARROWS = 48
@@ -51,10 +52,11 @@ def mark_traces() -> list[Spec]:
     percents = {
         "textposition": "middle right",
         "cliponaxis": False,
+        "zorder": -1,  # plotly clips what lies on a higher level than the lowest.
         "textfont": {"size": 10, "color": COLOURS["muted"]},
     }
     return [
-        scatter("shade", "none", fill="toself", fillcolor=theme.tint("muted", 0.1)),
+        scatter("shade", "none", fill="toself", fillcolor=theme.tint("muted", 0.1), zorder=-1),
         scatter("line", "none", fill="toself", fillcolor=COLOURS["text"]),
         scatter("causes", "lines", line=line("text", 1, "2px,2px")),
         arrows("messages", 1, 0.4),

@@ -81,12 +81,12 @@ def _strip(run: RunTracks, inks: RunInks, colouring: str, layers: Layers | None,
     """A row for each core; or for each few neighbours, where there are more cores than rows."""
     is_bar, width = np.array([ink.is_bar for ink in inks.inks]), whole[1] / _STRIP_BINS
     groups = np.array_split(run.cores, min(len(run.cores), _STRIP_ROWS)) if run.cores else []
-    rows = []
+    rows, blank, is_roomy = [], np.full(_STRIP_BINS, np.nan), 4 * len(groups) <= _STRIP_ROWS
     for group in groups:
         tracks = (inks.painted(run.core(core), colouring, layers) for core in group.tolist())
         times = sum(track.bin(whole, _STRIP_BINS, len(is_bar)) for track in tracks)
-        rows.append(cells(times * is_bar / (width * len(group)), 1)[0])
-    z, dy = np.array(rows or [np.full(_STRIP_BINS, np.nan)], np.float32), 1 / max(len(rows), 5)
+        rows += [cells(times * is_bar / (width * len(group)), 1)[0]] * (3 if is_roomy else 1) + [blank] * is_roomy
+    z, dy = np.array([blank, *rows], np.float32), 1 / max(len(rows) + 1, 21 if is_roomy else 1)
     return {"z": z, "x0": width / 2 / NS_PER_S, "dx": width / NS_PER_S, "y0": 0.5 - (len(z) - 1) * dy / 2, "dy": dy}
 
 

@@ -11,12 +11,13 @@ from pimviz.plots import lanes as drawing
 from pimviz.plots import theme
 from pimviz.plots import timeline_marks as marks
 from pimviz.plots.activities import activity_spans
-from pimviz.plots.lanes import Arrays, Lane, Track
+from pimviz.plots.lanes import Arrays, Lane
 from pimviz.plots.run_lanes import ROOM, WORDS, core_lane, lane_label, lanes_height, path_lane
 from pimviz.plots.run_summary import run_summary
 from pimviz.plots.run_tracks import ORDERS, UnitLane, run_tracks
 from pimviz.plots.theme import COLOURS, NS_PER_S, Spec
 from pimviz.plots.timeline_plan import plan_of
+from pimviz.plots.tracks import Track
 from pimviz.support.errors import PimvizError, quote
 from pimviz.workspace.compare import Source, as_trace
 
@@ -187,32 +188,19 @@ def _strip_arrays(window: Window, whole: Window) -> Arrays:
 def _layout(labels: list[str], cores: int, kept: list[int], window: Window, whole: Window) -> Spec:
     lanes, is_tall = lanes_height(len(labels), cores), len(labels) > ROOM.axis_on_top
     inner = ROOM.strip + ROOM.gap + ROOM.axis * is_tall + lanes
-    fixed, times = {"automargin": False}, {"domain": [0, 0.87], "automargin": False}
-    edge = {"showline": True, "mirror": True, "fixedrange": True}
+    times = {"domain": [0, 0.87], "automargin": False}
+    names = {"ticks": "outside", "tickcolor": COLOURS["paper"], "automargin": False, "fixedrange": True}
+    of_lanes = drawing.lane_axis(labels, lanes // ROOM.least_pitch, kept) | {"tickfont": {"size": 10.5}}
+    of_strip = {"range": [1, 0], "anchor": "x2", "tickvals": [0.5], "ticktext": ["whole run"]}
+    border = {"type": "rect", "xref": "x2 domain", "yref": "y2 domain", "x0": 0, "x1": 1, "y0": 0, "y1": 1}
     return {
         "height": inner + ROOM.margins,
-        "margin": {"l": 78, "r": 36, "t": ROOM.margins // 2, "b": ROOM.margins // 2},
+        "margin": {"l": 78, "r": 36, "t": ROOM.margins - 26, "b": 26},
         **drawing.LAYOUT,
+        "shapes": [border | {"layer": "below", "line": {"color": COLOURS["line"], "width": 1}}],
         "xaxis": theme.time_axis(*window) | times | {"side": "top" if is_tall else "bottom"},
-        "yaxis": drawing.lane_axis(labels, lanes // ROOM.least_pitch, kept)
-        | fixed
-        | {"domain": [0, lanes / inner], "tickfont": {"size": 10.5}},
-        "xaxis2": {
-            "range": [0, whole[1] / NS_PER_S],
-            "anchor": "y2",
-            "showticklabels": False,
-            "ticks": "",
-            **times,
-            **edge,
-        },
-        "yaxis2": {
-            "range": [1, 0],
-            "anchor": "x2",
-            "domain": [1 - ROOM.strip / inner, 1],
-            "tickvals": [0.5],
-            "ticktext": ["whole run"],
-            **fixed,
-            **edge,
-        },
+        "yaxis": of_lanes | names | {"domain": [0, lanes / inner]},
+        "xaxis2": times | {"range": [0, whole[1] / NS_PER_S], "anchor": "y2", "visible": False, "fixedrange": True},
+        "yaxis2": of_strip | names | {"domain": [1 - ROOM.strip / inner, 1]},
         "xaxis3": {"range": [0, 1], "domain": [0.883, 1], "anchor": "y", "visible": False, "fixedrange": True},
     }

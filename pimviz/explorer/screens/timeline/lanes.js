@@ -22,13 +22,14 @@ export function merged(base, more) {
   return { ...base, ...Object.fromEntries(entries) };
 }
 
-/** The figure with these arrays. A trace that has none is hidden. @param {Figure} figure @param {Arrays} arrays @returns {Figure} */
+/** The figure with these arrays. A trace whose `uid` has none is left out. @param {Figure} figure @param {Arrays} arrays @returns {Figure} */
 export function filled({ data, layout }, arrays, changes = {}) {
   const fill = (/** @type {Data} */ trace) => {
     const own = arrays[trace.uid];
-    return own && own.x?.length !== 0 ? merged(trace, { ...own, visible: true }) : { ...trace, visible: trace.uid === undefined };
+    if (trace.uid === undefined) return [trace];
+    return own && own.x?.length !== 0 ? [merged(trace, { ...own, visible: true })] : [];
   };
-  return { data: data.map(fill), layout: merged(layout, changes) };
+  return { data: data.flatMap(fill), layout: merged(layout, changes) };
 }
 
 /** @param {number[]} positions @returns {Arrays} */
@@ -117,14 +118,16 @@ function captions(lanes, { inks, sizes }, [from, to], bins) {
   });
   /** @type {Arrays} */
   const arrays = {};
-  for (const { y, left, length, ink, words } of found
-    .sort((a, b) => b.ink.isBar - a.ink.isBar || b.size - a.size)
-    .slice(0, sizes.most_captions)) {
+  const halos = [];
+  found.sort((a, b) => b.ink.isBar - a.ink.isBar || b.size - a.size);
+  for (const { y, left, length, ink, words } of found.slice(0, sizes.most_captions)) {
+    const half = ((words.length + 1) * sizes.letter * width) / 2;
+    if (!ink.isBar) halos.push([left + length / 2 - half, left + length / 2 + half, y - sizes.line, y + sizes.line]);
     arrays[ink.text] ??= { y: [], base: [], x: [], text: [] };
     for (const [name, value] of Object.entries({ y, base: left / NS_PER_S, x: length / NS_PER_S, text: markup(words) }))
       arrays[ink.text][name].push(value);
   }
-  return arrays;
+  return { ...arrays, halo: polygons(halos) };
 }
 
 /** Lane `i` lies at height `i`. @param {Lane[]} lanes @param {Style} style @param {Span} window @param {number} bins @returns {Arrays} */
@@ -156,7 +159,12 @@ export function laneArrays(lanes, style, window, bins) {
         const [left, right, least] = [Math.max(from, edges[span]), Math.min(to, edges[span + 1]), sizes.least_box * width];
         const isParted =
           kinds[spans[at + 1]] === kinds[span] && edges[spans[at + 1]] - right < width && right - left >= sizes.parted_box * width;
-        shapes[kinds[span]].push([left, Math.max(isParted ? right - least : right, left + least), y - sizes.bar / 2, y + sizes.bar / 2]);
+        shapes[kinds[span]].push([
+          left,
+          Math.max(isParted ? right - sizes.gap * width : right, left + least),
+          y - sizes.bar / 2,
+          y + sizes.bar / 2,
+        ]);
       });
     });
   });

@@ -157,7 +157,9 @@ export class Model {
       for (let [row, end] = run.rows(core); row < end; row++) if (this.isIn(row, lane)) rows.push(row);
       for (const row of rows.sort((a, b) => run.begin(a) - run.begin(b))) {
         const end = Math.max(run.finish(row), run.begin(row) + plan.instant);
-        const [slept, woken] = [run.events.waitStart[row], run.events.waitEnd[row]].map((time) => (time < end ? time : end));
+        const [slept, woken] = [run.events.waitStart[row], run.events.waitEnd[row]].map((time) =>
+          Number.isNaN(time) ? end : Math.min(time, end),
+        );
         const [work, wait] = [this.workKind(row), faulty.has(row) ? plan.kinds.stuck : plan.kinds.waiting];
         for (const [from, to, kind] of [
           [run.begin(row), slept, work],

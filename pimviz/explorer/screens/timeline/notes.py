@@ -48,7 +48,7 @@ def run_sections(scene: Scene, trace: Trace) -> Content:
         ("simulated" if loops else "latency", "none: it hangs" if hangs and not loops else format_ns(trace.length_ns))
     ]
     if loops:
-        totals.append(("outputs", f"{trace.outputs or 0:,}{', then it hangs' * hangs}"))
+        totals.append(("outputs", "it hangs" if hangs else f"{trace.outputs or 0:,}"))
     if loops and trace.outputs and not hangs:
         totals.append(("time for each", format_ns(trace.length_ns / trace.outputs)))
     if not hangs:

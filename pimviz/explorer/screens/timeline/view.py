@@ -11,7 +11,7 @@ from typing import Any
 import pimviz
 from pimviz.analysis.timing.windows import selected_events
 from pimviz.core.trace import NONE, UNKNOWN, Trace
-from pimviz.explorer.expression import call
+from pimviz.explorer.expression import Expression, call
 from pimviz.explorer.parts import Content, Picture, Zoom, button, go, picker, spacer, toolbar
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.timeline import notes, runs
@@ -67,6 +67,17 @@ def plan_data(trace: Trace) -> dict[str, Any]:
         "messages": trace.halted["message"].tolist(),
         "coreTable": trace.cores[["finish_ns", "rounds"]],
         **{name: getattr(plan, name) for name in ("whole", "legends", "strips", "units", "faulty_cores", "stuck")},
+    }
+
+
+def run_data(trace: Expression[Trace]) -> dict[str, Expression[Any]]:
+    """What the script's `loadModel` takes."""
+    return {
+        "plan": call(plan_data, trace),
+        "spans": call(packed_spans, trace),
+        "events": call(packed_events, trace),
+        "layers": call(packed_layers, trace),
+        "causes": call(packed_causes, trace),
     }
 
 
@@ -170,11 +181,7 @@ def view(scene: Scene) -> View:
         figure=figure,
         script_makes_frame=True,
         data={
-            "plan": call(plan_data, scene.trace),
-            "spans": call(packed_spans, scene.trace),
-            "events": call(packed_events, scene.trace),
-            "layers": call(packed_layers, scene.trace),
-            "causes": call(packed_causes, scene.trace),
+            **run_data(scene.trace),
             "note": note,
             "lacks": runs.LACKS,
             "picking": runs.on_picking(scene),

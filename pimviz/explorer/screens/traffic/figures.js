@@ -1,4 +1,4 @@
-// The arrays of the matrix and of the grid, for other flows or another selection. `plots/network.py` gives the same.
+// The arrays of the matrix and of the grid, for other flows or another selection. `plots/network.py` and `network_grid.py` give the same.
 
 import { worded } from "../timeline/figure.js";
 import { polygons } from "../timeline/lanes.js";
@@ -63,11 +63,11 @@ function arc(grid, source, target) {
   const [dx, dy] = [last[0] - first[0], last[1] - first[1]];
   const bend = (Math.hypot(dx, dy) < 1.5 ? 0.16 : 0.85) / Math.hypot(dx, dy);
   const control = [first[0] + dx / 2 - dy * bend, first[1] + dy / 2 + dx * bend];
-  const rim = (/** @type {number[]} */ at, /** @type {Data} */ own) => {
-    const share = own.core < 0 ? 0 : (grid.half_node + 0.01) / Math.max(Math.abs(control[0] - at[0]), Math.abs(control[1] - at[1]));
+  const rim = (/** @type {number[]} */ at, /** @type {Data} */ own, /** @type {number} */ room) => {
+    const share = ((own.core < 0 ? 0 : grid.half_node) + room) / Math.max(Math.abs(control[0] - at[0]), Math.abs(control[1] - at[1]));
     return at.map((value, axis) => value + (control[axis] - value) * share);
   };
-  const [start, end] = [rim(first, source), rim(last, target)];
+  const [start, end] = [rim(first, source, 0), rim(last, target, grid.head)];
   const shares = Array.from({ length: grid.points }, (_, at) => at / (grid.points - 1));
   return [0, 1].map((axis) => shares.map((t) => (1 - t) ** 2 * start[axis] + 2 * t * (1 - t) * control[axis] + t ** 2 * end[axis]));
 }
@@ -81,7 +81,7 @@ export function gridArrays(network, flows, { measure, core, flow: chosen }) {
   const placed = flows.filter(({ source, target }) => source !== target && places.get(source).y !== null && places.get(target).y !== null);
   const most = largest(flows.map((flow) => flow[measure]));
   /** @type {Arrays} */
-  const arrays = { empty: {} };
+  const arrays = {};
   for (const flow of heaviest(placed, measure)
     .sort((a, b) => Number(isStrong(b)) - Number(isStrong(a)))
     .slice(0, grid.most_arrows)) {

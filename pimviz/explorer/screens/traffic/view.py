@@ -16,8 +16,8 @@ from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.timeline import runs
 from pimviz.explorer.screens.timeline.packing import packed_events, packed_layers
 from pimviz.explorer.view import Key, Screen, View
-from pimviz.plots.flows import WORDS, flows_of, network_of_run, traffic_summary
-from pimviz.plots.network import GRID, flow_name
+from pimviz.plots.flows import WORDS, flow_name, flows_of, network_of_run, traffic_summary
+from pimviz.plots.network_grid import GRID
 from pimviz.plots.theme import COLOURS
 from pimviz.support.units import plural
 
@@ -41,8 +41,7 @@ def network_data(trace: Trace) -> dict[str, Any]:
 
 
 def view(scene: Scene) -> View:
-    trace, get = runs.run_of(scene), scene.get
-    network = scene.value(call(network_of_run, scene.trace))
+    network, get = network_of_run(runs.run_of(scene)), scene.get
     places = {place.core: place for place in network.places}
     whole = flows_of(scene.value(call(pimviz.traffic, scene.trace)))
     pairs = {flow_name(places, flow.source, flow.target): flow[:2] for flow in whole}
