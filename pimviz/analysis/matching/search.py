@@ -66,15 +66,15 @@ def _hits_in(log: Dump, places: dict[int, int], pattern: Pattern) -> list[tuple[
     wanted, found, rows = sorted(places), [], 0
     history = history_of(log) if len(sections_of(log)) > 1 else None
 
-    def holding(op: Op | None, since: int) -> list[int]:
+    def holding(op: Op | None, since: int) -> range:
         end = history.end(op) if history and op else since + 1
-        return [places[index] for index in wanted[bisect.bisect_left(wanted, since) : bisect.bisect_left(wanted, end)]]
+        return range(bisect.bisect_left(wanted, since), bisect.bisect_left(wanted, end))
 
     for section in sections_of(log):
         if any(holding(top, section.index) for top in section.block.ops):
             for hit in search(section, pattern):
                 if held := holding(_op_of(hit.found[0]), section.index):
-                    found.append((hit, held))
+                    found.append((hit, [places[wanted[at]] for at in held]))
                     rows += len(held)
                 if rows > MAX_ROWS:
                     cause = (
