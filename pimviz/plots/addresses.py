@@ -102,7 +102,7 @@ def program_memory(
 def address_blank(memories: RunMemories, memory: Footprint) -> Spec:
     used = set(COLOUR_OF_OP[memories.found.ops[memories.operands(memory)[0]]].tolist())
     (low, high), times = memories.addresses(memory), (0, memories.times[1] / NS_PER_S)
-    mark = {"hovertemplate": spans.hover_template(HOVER), "meta": theme.selects("core", "pc", "round")}
+    mark: Spec = {"hovertemplate": spans.hover_template(HOVER), "meta": theme.selects("core", "pc", "round")}
     ring = {"symbol": "circle-open", "size": 17, "color": COLOURS["text"], "line": {"width": 1.5}}
     traces = [
         spans.bin_trace([theme.tint(colour, spans.PALE if pale else 1) for colour, pale in _KINDS]),
@@ -140,8 +140,7 @@ def address_blank(memories: RunMemories, memory: Footprint) -> Spec:
         peak = f"<b>peak {format_bytes(memory.live_bytes)}</b> at {format_ns(np.nan_to_num(memories.peak_ns(memory)))}"
         labels.append({"name": "label", "text": peak, "yref": "paper", "y": 1, "yanchor": "top", "showarrow": False})
         top = max(int(memories.live[memories.operands(memories.find(memory.core, "local", None))[0]].max(initial=0)), 1)
-        layout["yaxis"] |= {"domain": [0, 0.73]}
-        layout["legend"] |= {"y": 0.735}
+        layout["yaxis"] |= {"domain": [0, 0.77]}
         layout["yaxis2"] = spans.byte_axis(top, 1.25) | {
             "domain": [0.81, 1],
             "title": {"text": "live bytes", "standoff": 2},
@@ -150,7 +149,7 @@ def address_blank(memories: RunMemories, memory: Footprint) -> Spec:
         memory.headline,
         traces,
         height=520,
-        margin={"l": spans.LEFT + 8, "r": spans.RIGHT + 8, "t": 6 if memory.core is not None else 24, "b": 40},
+        margin={"l": spans.LEFT + 8, "r": spans.RIGHT + 8, "t": 24, "b": 40},
         showlegend=True,
         uniformtext={"minsize": 10, "mode": "hide"},
         xaxis=theme.time_axis(*memories.times) | {"title": {"text": "time"}, "showline": True},

@@ -192,18 +192,15 @@ class Plane:
 
     def seams(self) -> Spec:
         """Lines between the blocks of a side that has several dimensions."""
-        lines: dict[str, list[float]] = {"x": [], "y": []}
-        for side, other, size, (own, cross) in zip(
-            (self.across, self.down), (self.down, self.across), self.cell, ("xy", "yx"), strict=True
-        ):
-            for at in (
-                range(side.first // side.period * side.period + side.period, side.end, side.period)
-                if side.period * size >= 8
-                else ()
-            ):
-                lines[own] += [at - 0.5, at - 0.5, np.nan]
-                lines[cross] += [*other.range, np.nan]
-        return lines
+        lines: list[list[float]] = [[], []]
+        sides = self.across, self.down
+        for axis, side in enumerate(sides):
+            if side.period * self.cell[axis] < 8:
+                continue
+            for at in range((side.first // side.period + 1) * side.period, side.end, side.period):
+                lines[axis] += [at - 0.5, at - 0.5, np.nan]
+                lines[1 - axis] += [*sides[1 - axis].range, np.nan]
+        return {"x": lines[0], "y": lines[1]}
 
     def axes(self) -> tuple[Spec, Spec]:
         (width, height), across, down = self.cell, self.across, self.down

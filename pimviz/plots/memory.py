@@ -181,7 +181,7 @@ def _layout(subject: Subject, top: int, bottom: int) -> Spec:
 
 def _beyond_capacity(subject: Subject) -> list[Spec]:
     is_over = subject.capacity is not None and subject.top > subject.capacity
-    return [spans.hatched(subject.memory.steps, subject.capacity, subject.addresses[1])] if is_over else []
+    return [spans.hatched(subject.memory.steps, subject.capacity, 2 * subject.top)] if is_over else []
 
 
 def live_blank(subject: Subject) -> Spec:
@@ -199,10 +199,10 @@ def live_blank(subject: Subject) -> Spec:
     return theme.figure(
         subject.headline,
         [*_beyond_capacity(subject), highest, live, spans.line_trace("cursor")],
-        height=150,
+        height=220,
         hovermode="x",
         legend={"x": 1, "xanchor": "right", "y": 0.97, "bgcolor": theme.tint("paper", 0), "traceorder": "reversed"},
-        yaxis=spans.byte_axis(subject.top, 1.25) | title,
+        yaxis=spans.byte_axis(subject.top, 1.35) | title,
         **layout,
     )
 
@@ -226,7 +226,7 @@ def live_arrays(subject: Subject, step: int, steps: Range) -> Arrays:
 
 def map_blank(subject: Subject) -> Spec:
     memory, used = subject.memory, set(subject.kinds.tolist())
-    mark = {"hovertemplate": spans.hover_template(HOVER, 1), "meta": theme.selects("line", "value")}
+    mark: Spec = {"hovertemplate": spans.hover_template(HOVER, 1), "meta": theme.selects("line", "value")}
     kinds = [(colour, pale) for pale in (True, False) for colour in WRITERS]
     sign = {"type": "scatter", "mode": "markers", "hoverinfo": "skip"}
     ink = {"color": COLOURS["text"], "line": {"color": COLOURS["paper"], "width": 1}}
@@ -264,8 +264,12 @@ def _overlaps(memory: Memory) -> list[Spec]:
     own = [part[memory.by_compiler][:_MOST_COMPARED] for part in memory.spans]
     ends = [join.outer(part, part) for join, part in zip([np.maximum, np.minimum] * 2, own, strict=True)]
     shared = np.triu((ends[0] < ends[1]) & (ends[2] < ends[3]), 1)
-    corners = np.unique([end[shared] for end in ends], axis=1)
-    return [theme.boxes(*corners, theme.HATCH) | {"name": "overlap", "showlegend": True}] if shared.any() else []
+    start, end, low, high = np.unique([each[shared] for each in ends], axis=1)
+    return (
+        [theme.boxes(start, end, low, high, theme.HATCH) | {"name": "overlap", "showlegend": True}]
+        if shared.any()
+        else []
+    )
 
 
 def map_arrays(subject: Subject, step: int, chosen: int | None, steps: Range, addresses: Range) -> Arrays:
@@ -283,7 +287,7 @@ def map_arrays(subject: Subject, step: int, chosen: int | None, steps: Range, ad
     else:
         for kind in np.unique(kinds[ids]).tolist():
             own = ids[kinds[ids] == kind]
-            rows = [[int(memory.line[at]), *_hover_values(memory, names, at)] for at in own]
+            rows: list[list[Any]] = [[int(memory.line[at]), *_hover_values(memory, names, at)] for at in own]
             bars = spans.boxes(places, own, steps, addresses, [row[1] for row in rows])
             arrays[f"kind{kind}"] = bars | {"customdata": rows}
         if len(own := ids[memory.by_compiler[ids]]):

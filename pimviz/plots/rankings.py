@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 from pimviz.plots import theme
 from pimviz.plots.theme import COLOURS, Spec
 
-PAGE = 22
+PAGE = 16
 _ROW_PIXELS = 22
+_TITLE_PIXELS = 40
 
 
 class Rank(NamedTuple):
@@ -53,7 +54,7 @@ def ranking(headline: str, ranks: Sequence[Rank], marked: int | None, meta: Spec
     return theme.figure(
         headline,
         traces,
-        height=round(_ROW_PIXELS * max(rows[-1] + 1, 3)) + 4,
+        height=round(_ROW_PIXELS * max(rows[-1] + 1, 3)) + (_TITLE_PIXELS if marked is None else 4),
         margin={"l": 0, "r": 0, "t": 2, "b": 2 + round(_ROW_PIXELS * max(2 - rows[-1], 0))},
         showlegend=False,
         annotations=[

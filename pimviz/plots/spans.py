@@ -102,12 +102,16 @@ def hatched(times: Range, low: Any, high: Any, **more: Any) -> Spec:
     return theme.boxes(*times, low, high, theme.HATCH) | {"opacity": 0.5, **more}
 
 
-def capacity_marks(capacity: int | None, top: int, axis: str = "y") -> tuple[list[Spec], list[Spec]]:
+def capacity_marks(capacity: int | None, top: float, axis: str = "y") -> tuple[list[Spec], list[Spec]]:
     """A dashed line as a shape, and its label; or the label alone, with an arrow, if it is above the `top`."""
     if capacity is None:
         return [], []
     label = {"xref": "paper", "x": 1, "xanchor": "right", "yanchor": "bottom", "showarrow": False}
-    label |= {"text": f"capacity {format_bytes(capacity)}", "font": {"color": COLOURS["muted"]}}
+    label |= {
+        "text": f"capacity {format_bytes(capacity)}",
+        "font": {"color": COLOURS["muted"]},
+        "bgcolor": COLOURS["paper"],
+    }
     if capacity > top:
         return [], [label | {"yref": f"{axis} domain", "y": 1, "yanchor": "top", "text": f"{label['text']} ↑"}]
     line = {"color": COLOURS["muted"], "width": 1, "dash": "8px,6px"}

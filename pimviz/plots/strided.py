@@ -105,7 +105,8 @@ def strided_arrays(
     zoom: Mapping[str, Any],
 ) -> Arrays:
     element = found.first_pick if element is None else element
-    meant, arrays = found.offset + found.geometry.distance(element), {}
+    meant = found.offset + found.geometry.distance(element)
+    arrays: Arrays = {}
     if part in (None, "buffer"):
         plane = Plane(drawing.buffer, dims.get("buffer", 0), dims, zoom, meant - found.geometry.origin)
         arrays |= _buffer_arrays(found, plane, element) | ({"height": plane.height + 54} if part else {})
@@ -254,7 +255,7 @@ def _strip_arrays(drawing: Drawing, found: Cells, element: int, zoom: Sequence[f
             "y": lanes,
             "customdata": [a + b - 1 for a, b in zip(base, width, strict=True)],
         }
-    between = {"skips": (offset + drawing.gap[0], offset + drawing.gap[1])} if drawing.gap else {}
+    between: dict[str, Range] = {"skips": (offset + drawing.gap[0], offset + drawing.gap[1])} if drawing.gap else {}
     between |= {"run": (offset + geometry.first + geometry.used, np.inf)} if geometry.on_chip else {}
     for name, (low, high) in between.items():
         low, high = max(byte(low), shown[0]), min(byte(high), shown[1])

@@ -20,7 +20,7 @@ _COLOURS = {
 _PATTERNS = {Fate.STRAY: "/", Fate.PAST: "\\", Fate.OUTSIDE: "x", Fate.SHARED: "+"}
 _INKS = {"right": "paper", "unused": "text", "faulty": "fault", "upper": "text", "lower": "fault"}
 _LANE = 0.48
-_DOMAINS = {"xaxis": [0, 0.57], "xaxis2": [0.63, 1], "yaxis": [0.38, 1], "yaxis2": [0.38, 1], "yaxis3": [0, 0.19]}
+_DOMAINS = {"xaxis": [0, 0.51], "xaxis2": [0.56, 1], "yaxis": [0.36, 1], "yaxis2": [0.36, 1], "yaxis3": [0, 0.22]}
 """Where each part lies in the figure of all three."""
 
 
@@ -46,7 +46,7 @@ def strided_blank(subject: Subject, headline: str, part: str | None) -> Spec:
             layout[axis]["domain"] = domain
         for axis, title in (("xaxis", PARTS["buffer"]), ("xaxis2", PARTS["view"])):
             layout[axis]["title"] = {"text": title}
-        layout |= {"height": 580, "margin": {"l": 8, "r": 16, "t": 8, "b": 8}, "legend": {"y": 0.36, "yanchor": "top"}}
+        layout |= {"height": 520, "margin": {"l": 8, "r": 16, "t": 8, "b": 8}, "legend": {"y": 0.35, "yanchor": "top"}}
     return theme.figure(headline, traces, showlegend=part in (None, "buffer"), **layout)
 
 
@@ -111,12 +111,12 @@ def _strip(subject: Subject) -> tuple[list[Spec], Spec]:
         ["as written", "on the chip"][: 1 + subject.on_chip],
         "bytes" if subject.layout.element.bytes else "elements",
     )
-    hover = {"hovertemplate": f"{unit} %{{base:,}}–%{{customdata:,}}<extra></extra>"}
+    hover: Spec = {"hovertemplate": f"{unit} %{{base:,}}–%{{customdata:,}}<extra></extra>"}
     traces = [
         spans.box_trace(f"strip{fate:d}", "fill", width=_LANE, marker=_marker(fate), **hover) for fate in Fate if fate
     ]
     gap, run = words.first_gap(subject), words.amount(subject, geometry_of(subject).used)
-    clear = {"marker": {"color": theme.tint("paper", 0)}, "width": _LANE, "hoverinfo": "skip"}
+    clear: Spec = {"marker": {"color": theme.tint("paper", 0)}, "width": _LANE, "hoverinfo": "skip"}
     start = "from the first element" if not subject.first else f"from element {subject.first:,}"
     traces.append(
         spans.box_trace(
@@ -124,7 +124,10 @@ def _strip(subject: Subject) -> tuple[list[Spec], Spec]:
         )
     )
     if gap is not None:
-        skips = {"text": [f"skips {words.amount(subject, gap[1] - gap[0])}"], "textfont": {"color": COLOURS["muted"]}}
+        skips: Spec = {
+            "text": [f"skips {words.amount(subject, gap[1] - gap[0])}"],
+            "textfont": {"color": COLOURS["muted"]},
+        }
         traces.append(spans.box_trace("skips", "fill", **clear, y=[0], **skips, insidetextanchor="middle"))
     traces.append(spans.line_trace("thread", width=2, y=[-_LANE / 2, _LANE / 2, 1 - _LANE / 2, 1 + _LANE / 2]))
     names = {

@@ -120,8 +120,8 @@ def test_many_cores_are_ranked_a_page_at_a_time():
     session, view = views(dump, "memory")
     body = view({"core": 30}).body
     assert "<b>core 30</b>" in session.value(pictures_in(body)[0].figure)["layout"]["yaxis"]["ticktext"]
-    assert "↑ 22 higher" in text_of(body)
-    assert "↓ 6 more" in text_of(body)
+    assert "↑ 16 higher" in text_of(body)
+    assert "↓ 18 more" in text_of(body)
 
 
 @needs_corpus

@@ -27,7 +27,8 @@ func.func @main(%open: memref<?xf32>, %n: index) {
       %k = affine.apply affine_map<(d0) -> (d0 * 3)>(%j)
       %from = memref.subview %b[%i, %k] [2, 4] [1, 1] : memref<8x8xf32> to memref<2x4xf32, strided<[8, 1], offset: ?>>
       %to = memref.subview %b[2, 2] [2, 4] [1, 1] : memref<8x8xf32> to memref<2x4xf32, strided<[8, 1], offset: 18>>
-      memref.copy %from, %to : memref<2x4xf32, strided<[8, 1], offset: ?>> to memref<2x4xf32, strided<[8, 1], offset: 18>>
+      memref.copy %from, %to
+          : memref<2x4xf32, strided<[8, 1], offset: ?>> to memref<2x4xf32, strided<[8, 1], offset: 18>>
       %some = memref.subview %open[%k] [%j] [2] : memref<?xf32> to memref<?xf32, strided<[2], offset: ?>>
       %any = memref.subview %b[%n, 0] [2, 4] [1, 1] : memref<8x8xf32> to memref<2x4xf32, strided<[8, 1], offset: ?>>
     }

@@ -68,6 +68,9 @@ def test_memory_plots_show_the_frames():
 
 def test_instruction_mix_counts_each_op():
     program = pimviz.load(pimviz.example("hang")).program
-    (bars,) = plots.instruction_mix(pimviz.example("hang")).data
+    figure = plots.instruction_mix(pimviz.example("hang"))
     counts = program.instructions["op"].value_counts()
-    assert dict(zip(bars.y, bars.x, strict=True)) == counts[counts > 0].to_dict()
+    assert (
+        dict(zip(map(str.strip, figure.layout.yaxis.ticktext), figure.data[0].x, strict=True))
+        == counts[counts > 0].to_dict()
+    )

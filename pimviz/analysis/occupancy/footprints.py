@@ -112,7 +112,7 @@ class RunMemories:
         """The entries and operands of `found` that lie in that memory."""
         slot = None if memory.core is None else code_of(self.program).slot(memory.core)
         own = (
-            np.flatnonzero(IS_GLOBAL.any(axis=1)[self.found.ops])
+            np.flatnonzero(IS_GLOBAL[self.found.ops].any(axis=1))
             if slot is None
             else np.arange(*self.found.starts[slot : slot + 2])
         )

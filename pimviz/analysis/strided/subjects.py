@@ -92,7 +92,7 @@ def subject_of(source: Dump | StrPath, wanted: Wanted, iteration: int) -> tuple[
 def typed_subject(text: str) -> Subject:
     """It is drawn as the operand of a vector op would be read."""
     typed = typed_view(text)
-    cuts = tuple(map(Cut, *typed.window, typed.source_shape)) if typed.window and typed.overrun else ()  # type: ignore[arg-type]
+    cuts = tuple(map(Cut, *typed.window, typed.source_shape)) if typed.window and typed.overrun else ()
     size = None if typed.buffer_shape is None else math.prod(typed.buffer_shape)
     return Subject(typed.layout, typed.offset, typed.buffer_shape, size, overrun=typed.overrun, cuts=cuts)
 
@@ -109,14 +109,10 @@ def used_subject(use: ViewUse, iteration: int, may_overlap: bool = True) -> Subj
     start = view.static(start_of(view), at)
     skip, size = (view.static(operand.skip, at), view.static(operand.size, at)) if operand else (0, None)
     is_static = skip is not None and (size is not None or operand is None or operand.size is None)
-    shape = (
-        root.type.shape if root and root.type.layout is None and root.type.element.bytes == view.element.bytes else None
-    )
-    held = view.static(buffer_bytes(use), at)
-    shape = None if shape is None or None in shape else shape
-    buffer_size = (
-        math.prod(shape) if shape is not None else None if held is None or not view.element.bytes else held // unit
-    )
+    is_alike = root is not None and root.type.layout is None and root.type.element.bytes == view.element.bytes
+    shape: Any = root.type.shape if root and is_alike and None not in (root.type.shape or ()) else None
+    held = view.static(buffer_bytes(use), at) if view.element.bytes else None
+    buffer_size = math.prod(shape) if shape is not None else None if held is None else held // unit
     overrun = left_source(use.view, scope, iteration) if at is not None and view.static(view.outside, at) else None
     pairs = overlapping(use.at, iteration) if use.at and at is not None and may_overlap else []
     others = [
@@ -125,11 +121,11 @@ def used_subject(use: ViewUse, iteration: int, may_overlap: bool = True) -> Subj
     return Subject(
         layout,
         None if start is None else start // unit,
-        shape,  # type: ignore[arg-type]
+        shape,
         buffer_size,
         0 if buffer_size is not None or (ends := reach(use)) is None else int(np.max(ends[1], initial=0)),
         (start or 0) % unit,
-        root and root.space,
+        root.space if root else None,
         (skip or 0) // unit if is_static else 0,
         -(-size // unit) if is_static and size is not None else None,
         is_static,

@@ -19,7 +19,7 @@ class Terms(NamedTuple):
     distance: str
     elements: str
     bytes: str
-    index: str
+    cell: str
 
 
 SLOTS = Terms(*(f"{{{name}}}" for name in Terms._fields))
@@ -117,7 +117,7 @@ def answer(subject: Subject, terms: Terms) -> tuple[str, str]:
     place = _place_text(subject, terms)
     if subject.indexed:
         verb = "is" if found.size == 1 else "starts at"
-        through = f"That {verb} {terms.index} of the buffer, reached through {terms.value}."
+        through = f"That {verb} {terms.cell} of the buffer, reached through {terms.value}."
         return (
             f"{terms.op} {does} {runs}, {place}",
             "It is drawn at the buffer's start." if subject.offset is None else through,

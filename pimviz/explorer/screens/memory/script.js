@@ -15,6 +15,7 @@ import { addressPanning, fitLink } from "./zooming.js";
 
 const LIVE = "Live bytes by step";
 const MAP = "Addresses by step";
+const LIVE_PIXELS = 150;
 
 /** The memory to go to for a line that has no buffer in this one, as `Memories.home` finds it. @param {Memory} memory @param {Selection} selection */
 export function home({ homes, places, peak }, { line, core }) {
@@ -81,6 +82,7 @@ export function mount(app) {
       shown = { memory, step, steps, addresses, isBinned: ids.length > MOST_BOXES };
       const [live, map] = await Promise.all(draft.data.blanks.map((/** @type {Data} */ handle) => app.load(handle)));
       draft.figures[LIVE] = filled(live, liveArrays(memory, step, steps));
+      draft.figures[LIVE].layout.height = LIVE_PIXELS;
       draft.figures[MAP] = filled(map, mapArrays(memory, step, chosen, steps, addresses));
       draft.slots.fit = h("span", null, fitLink(app, ["steps", "addresses"]));
 

@@ -117,7 +117,7 @@ def _ranks(scene: Scene, memories: Memories, place: int | None) -> Content:
     capacity = memories.capacity(scene.value(scene.chip))
     return [
         Picture("Memories by peak", figure, "Peak", capacity and f"of {format_bytes(capacity)}"),
-        page_links(place or 0, len(ranked), lambda at: _patch(ranked[at]) | ELSEWHERE),
+        page_links(place or 0, len(ranked), lambda at: {**_patch(ranked[at]), **ELSEWHERE}),
         held > 0 and link(muted(f"host: {plural(held, 'buffer')}"), go(core=HOST, space=None, **ELSEWHERE)),
     ]
 

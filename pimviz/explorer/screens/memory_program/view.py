@@ -26,7 +26,7 @@ from pimviz.explorer.view import Key, Screen, View
 from pimviz.plots.addresses import COLOUR_OF_OP, ELSEWHERE, HOVER, MEANINGS, VERBS, address_blank
 from pimviz.plots.spans import hexadecimal
 from pimviz.plots.theme import NS_PER_S, Spec
-from pimviz.support.units import format_bytes, format_ns, plural
+from pimviz.support.units import format_bytes, format_ns, percent, plural
 
 
 def view(scene: Scene) -> View:
@@ -101,7 +101,7 @@ def _detail(memories: RunMemories, memory: Footprint) -> str:
     words = ["Every core's loads and stores are shown."]
     if memory.core is not None:
         is_part = memory.layer is None and 0 < memory.live_bytes <= memory.reach
-        share = f", {max(memory.live_bytes / memory.reach, 0.01):.0%} of that" if is_part else ""
+        share = f", {percent(memory.live_bytes / memory.reach)} of that" if is_part else ""
         when = "" if math.isnan(peak) else f", at {format_ns(peak)}"
         others = "" if memory.layer is None else ", other layers' bytes included"
         words = [f"At most {format_bytes(memory.live_bytes)} is live at once{share}{when}{others}."]

@@ -20,7 +20,7 @@ from pimviz.explorer.parts import Content, Picture, Zoom, box, caption, code, co
 from pimviz.plots.strided import Drawing, drawing_of
 from pimviz.plots.strided_blank import PARTS, hover_sentences, strided_blank
 from pimviz.plots.theme import Spec
-from pimviz.support.units import plural
+from pimviz.support.units import percent, plural
 
 ZOOMS = ("buffer_columns", "buffer_rows", "view_columns", "view_rows", "bytes")
 
@@ -148,10 +148,5 @@ def _facts(subject: Subject, terms: Terms) -> Content:
         found, geometry = cells_of(subject), geometry_of(subject)
         own = found.cells[-geometry.origin :][: geometry.buffer_size]
         share = ((own >= Fate.UNUSED) & (own != Fate.OTHER) & (own != Fate.STRAY)).mean()
-        pairs.append(
-            (
-                "covers",
-                f"{'<1%' if 0 < share < 0.005 else '>99%' if 0.995 <= share < 1 else f'{share:.0%}'} of its buffer",
-            )
-        )
+        pairs.append(("covers", f"{percent(share)} of its buffer"))
     return section(terms.value if terms.value.startswith("The ") else ["View ", code(terms.value)], facts(pairs))

@@ -32,10 +32,10 @@ export function termsOf(found, iteration, form) {
   const [[value, buffer, op, type], start] = [found.names, inIteration(found.bytes, iteration)];
   const at = Math.floor((start ?? 0) / found.unit);
   const distance = form.has_bytes ? bytes(at * found.unit) : plural(at, "element");
-  const index = form.drawing ? indexText(form.drawing.geometry, at) : "";
+  const cell = form.drawing ? indexText(form.drawing.geometry, at) : "";
   return {
     offset: start === null ? null : at,
-    terms: { value, buffer, op, type, distance, elements: plural(at, "element"), bytes: count(start ?? 0), index },
+    terms: { value, buffer, op, type, distance, elements: plural(at, "element"), bytes: count(start ?? 0), cell },
   };
 }
 
