@@ -108,7 +108,7 @@ def _places(session: Session, store: _Store) -> list[dict[str, Any]]:
     with progress("Writing the report", len(places)) as done:
         for place in places:
             screens = screens_of(session, Scene(session, place).stage).values()
-            held = {name: call(_held, session.itself, place, name, session.selection) for name in screens}
+            held = {name: call(_held, session.itself, _as_seen_by(name, place), name) for name in screens}
             handles = {name: store.handle(views) for name, views in held.items()}
             found.append({**place, "views": handles, "context": store.handle(call(_context, session.itself, place))})
             store.flush()
@@ -120,11 +120,16 @@ def _context(session: Session, place: dict[str, Any]) -> dict[str, Any]:
     return answers.context(Scene(session, place))
 
 
-def _held(session: Session, place: dict[str, Any], name: str, opened_on: dict[str, Any]) -> list[Any]:
+def _as_seen_by(name: str, place: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: place[key] for key in PLACE if place.get(key) and (key != "changes" or SCREENS[name].follows_changes)}
+
+
+def _held(session: Session, place: dict[str, Any], name: str) -> list[Any]:
+    opened_on = session.selection
     screen, scene = SCREENS[name], Scene(session, place)
     keys = [key for key in screen.keys if key not in screen.scripted]
     patches: list[Any] = [{}]
-    if all(opened_on.get(key) == place.get(key) for key in PLACE):
+    if _as_seen_by(name, opened_on) == place:
         patches.append({key: opened_on[key] for key in keys if key in opened_on})
     listed = answers.attempt(lambda: list(screen.held(scene))).get("data", [])
     views = {_identity(patch): patch for patch in [*patches, *listed] if not isinstance(patch, Amendment)}

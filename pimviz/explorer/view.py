@@ -109,6 +109,8 @@ class Screen:
     """The keys that change the view, besides `stage`, `program` and `changes`. The view is given no others."""
     scripted: Sequence[str] = ()
     """Those of them that the screen's script applies in the page, so that the page does not ask Python for them."""
+    follows_changes: bool = True
+    """Whether an edited chip changes the view. If not, a report holds its views once for all points of a sweep."""
     held: Callable[[Scene], Iterable[Patch | Amendment]] = _nothing
     """What a report holds, besides the view of nothing selected and that of the selection that it opens on."""
     runs: Callable[[Scene], Iterable[Patch]] = _nothing

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pimviz.analysis.sweeps.grid import Settings
 from pimviz.core.isa import Chip, Program, read_program
-from pimviz.core.isa.chip import full_key
+from pimviz.core.isa.chip_keys import DEFAULTS
 from pimviz.core.isa.detect import is_file, is_folder
 from pimviz.support.errors import PimvizError
 
@@ -91,12 +91,7 @@ def is_ranking(frame: object) -> bool:
 
 def swept_keys(frame: pd.DataFrame) -> list[str]:
     """The columns that are chip keys."""
-    keys = []
-    for column in frame:
-        with contextlib.suppress(PimvizError):
-            full_key(str(column))
-            keys.append(str(column))
-    return keys
+    return [str(column) for column in frame if str(column).removeprefix("chip_config.") in DEFAULTS]
 
 
 def sweep_inputs(frame: pd.DataFrame) -> tuple[dict[str, Program], Chip]:

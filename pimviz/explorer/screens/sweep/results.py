@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,10 @@ class Background(threading.Thread):
                 self.study.run()
         except PimvizError as error:
             self.error = str(error)
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        return ranking(self.study)
 
     def _heed(self, label: str, fraction: float) -> None:
         if self._stopping.is_set():
@@ -133,7 +138,7 @@ def results(scene: Scene) -> Results:
         work.join(0 if scene.live else None)
         if work.study.done == len(work.study.points):
             try:
-                ranked = call(pimviz.sensitivity, named, base.chip).giving(ranking(work.study))
+                ranked = call(pimviz.sensitivity, named, base.chip).giving(work.ranking)
             except PimvizError as error:
                 work.error = str(error)
     return Results(job, swept and swept.named("sweep"), ranked and ranked.named("ranked"), works)

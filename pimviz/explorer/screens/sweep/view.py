@@ -285,6 +285,7 @@ SCREEN = Screen(
         "up",
         "latencies",
     ),
+    follows_changes=False,
     held=_held,
     runs=_runs,
 )
