@@ -11,7 +11,7 @@ from pimviz.core.dialects.rows import Kind, OpRow
 from pimviz.core.ir import MemRefType, Op
 
 _CHANNEL_WORDS = {"recv": "pim.receive", "receive": "pim.receive", "send": "pim.send"}
-_LIKENESS = 0.75
+_LIKENESS = 0.7
 _NEVER_PARAMETERS = ("id", "alignment")
 
 
@@ -32,7 +32,7 @@ def stray_integers(op: Op, row: OpRow | None) -> list[str]:
 
 def renamings(op: Op, row: OpRow) -> dict[str, str]:
     """For the parameters whose attributes the op lacks, the stray attributes that are most like them."""
-    lacking = [key for key, name in row.attributes.items() if name not in op.attributes]
+    lacking = [key for key, name in row.attributes.items() if name not in op.attributes and key != "alignment"]
     strays = [name for name in stray_integers(op, row) if row.kind is Kind.CORE or name not in _NEVER_PARAMETERS]
 
     def likeness(pair: tuple[str, str]) -> float:
@@ -41,7 +41,9 @@ def renamings(op: Op, row: OpRow) -> dict[str, str]:
 
     found: dict[str, str] = {}
     for key, stray in sorted([(key, stray) for key in lacking for stray in strays], key=likeness, reverse=True):
-        if key not in found and stray not in found.values():
+        # The built-in allocations and descriptors may well lack a parameter, and have many other integers.
+        optional = row.name == row.meaning and row.kind in (Kind.ALLOCATE, Kind.TRANSFER)
+        if key not in found and stray not in found.values() and not (optional and likeness((key, stray)) < _LIKENESS):
             found[key] = stray
     return found
 

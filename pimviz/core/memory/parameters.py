@@ -51,7 +51,7 @@ def parameter(walk: Walk, op: Op, row: OpRow, names: tuple[str, ...], key: str, 
         if not isinstance(number, int):
             raise NotUnderstood(f"its {name} is not an integer")
         return wrap(number)
-    if walk.keeps_steps and (key in _ASSUMED or row.kind is Kind.CORE) and (cause := _lacking(op, row, key)):
+    if walk.keeps_steps and row.kind is not Kind.COMPUTE and (cause := _lacking(op, row, key)):
         walk.gap(op, "malformed", f"{op.name} is not understood: {cause}")
         return Unknown()
     if key in _ASSUMED:

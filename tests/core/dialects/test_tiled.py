@@ -89,6 +89,12 @@ def test_buffers_on_top_of_each_other():
     assert [len(pimviz.check(parse_ir(device(address)))) for address in (896, 897)] == [0, 1]
 
 
+def test_an_address_of_another_name_is_not_placed_in_silence():
+    unchecked = pimviz.unchecked(parse_ir(device().replace("{address = 1280", "{addr = 1280")))
+    assert unchecked.line.tolist() == [5] and '{"address": "addr"}' in unchecked.reason[0]
+    assert pimviz.unchecked(parse_ir(device().replace("{address = 1280", "{mem_bank = 1"))).empty
+
+
 def test_an_address_beyond_the_memory():
     chip = Chip.from_dict({"chip_config": {"core_config": {"local_memory_config": {"memory_size": 1400}}}})
     assert rows(pimviz.check(parse_ir(device()), chip), "rule", "line") == [("memory-overflow", 5)]
