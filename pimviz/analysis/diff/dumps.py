@@ -109,7 +109,7 @@ def _section_pairs(a: Dump, b: Dump) -> Iterator[tuple[list[Op], list[Op]]]:
 def pass_diff(log: Dump, section: int) -> DumpDiff | None:
     """What changed in that section of a log. `None` for the first, and for the first dump of a function."""
     alignment = align_pass(log, section)
-    return alignment and DumpDiff(log.section(section - 1), log.section(section), alignment)
+    return None if alignment is None else DumpDiff(log.section(section - 1), log.section(section), alignment)
 
 
 def diff_dumps(a: Dump | StrPath, b: Dump | StrPath) -> DumpDiff:
