@@ -22,9 +22,10 @@ PICKED = "picked"
 """The name of the shapes that mark the element."""
 
 _SIGNED = [[0.0, COLOURS["other-4"]], [0.5, COLOURS["fill"]], [1.0, COLOURS["crossbar"]]]
-_MOST_HATCHED_RUNS = 1500
+_MOST_HATCHED_RUNS = 200
 _MOST_LINED_BINS = 40
-_TICKS = 6
+_TICKS = 4
+_MOST_LEVEL_NAMES = 8
 _MARGIN = {"l": 8, "r": 8, "t": 20, "b": 50}
 _TITLE_HEIGHT = 26
 
@@ -53,7 +54,10 @@ def divergence(source: Any, inputs: Inputs = None, *, shades: int | None = None)
 
     def heat_map(number: int, z: np.ndarray, hover: str | None, **rest: Any) -> Spec:
         shown = {"hoverinfo": "skip"} if hover is None else {"hovertemplate": f"{place}<br>{hover}<extra></extra>"}
-        gaps = {"xgap": int(grid.bins[1] <= _MOST_LINED_BINS), "ygap": int(grid.bins[0] <= _MOST_LINED_BINS)}
+        gaps = {
+            "xgap": int(grid.bins[1] <= _MOST_LINED_BINS),
+            "ygap": int(grid.bins[0] <= _MOST_LINED_BINS // (4 if grid.wide else 2)),
+        }
         where = {"xaxis": axes[number][0], "yaxis": axes[number][1]}
         return {"type": "heatmap", "z": z, "name": titles[number], **where, **gaps, **shown, **rest}
 
@@ -66,7 +70,7 @@ def divergence(source: Any, inputs: Inputs = None, *, shades: int | None = None)
         counts = grid.counts(comparison.wrong)
         runs = _runs(counts > 0)
         # Hatching cannot be made out in a few marks of a pixel or two.
-        is_hatched = len(runs[0]) <= _MOST_HATCHED_RUNS and (not is_fine or (counts > 0).mean() > 0.2)
+        is_hatched = not is_fine or (len(runs[0]) <= _MOST_HATCHED_RUNS and (counts > 0).mean() > 0.2)
         colours = [[0, COLOURS["fill"]], [1, COLOURS["fault-pale" if is_hatched else "fault"]]]
         data.append(heat_map(len(means), counts, "%{z} wrong", zmin=0, zmax=1, colorscale=colours, showscale=False))
         if is_hatched:
@@ -107,7 +111,7 @@ def _rounded(values: np.ndarray, scale: Spec, shades: int | None) -> np.ndarray:
         return values.astype(np.float32)
 
 
-def _runs(chosen: np.ndarray) -> tuple[np.ndarray, ...]:
+def _runs(chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The corners of each run of chosen bins in a row."""
     steps = np.diff(chosen.astype(np.int8), prepend=0, append=0)
     (rows, starts), (_, ends) = np.nonzero(steps > 0), np.nonzero(steps < 0)
@@ -117,13 +121,13 @@ def _runs(chosen: np.ndarray) -> tuple[np.ndarray, ...]:
 def _axis(shape: Sequence[int], per_bin: int, bins: int) -> Spec:
     """It counts bins, and is labelled with the index of each one's first element."""
     outer = next((size for size in shape if size > 1), 1)
-    ticks = np.arange(bins)
-    if bins > _TICKS + 2:  # At round values of the outermost index.
+    marked = np.arange(bins) * per_bin
+    if bins > 2 * _TICKS:  # At round values of the outermost index.
         step = next(each for power in range(20) for m in (1, 2, 5) if (each := m * 10**power) * _TICKS >= outer)
-        ticks = np.unique(np.arange(0, outer, step) * (math.prod(shape) // outer) // per_bin)
+        marked = np.arange(0, outer, step) * (math.prod(shape) // outer)
     names = {str(number): ", ".join(map(str, index_of(number * per_bin, shape))) for number in range(bins)}
-    text = [names[str(tick)].replace(" ", "") for tick in ticks.tolist()]
-    labels = {"tickvals": ticks, "ticktext": text, "labelalias": names, "hoverformat": "d", "tickangle": 0}
+    text = [",".join(map(str, index_of(position, shape))) for position in marked.tolist()]
+    labels = {"tickvals": marked // per_bin, "ticktext": text, "labelalias": names, "hoverformat": "d", "tickangle": 0}
     return {"range": [-0.5, bins - 0.5], "showline": False, "ticks": "", "ticklabelstandoff": 3, **labels}
 
 
@@ -175,7 +179,7 @@ def wrong_layers(source: Any, inputs: Inputs = None, *, layer: str | None = None
     """
     frame = source if isinstance(source, pd.DataFrame) else verify(source, inputs)
     names, wrong, elements = list(frame["layer"]), frame["wrong"].to_numpy(), frame["elements"].to_numpy()
-    positions, is_wrong = np.arange(len(frame)), wrong > 0
+    positions, is_wrong, is_crowded = np.arange(len(frame)), wrong > 0, len(frame) > _MOST_LEVEL_NAMES
     hover = [
         f"<b>{theme.text(name)}</b><br>{count:,} of {size:,} elements wrong<br>"
         + (f"largest error {error:.3g}" if error == error else "some elements are never given")
@@ -190,8 +194,9 @@ def wrong_layers(source: Any, inputs: Inputs = None, *, layer: str | None = None
         bar | {"x": positions[is_wrong], "y": shares, "marker": theme.HATCH, "hoverinfo": "skip"},
         {
             **{"type": "scatter", "mode": "text", "x": positions, "y": np.full(len(frame), 1.0), "hoverinfo": "skip"},
-            "text": [_short(count) if count else "✓" for count in wrong.tolist()],
+            "text": [_short(count, is_crowded) if count else "✓" for count in wrong.tolist()],
             "textposition": "top center",
+            "cliponaxis": False,
             "textfont": {"size": 10, "color": [COLOURS["fault" if each else "muted"] for each in is_wrong]},
             "showlegend": False,
         },
@@ -201,12 +206,18 @@ def wrong_layers(source: Any, inputs: Inputs = None, *, layer: str | None = None
     return theme.figure(
         frame.attrs.get("headline", "Wrong elements by layer"),
         data,
-        height=110 if len(frame) <= 8 else 160,
+        height=190 if is_crowded else 120,
         xaxis={"range": [-0.5, len(frame) - 0.5], "tickvals": positions, "ticktext": labels, "ticks": ""},
         yaxis={"range": [0, 1.3], "tickvals": [0, 0.5, 1], "tickformat": ".0%", "title": {"text": "wrong"}},
         shapes=[] if at is None else [theme.outline(at - 0.4, at + 0.4, 0, 1)],
     )
 
 
-def _short(count: int) -> str:
-    return f"{count:,}" if count < 10_000 else f"{count / 1e3:.0f}k" if count < 1e6 else f"{count / 1e6:.1f}M"
+def _short(count: int, is_crowded: bool) -> str:
+    return (
+        f"{count:,}"
+        if count < (1000 if is_crowded else 100_000)
+        else f"{count / 1e3:.0f}k"
+        if count < 1e6
+        else f"{count / 1e6:.1f}M"
+    )

@@ -91,18 +91,3 @@ def run_steps(
     """A step reads all of its operands before it writes. `scratch` and `rows` are as long as the longest operand."""
     for number in range(len(steps)):
         _run(steps[number], memory, weights, scratch, rows)
-
-
-@jit.kernel(plain_seconds=lambda steps, *_: 2e-6 * len(steps) + 2e-7 * float(steps[:, READS:].sum()))
-def mark_unread(steps: np.ndarray, is_read: np.ndarray, low: int, unread: np.ndarray) -> None:
-    """Which of one core's steps write, in its memory from `low` on, something that is never read."""
-    for number in range(len(steps) - 1, -1, -1):
-        step = steps[number]
-        start = int(step[DESTINATION]) - low
-        for at in range(start, start + step[WRITES] if 0 <= start < len(is_read) else start):
-            unread[number] |= not is_read[at]
-            is_read[at] = False
-        for operand in range(FIRST, SECOND + 1 if ADD <= step[ACTION] <= MAXIMUM else SECOND):
-            start = int(step[operand]) - low
-            for at in range(start, start + step[READS] if 0 <= start < len(is_read) else start):
-                is_read[at] = True

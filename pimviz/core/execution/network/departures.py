@@ -33,7 +33,7 @@ class Departure(NamedTuple):
 
 def departures(graph: Graph, activated: Collection[int]) -> list[Departure]:
     """In the model's order. `activated` are the nodes that have an instruction for an activation."""
-    found, index_of = [], {node.name: index for index, node in enumerate(graph.notes.nodes)}
+    found, index_of = list[Departure](), {node.name: index for index, node in enumerate(graph.notes.nodes)}
     for node in graph.model.graph.node:
         name = node.output[0] if node.output else ""
         if node.op_type not in _KNOWN and name not in graph.listed:

@@ -80,7 +80,7 @@ class Graph:
         if inputs is None:
             rng = np.random.default_rng(seed)
             return [rng.standard_normal(node.shape, dtype=np.float32) for node in self.inputs]
-        listed = inputs if isinstance(inputs, list | tuple) else [inputs]
+        listed: Sequence[Any] = inputs if isinstance(inputs, list | tuple) else [inputs]
         if len(listed) != len(self.inputs):
             shapes = "".join(f"; {quote(node.name)} of shape {node.shape}" for node in self.inputs[:8])
             raise PimvizError(

@@ -101,9 +101,9 @@ class Steps:
     def unread(self, core: int) -> np.ndarray:
         """The core's steps that write something which is never read."""
         if core not in self._unread:
-            own, (low, high) = self.table[slice(*self.starts[core : core + 2])], self.bases[core : core + 2].tolist()
-            machine.mark_unread(own, np.zeros(high - low, bool), low, flags := np.zeros(len(own), bool))
-            self._unread[core] = np.flatnonzero(flags) + self.starts[core]
+            (start, end), (low, high) = self.starts[core : core + 2].tolist(), self.bases[core : core + 2].tolist()
+            found = _never_read(self.table[start:end] - np.array([0, low, low, low, 0, 0]), high - low)
+            self._unread[core] = np.array(found, np.int64) + start
         return self._unread[core]
 
     def _with(self, *ops: Op) -> tuple[np.ndarray, np.ndarray]:
@@ -224,3 +224,17 @@ def _grouped(keys: np.ndarray, values: np.ndarray) -> Iterator[tuple[int, np.nda
     order = np.argsort(keys, kind="stable")
     distinct, starts = np.unique(keys[order], return_index=True)
     return zip(distinct.tolist(), np.split(values[order], starts[1:]), strict=False)
+
+
+def _never_read(steps: np.ndarray, size: int) -> list[int]:
+    """Walks one core's steps backwards. An address outside its memory of `size` is a tensor's or a message's."""
+    is_read, found = bytearray(size), []
+    for number, (action, written, first, second, reads, writes) in reversed(list(enumerate(steps.tolist()))):
+        if 0 <= written < size:
+            if is_read.find(0, written, written + writes) >= 0:
+                found.append(number)
+            is_read[written : written + writes] = bytes(writes)
+        for start in (first, second) if machine.ADD <= action <= machine.MAXIMUM else (first,):
+            if action != machine.FILL and 0 <= start < size:
+                is_read[start : start + reads] = b"\1" * reads
+    return found

@@ -90,12 +90,12 @@ def way_back(scene: Scene, ops: pd.DataFrame) -> ui.Content:
     def row(op: Any) -> ui.Part:
         at = _strided(op.line, op.core, op.step, op.operand)
         fault = op.fault and [" ", ui.link(ui.fault(op.fault), ui.go(tab="strided", **at), "Its strided view")]
-        values = [number_text(op.on_chip)] if has_values else []
+        values: list[ui.Content] = [number_text(op.on_chip)] if has_values else []
         if is_parted:
             meant = number_text(op.as_written)
             values = [
                 meant,
-                ui.fault(values[0]) if differ(np.float64(op.as_written), np.float64(op.on_chip)) else meant,
+                ui.fault(values[0]) if differ(np.array(op.as_written), np.array(op.on_chip)) else meant,
             ]
         return ui.row(
             [line_link(op.line), op.fault and ui.fault(" ✕")],

@@ -159,7 +159,7 @@ def _controls(scene: Scene, found: Study, offered: list[int], chosen: int | None
     left_out = len(found.outputs.keys() - offered)
     strided = found.script and found.divergence and dump_parts.to_strided(found.script, found.divergence)
     is_open = bool(scene.get("reference") or scene.get("inputs") or scene.get("files"))
-    fresh = {"output": None, "element": None}
+    fresh: dict[str, Any] = {"output": None, "element": None}
     boxes = ui.toolbar(
         ui.muted("Reference"),
         ui.text_box("Reference output", "reference", scene.get("reference"), "output.npy", **fresh),

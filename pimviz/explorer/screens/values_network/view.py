@@ -31,8 +31,9 @@ REPORT_WAYS = 64
 REPORT_LAYERS = 16
 
 _QUICK_PROGRAM_BYTES = 1 << 19
+_SMALL_NETWORK = 1 << 18
 _SUSPECTS = 2
-_REPORT_ROWS, _LISTED_ORIGINS, _MOST_OPEN = 3000, 12, 60
+_REPORT_ROWS, _LISTED_ORIGINS, _MOST_OPEN = 2000, 12, 60
 _ROUNDED = (
     "A report holds no weights, which a layer's exact values would give away. So its maps are rounded, and it has"
     " exact values only near the elements that it follows back."
@@ -54,11 +55,13 @@ def _subject(scene: Scene, layer: str, element: int) -> Expression[LayerDivergen
 
 
 def _held(scene: Scene) -> list[ui.Patch]:
-    """The wrong layers first, and then the last ones."""
+    """The wrong layers first, and then the last ones. Of a large network, just one that is right."""
     opened = {key: scene.session.selection.get(key) for key in ("inputs", "skip_dropped")}
     layers = _run(scene.selecting(**opened)).layers
     names = sorted(layers, key=lambda name: (0, 0) if layers[name].wrong.any() else (1, -layers[name].node))
-    return [opened | {"layer": name} for name in (None, *names[:REPORT_LAYERS])]
+    is_small = sum(each.wrong.size for each in layers.values()) <= _SMALL_NETWORK
+    most = REPORT_LAYERS if is_small else min(REPORT_LAYERS, sum(each.wrong.any() for each in layers.values()) + 1)
+    return [opened | {"layer": name} for name in (None, *names[:most])]
 
 
 def _places(scene: Scene, found: LayerDivergence) -> list[ui.Patch]:
@@ -220,6 +223,8 @@ def view(scene: Scene) -> View:
     graph, steps = run.network.graph, len(run.network.steps.instructions.ops)
     facts = [("pipeline", run.network.notes.pipeline), ("wrong layers", f"{len(run.wrong)} of {len(run.layers)}")]
     said = [*run.assumptions, *[_ROUNDED] * (not scene.live)]
+    if scene.session.reference is not None:
+        said.append("The reference that was given is not used: a network is held against onnxruntime.")
     blamed = next(found.origins.sort_values("remark", key=lambda each: each == "", kind="stable").itertuples(), None)
     origin = f"Computed by pimviz, {plural(steps, 'instruction')} beside the scalars, against onnxruntime"
     return View(
