@@ -115,7 +115,7 @@ def peaks(
     def rank(peak: Peak) -> Rank:
         amount = ("≥ " if peak.unsized else "") + format_bytes(peak.live_bytes)
         hover = f"{peak.live_bytes:,} B live\nup to {peak.placed_bytes:,} B"
-        picks = [None if peak.core == HOST else peak.core, peak.space if peak.is_shared else None]
+        picks = [None if peak.core == HOST else peak.core, peak.space if peak.is_shared and core is not None else None]
         is_over = capacity is not None and peak.live_bytes > capacity
         return Rank(peak.label, amount, peak.live_bytes / most, is_over, hover, picks)
 
@@ -226,7 +226,7 @@ def live_arrays(subject: Subject, step: int, steps: Range) -> Arrays:
 
 def map_blank(subject: Subject) -> Spec:
     memory, used = subject.memory, set(subject.kinds.tolist())
-    mark: Spec = {"hovertemplate": spans.hover_template(HOVER, 1), "meta": theme.selects("line", "value")}
+    mark: Spec = {"hovertemplate": spans.hover_template(HOVER, 2), "meta": theme.selects("line", "step", value=None)}
     kinds = [(colour, pale) for pale in (True, False) for colour in WRITERS]
     sign = {"type": "scatter", "mode": "markers", "hoverinfo": "skip"}
     ink = {"color": COLOURS["text"], "line": {"color": COLOURS["paper"], "width": 1}}
@@ -287,8 +287,10 @@ def map_arrays(subject: Subject, step: int, chosen: int | None, steps: Range, ad
     else:
         for kind in np.unique(kinds[ids]).tolist():
             own = ids[kinds[ids] == kind]
-            rows: list[list[Any]] = [[int(memory.line[at]), *_hover_values(memory, names, at)] for at in own]
-            bars = spans.boxes(places, own, steps, addresses, [row[1] for row in rows])
+            rows: list[list[Any]] = [
+                [int(memory.line[at]), int(memory.first[at]), *_hover_values(memory, names, at)] for at in own
+            ]
+            bars = spans.boxes(places, own, steps, addresses, [row[2] for row in rows])
             arrays[f"kind{kind}"] = bars | {"customdata": rows}
         if len(own := ids[memory.by_compiler[ids]]):
             arrays["compiler"] = spans.outlines(places, own, steps, addresses)
@@ -298,7 +300,7 @@ def map_arrays(subject: Subject, step: int, chosen: int | None, steps: Range, ad
 def _hover_values(memory: Memory, names: Sequence[str], at: int) -> list[Any]:
     place = [format_bytes(memory.bytes[at]), spans.hexadecimal(int(memory.address[at]))]
     life = [f"{memory.first[at]:,}", f"{memory.last[at]:,}", int(memory.line[at])]
-    return [names[memory.name[at]], *place, ORIGINS[int(memory.by_compiler[at])], *life]
+    return [theme.text(names[memory.name[at]]), *place, ORIGINS[int(memory.by_compiler[at])], *life]
 
 
 def _chosen_arrays(memory: Memory, chosen: Any, steps: Range, addresses: Range) -> Arrays:

@@ -14,11 +14,11 @@ from tests.shared import CORPUS, needs_corpus
 FAULT = pimviz.example("strided_fault")
 PLAIN = """
 func.func @main(%in: memref<64xf32>, %n: index) {
-  %near = memref.alloc() : memref<64xf32, 1> loc("conv1")
-  memref.copy %in, %near : memref<64xf32> to memref<64xf32, 1> loc("conv1")
+  %$near$ = memref.alloc() : memref<64xf32, 1> loc("conv1")
+  memref.copy %in, %$near$ : memref<64xf32> to memref<64xf32, 1> loc("conv1")
   affine.for %i = 0 to 1600 {
     %small = memref.alloc() : memref<4xf32, 1> loc("re`lu")
-    %x = affine.load %near[%i mod 64] : memref<64xf32, 1> loc("re`lu")
+    %x = affine.load %$near$[%i mod 64] : memref<64xf32, 1> loc("re`lu")
     affine.store %x, %small[0] : memref<4xf32, 1> loc("re`lu")
   }
   %open = memref.alloc(%n) : memref<?xf32, 2>

@@ -10,6 +10,7 @@ import pandas as pd
 from pimviz.analysis.occupancy.buffers import memories_of
 from pimviz.core.ir import Dump
 from pimviz.explorer.wire import Differences
+from pimviz.plots import theme
 from pimviz.plots.memory import HOVER, ORIGINS, WRITERS, Subject
 
 
@@ -19,6 +20,7 @@ def shared(dump: Dump) -> dict[str, Any]:
     labelled = memories.frame.select_dtypes("category")
     return {
         "categories": {name: column.cat.categories for name, column in labelled.items()} | {"name": memories.names},
+        "labels": {name: label for name in memories.names if (label := theme.text(name)) != name},
         "opNames": memories.ops.categories,
         "homes": memories.homes,
         "places": [(peak.core, peak.space) for peak in memories.ranked()],

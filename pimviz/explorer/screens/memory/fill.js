@@ -103,8 +103,11 @@ export function mapArrays(memory, step, chosen, steps, addresses) {
   } else {
     for (const kind of new Set(ids.map((id) => kinds[id]))) {
       const own = ids.filter((id) => kinds[id] === kind);
-      const customdata = own.map((id) => [buffers.line[id], ...hoverValues(memory, id)]);
-      const names = customdata.map((row) => row[1]);
+      const customdata = own.map((id) => {
+        const [name, ...rest] = hoverValues(memory, id);
+        return [buffers.line[id], buffers.first_step[id], memory.labels[name] ?? name, ...rest];
+      });
+      const names = customdata.map((row) => row[2]);
       arrays[`kind${kind}`] = { ...boxes(spans, own, steps, addresses, names), customdata };
     }
     const given = ids.filter((id) => memory.byCompiler[id]);

@@ -103,7 +103,7 @@ def _detail(memories: RunMemories, memory: Footprint) -> str:
         is_part = memory.layer is None and 0 < memory.live_bytes <= memory.reach
         share = f", {percent(memory.live_bytes / memory.reach)} of that" if is_part else ""
         when = "" if math.isnan(peak) else f", at {format_ns(peak)}"
-        others = "" if memory.layer is None else ", other layers' bytes included"
+        others = "" if memory.layer is None else " (at this layer's instructions, with other layers' bytes)"
         words = [f"At most {format_bytes(memory.live_bytes)} is live at once{share}{when}{others}."]
         words += [f"Core {top.core} reaches highest."] if top.reach > memory.reach else []
     return " ".join([*words, *(["Give a chip file to see the capacity."] if memory.capacity is None else []), ""])
