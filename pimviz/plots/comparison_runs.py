@@ -36,7 +36,8 @@ def compare_runs(
     runs = {"A": run_tracks(result.a), "B": run_tracks(result.b)}
     activities = list(dict.fromkeys(activity for run in runs.values() for activity in run.activities))
     inks = run_inks(activities)
-    lanes, labels, names = [], [], []
+    lanes: list[drawing.Lane] = []
+    labels, names = [], []
     for (side, run), trace in zip(runs.items(), (result.a, result.b), strict=True):
         name = theme.text(f"{side}: {trace.name}" if trace.name else side)
         names.append({"text": f"<b>{name}</b>", "y": len(lanes), "x": 0, "xref": "paper", "showarrow": False})

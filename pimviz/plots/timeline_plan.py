@@ -66,6 +66,7 @@ def _legends(run: RunTracks, inks: RunInks, layers: Layers | None, hangs: bool) 
     of_path = list(map(run.activities.index, run.of_path))
     unexplained = [kind for kind in of_path if run.activities[kind].role == "unknown"]
     shown = {name: inks.tables[name][of_cores + unexplained].tolist() for name in COLOURINGS}
+    shown["unit"] += inks.tables["unit"][np.unique(run.path_by_unit.kinds)].tolist()
     for name in ("cause", "path"):
         shown[name] += inks.tables["cause"][of_path].tolist()
     if layers:

@@ -195,7 +195,7 @@ def _layout(labels: list[str], cores: int, kept: list[int], window: Window, whol
     border = {"type": "rect", "xref": "x2 domain", "yref": "y2 domain", "x0": 0, "x1": 1, "y0": 0, "y1": 1}
     return {
         "height": inner + ROOM.margins,
-        "margin": {"l": 78, "r": 36, "t": ROOM.margins - 26, "b": 26},
+        "margin": {"l": 78, "r": 36, "t": 8, "b": 26},
         **drawing.LAYOUT,
         "shapes": [border | {"layer": "below", "line": {"color": COLOURS["line"], "width": 1}}],
         "xaxis": theme.time_axis(*window) | times | {"side": "top" if is_tall else "bottom"},

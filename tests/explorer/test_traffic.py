@@ -8,7 +8,7 @@ from pimviz.core.trace import GLOBAL_MEMORY, event_layers
 from pimviz.explorer import answers
 from pimviz.explorer.screens.timeline.packing import packed_events, packed_layers
 from pimviz.explorer.screens.traffic.view import network_data
-from pimviz.explorer.widget import session_of
+from pimviz.explorer.session import session_of
 from pimviz.plots.flows import flows_of, network_of_run, traffic_summary
 from pimviz.plots.run_summary import place_name
 from pimviz.support.units import format_bytes, percent, plural
@@ -17,7 +17,8 @@ from tests.explorer.timeline_runs import assert_same_figure, run_of, some_window
 from tests.explorer.views import view_of
 
 FILL = """async ({ flowsIn, summary }, { folder, network, events, layers, figures, choices }) => {
-  const modules = await Promise.all(["timeline/run", "timeline/lanes", "traffic/figures"].map((name) => import(`${folder}/${name}.js`)));
+  const names = ["timeline/run", "timeline/lanes", "traffic/figures"];
+  const modules = await Promise.all(names.map((name) => import(`${folder}/${name}.js`)));
   const { Run, filled, matrixArrays, gridArrays } = Object.assign({}, ...modules);
   return choices.map((choice) => {
     const flows = flowsIn(new Run(events), layers, choice);

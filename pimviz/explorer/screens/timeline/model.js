@@ -153,7 +153,8 @@ export class Model {
   unit(core, lane) {
     return this.once(`unit ${core} ${lane.unit} ${lane.depth}`, () => {
       const { run, plan } = this;
-      const [builder, rows, faulty] = [this.builder(), [], new Set(plan.faultyRows)];
+      const [builder, faulty] = [this.builder(), new Set(plan.faultyRows)];
+      const rows = [];
       for (let [row, end] = run.rows(core); row < end; row++) if (this.isIn(row, lane)) rows.push(row);
       for (const row of rows.sort((a, b) => run.begin(a) - run.begin(b))) {
         const end = Math.max(run.finish(row), run.begin(row) + plan.instant);

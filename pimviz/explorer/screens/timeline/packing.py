@@ -58,7 +58,7 @@ def packed_events(trace: Trace) -> dict[str, Any]:
 def packed_layers(trace: Trace) -> dict[str, Any] | None:
     """The layer of each event. It is apart from the rest, since finding it can be slow."""
     layers = event_layers(trace)
-    return layers and {"names": layers.names, "codes": layers.codes}
+    return None if layers is None else {"names": layers.names, "codes": layers.codes}
 
 
 def packed_spans(trace: Trace) -> dict[str, Any]:

@@ -21,7 +21,11 @@ export class Track {
    * event `events[i]` (-1 for none).
    */
   constructor(edges, kinds, kindCount, events) {
-    Object.assign(this, { edges, kinds, kindCount, events, count: kinds.length });
+    this.edges = edges;
+    this.kinds = kinds;
+    this.kindCount = kindCount;
+    this.events = events;
+    this.count = kinds.length;
     // With many kinds, blocks are longer, so that the totals never take much more room than the spans.
     this.shift = Math.ceil(Math.log2(Math.max(FEWEST_SPANS_A_BLOCK, kindCount / 2)));
     this.blocks = this.count >> this.shift;
