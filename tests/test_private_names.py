@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pimviz
 
-OF_LIBRARIES = {"_asdict", "_fields", "_make", "_replace", "_repr_html_", "_repr_mimebundle_"}
+OF_LIBRARIES = {"_asdict", "_fields", "_make", "_replace", "_repr_html_", "_repr_mimebundle_", "_value_"}
 
 
 def reaches(text):

@@ -29,7 +29,6 @@ from pimviz.workspace.workspace import Workspace, contents_of, given_parts, has_
 
 _TAB_OF_PART = {"graph": "schedule", "generator": "generators"}
 _TAB_OF_COLUMN = {
-    "max_error": "values",
     "cells_filled": "crossbars",
     "critical_copy_ns": "layers",
     "strides": "strided",

@@ -15,14 +15,14 @@ import jinja2
 
 from pimviz import __version__
 from pimviz.core.ir import without_collection
-from pimviz.explorer import answers, assets
+from pimviz.explorer import answers, assets, parts
 from pimviz.explorer.catalog import SCREENS, screens_of
 from pimviz.explorer.expression import Expression, call
 from pimviz.explorer.keys import PLACE
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.selection import settle
 from pimviz.explorer.session import Session
-from pimviz.explorer.view import Amendment
+from pimviz.explorer.view import Amendment, View
 from pimviz.explorer.wire import Parcel
 from pimviz.support.progress import progress
 
@@ -127,6 +127,10 @@ def _as_seen_by(name: str, place: Mapping[str, Any]) -> dict[str, Any]:
 def _held(session: Session, place: dict[str, Any], name: str) -> list[Any]:
     opened_on = session.selection
     screen, scene = SCREENS[name], Scene(session, place)
+    if screen.is_of_text and (earlier := scene.repeats):
+        detail = parts.link(f"Show {earlier}", parts.go(stage=earlier, tab=screen.tab))
+        view = View(headline=f"This stage has the same text as {earlier}", detail=detail, note="Read from the log")
+        return [{"selection": {}, "data": {"view": view}}]
     keys = [key for key in screen.keys if key not in screen.scripted]
     patches: list[Any] = [{}]
     if _as_seen_by(name, opened_on) == place:

@@ -10,6 +10,7 @@ from pimviz.core.isa.chip import network_file
 from pimviz.explorer.opening import open_session
 from pimviz.explorer.page import render
 from pimviz.explorer.selection import checked_selection
+from pimviz.explorer.session import FrontEnd, session_of
 from pimviz.support.files import StrPath, write_text
 from pimviz.support.outputs import check_outputs
 from pimviz.workspace.workspace import read_all
@@ -34,8 +35,8 @@ def write_report(
     explorer's, under a `title` and a `note` of yours. Input that cannot be read raises `PimvizError`, and leaves an
     older file as it was.
     """
-    if (session := getattr(source, "_session", None)) is not None:
-        selection = source.selection if selection is None else selection  # type: ignore[attr-defined]
+    if isinstance(source, FrontEnd):
+        session, selection = session_of(source), source.selection if selection is None else selection
     else:
         session = open_session(source, chip=chip, reference=reference, inputs=inputs)
     read_all(session.workspace)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 import pimviz
-from pimviz.core.ir import Dump, MemRefType, all_values, core_ids
+from pimviz.core.ir import Dump, MemRefType, all_values, core_ids, line_numbers, whole_file
 from pimviz.core.isa import Chip, Program, code_of
 from pimviz.core.trace import UNKNOWN, Trace
 from pimviz.explorer.expression import Expression, call
@@ -59,6 +59,13 @@ class Scene:
         return self.stage is session.default_stage or self.stage.name == session.selection.get("stage")
 
     @property
+    def repeats(self) -> str | None:
+        """For a stage that a report does not hold in full, an earlier one of the same text, which stands for it."""
+        if self.is_held_in_full or self.stage.kind != "dump":
+            return None
+        return self.value(call(_repeated_stages, self.session.itself)).get(self.stage.name or "")
+
+    @property
     def window(self) -> tuple[float, float] | None:
         return None if (window := self.get("window")) is None else (window[0], window[1])
 
@@ -74,7 +81,7 @@ class Scene:
 
     @property
     def has_run(self) -> bool:
-        return bool(core_ids(self.value(self.dump))) if self.is_lowered else has_run(self.session.workspace)
+        return self.value(call(_has_cores, self.dump)) if self.is_lowered else has_run(self.session.workspace)
 
     @property
     def has_program(self) -> bool:
@@ -147,6 +154,21 @@ def changes_text(changes: Mapping[str, Any]) -> str:
 def typed_path(text: str) -> str:
     """A path as it is typed or pasted into a box: perhaps in quotes, or from `~`."""
     return os.path.expanduser(text.strip().strip("'\""))  # noqa: PTH111  (Path.expanduser raises for an unknown user)
+
+
+def _repeated_stages(session: Session) -> dict[str, str]:
+    """For each stage that prints what an earlier one printed, below its heading, the first such stage."""
+    first: dict[str, str] = {}
+    found = {
+        name: first.setdefault("\n".join(map(dump.line, line_numbers(dump)[1:])).strip(), name)
+        for name, dump in session.workspace.dumps.items()
+        if whole_file(dump) is not dump
+    }
+    return {name: earlier for name, earlier in found.items() if earlier != name}
+
+
+def _has_cores(dump: Dump) -> bool:
+    return bool(core_ids(dump))
 
 
 def _has_memrefs(dump: Dump) -> bool:

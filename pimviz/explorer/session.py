@@ -137,3 +137,14 @@ class Session:
         self.kept.clear()
         for values in self._values.values():
             values.clear()
+
+
+class FrontEnd:
+    """What shows a session: the widget. A report can be made of one without importing the widget's libraries."""
+
+    _session: Session
+    selection: Any
+
+
+def session_of(front_end: FrontEnd) -> Session:
+    return front_end._session

@@ -109,6 +109,8 @@ class Screen:
     """The keys that change the view, besides `stage`, `program` and `changes`. The view is given no others."""
     scripted: Sequence[str] = ()
     """Those of them that the screen's script applies in the page, so that the page does not ask Python for them."""
+    is_of_text: bool = False
+    """Whether stages of the same text have the same view. A report of a long log then holds only the first's."""
     follows_changes: bool = True
     """Whether an edited chip changes the view. If not, a report holds its views once for all points of a sweep."""
     held: Callable[[Scene], Iterable[Patch | Amendment]] = _nothing

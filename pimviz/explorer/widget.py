@@ -25,7 +25,7 @@ from pimviz.explorer.parts import pictures_in
 from pimviz.explorer.reloading import carried
 from pimviz.explorer.scene import typed_path
 from pimviz.explorer.selection import Settled, checked_selection, settle
-from pimviz.explorer.session import Session
+from pimviz.explorer.session import FrontEnd, Session
 from pimviz.explorer.summary import summary
 from pimviz.explorer.view import View
 from pimviz.explorer.wire import Parcel
@@ -44,7 +44,7 @@ _MOST_HANDLES = 20_000
 _TO_TYPE = "memref<1x16x32xf32> [0, 4, 8] [1, 6, 12] [1, 1, 1]"
 
 
-class Explorer(anywidget.AnyWidget):
+class Explorer(anywidget.AnyWidget, FrontEnd):
     """Linked screens on one source. `selection` can be read, set and observed; `select` changes a part of it."""
 
     _esm = assets.script()
@@ -255,10 +255,6 @@ class Explorer(anywidget.AnyWidget):
             self._headlines[tab] = headline
             for output in filter(None, self._summaries):
                 output.update(self._summary(), raw=True)
-
-
-def session_of(explorer: Explorer) -> Session:
-    return explorer._session
 
 
 def _text_of(path: object) -> str:

@@ -8,9 +8,11 @@ import tempfile
 from pathlib import Path
 
 import pimviz
+from tests.benchmarks.ir import pass_log
 from tests.benchmarks.measure import cpu_seconds, show
 from tests.benchmarks.timeline import PROGRAMS, renderer_seconds, repeated
 from tests.browser.harness import chromium, open_report
+from tests.shared import CORPUS
 
 OPENINGS = 5
 
@@ -28,6 +30,14 @@ def first_screen_seconds(browser, path):
     return min(times)
 
 
+def long_logs(folder):
+    """A public log, and one in which every pass changes one of ten functions."""
+    for log in (CORPUS / "mlir/iree/gpu_matmul_whole_pipeline.log.txt", pass_log(folder, 200)):
+        seconds = cpu_seconds(lambda log=log: pimviz.write_report(log, folder / "log.html"), 1)
+        stages = len(pimviz.load(log).dumps)
+        show(f"the report of {log.name}, {stages} stages", f"{1000 * seconds / stages:.0f} ms a stage")
+
+
 def main(times=1):
     program = repeated(pimviz.read_program(PROGRAMS / "compiled/resnet18_128_element.gz"), times)
     chip = PROGRAMS / "chips/mesh64.json"
@@ -38,8 +48,9 @@ def main(times=1):
         smallest, large = min(examples, key=lambda path: path.stat().st_size), Path(folder, "large.html")
         seconds = cpu_seconds(lambda: pimviz.write_report(program, large, chip=chip), 1)
         show(f"{len(program):,} instructions: simulating, and writing the report", f"{seconds:.1f} s")
-        show("its size", f"{large.stat().st_size / 1e6:.2f} MB", "at most 15 MB for one ResNet-18")
+        show("its size", f"{large.stat().st_size / 1e6:.2f} MB", "at most 6 MB for one ResNet-18")
         ours, base = (first_screen_seconds(browser, path) for path in (large, smallest))
+        long_logs(Path(folder))
     show(f"first screen: {ours:.2f} s against {base:.2f} s for {smallest.stem}", f"{ours / base:.2f}×", "at most 3×")
 
 

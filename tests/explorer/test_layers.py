@@ -8,7 +8,7 @@ import pimviz
 from pimviz.analysis.layers.crossbars import shape_of
 from pimviz.analysis.what_if import advice
 from pimviz.explorer import answers
-from pimviz.explorer.widget import session_of
+from pimviz.explorer.session import session_of
 from pimviz.plots.crossbar_grid import grid_of
 from pimviz.plots.crossbars import DIMMED, crossbar_map
 from pimviz.support.units import percent

@@ -164,3 +164,12 @@ def test_a_report_names_an_input_that_has_changed_since_it_was_read(tmp_path):
     text = text_in(pimviz.write_report(explorer, tmp_path / "r.html"))
     assert '["nests.mlir"]' in text and "changed since it was read" in text
     assert hashlib.sha256(path.read_bytes()).hexdigest() not in text
+
+
+def test_a_long_log_holds_the_memory_of_each_text_once(tmp_path):
+    dumps = [(pimviz.example(name) / "dialects/pim1_buff.mlir").read_text() for name in ("strided_fault", "tiled_conv")]
+    sections = [f"// -----// IR Dump After P{stage} //----- //\n{dumps[stage == 5]}\n" for stage in range(14)]
+    (tmp_path / "log.mlir").write_text("".join(sections))
+    text = text_in(pimviz.write_report(tmp_path / "log.mlir", tmp_path / "r.html"))
+    # Strided view and Memory, of all but the first, the one that differs, and the last.
+    assert text.count("This stage has the same text as 0 P0") == 2 * 11

@@ -5,7 +5,7 @@ import pandas as pd
 
 import pimviz
 from pimviz.explorer.screens.sweep.results import Studies
-from pimviz.explorer.widget import session_of
+from pimviz.explorer.session import session_of
 from tests.explorer.reports import outline_of
 from tests.explorer.views import parts_in, text_of, view_of
 

@@ -6,7 +6,7 @@ import pytest
 import pimviz
 from pimviz.explorer import answers
 from pimviz.explorer.scene import LOWERING
-from pimviz.explorer.widget import session_of
+from pimviz.explorer.session import session_of
 from pimviz.support.units import format_ns, percent
 from tests.analysis.diff.runs import LOAD, RELU, run
 from tests.explorer.timeline_runs import THROUGHPUT, run_of, some_window

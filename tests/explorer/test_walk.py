@@ -17,7 +17,7 @@ from pimviz.explorer import answers
 from pimviz.explorer.catalog import SCREENS
 from pimviz.explorer.parts import pictures_in
 from pimviz.explorer.selection import settle
-from pimviz.explorer.widget import session_of
+from pimviz.explorer.session import session_of
 from pimviz.explorer.wire import Parcel
 from pimviz.plots.theme import as_figure
 from tests.explorer.scripts import run_script

@@ -2,7 +2,7 @@
 
 from pimviz.explorer import answers
 from pimviz.explorer.parts import Part, Picture
-from pimviz.explorer.widget import session_of
+from pimviz.explorer.session import session_of
 
 
 def view_of(explorer):

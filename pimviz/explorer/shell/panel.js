@@ -108,7 +108,7 @@ export class Panel {
     }
     if (!answer.view) throw new InputError(answer.error ?? "");
     const draft = await this.drafted(answer, answer.view);
-    await this.script?.fill?.(draft);
+    if (Object.keys(draft.data).length || Object.keys(draft.figures).length) await this.script?.fill?.(draft);
     if (!this.element.isConnected) return;
     this.draft = draft;
     const missing = app.outline.screens[this.screen].follows.filter(

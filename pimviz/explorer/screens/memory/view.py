@@ -189,6 +189,7 @@ SCREEN = Screen(
     position=50,
     applies=lambda scene: scene.has_memrefs,
     view=view,
+    is_of_text=True,
     follows=(
         *("core", "layer", "step", "line", "value"),
         *(Key(name, of_stage=True) for name in ("space", "steps", "addresses")),

@@ -81,7 +81,7 @@ def findings_section(scene: Scene, found: Survey) -> Content:
             ui.row(name, ui.prose(finding["message"]), ui.link(_place(finding), go), click=go, style="pv-finding")
         )
     serious = sum(finding["severity"] != "note" for finding in findings)
-    labelled = len(found.verdicts) > 1
+    labelled = list(found.verdicts) != [scene.stage.name]
     return ui.section(
         "Findings",
         [ui.paragraph(labelled and ui.muted(f"{stage}: "), each.sentence) for stage, each in found.verdicts.items()],

@@ -66,7 +66,8 @@ def survey(scene: Scene) -> Survey:
     found, is_dump = Survey(), scene.stage.kind == "dump"
     with found.trying("Not read"):
         _count(scene, found, scene.dump if is_dump else scene.program if scene.has_program else scene.trace)
-    checked = {scene.stage.name or "": scene.dump} if is_dump else {}
+    alike = scene.selecting(stage=scene.repeats or scene.stage.name)
+    checked = {alike.stage.name or "": alike.dump} if is_dump else {}
     if not scene.is_lowered and scene.has_program:
         checked[PROGRAM] = scene.program
     for stage, subject in checked.items():

@@ -21,7 +21,6 @@ from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.patterns.questions import (
     FEW_STAGES,
     controls,
-    is_held_in_full,
     line_link,
     line_patch,
     op_names,
@@ -138,7 +137,7 @@ def _about(scene: Scene, hits: _Hits, rows: range, row: int) -> Content:
 
 
 def _stage_list(scene: Scene, hits: _Hits) -> Content:
-    if len(hits.counts) < 2 or not is_held_in_full(scene):
+    if len(hits.counts) < 2 or not scene.is_held_in_full:
         return None
     rows = [
         parts.row(name, f"{n:,}", click=go(stage=name), selected=name == scene.stage.name)
@@ -166,7 +165,7 @@ def view(scene: Scene) -> View:
     box = parts.text_box("Pattern", "pattern", pattern, lines=max(2, pattern.count("\n") + 1), **asked)
     head = [
         controls(
-            "find", is_held_in_full(scene) and parts.picker("Look for", "pattern", choices.items(), pattern, **asked)
+            "find", scene.is_held_in_full and parts.picker("Look for", "pattern", choices.items(), pattern, **asked)
         ),
         parts.box("pv-pattern", [box, muted("Shift+Enter searches")] if scene.live else code(pattern)),
     ]
@@ -177,11 +176,11 @@ def view(scene: Scene) -> View:
         body = [head, parts.error_box(str(error))]
         return View(headline="This pattern cannot be searched for", body=body, inspector=_HELP, note="Nothing searched")
     made = _found_view(scene, found, hits)
-    return replace(made, body=[head, made.body])
+    return replace(made, body=[head, made.body], data={**made.data, "pattern": pattern})
 
 
 def _found_view(scene: Scene, found: Expression[pd.DataFrame], hits: _Hits) -> View:
-    stage, is_full, several = str(scene.stage.name), is_held_in_full(scene), len(hits.counts) > 1
+    stage, is_full, several = str(scene.stage.name), scene.is_held_in_full, len(hits.counts) > 1
     rows, total = hits.rows[stage], len(hits.lines)
     chosen, size = _chosen(scene, hits, rows), _LISTED if is_full else _LISTED_ASIDE
     listed = rows[0 if chosen is None else (chosen - rows.start) // size * size :][:size]
@@ -212,6 +211,7 @@ def _found_view(scene: Scene, found: Expression[pd.DataFrame], hits: _Hits) -> V
         bool(rows) and _table(scene, hits, rows, listed, chosen),
         appears and paragraph(link(f"Go to {appears}, where it first appears", go(stage=appears))),
     ]
+    is_lost = chosen is None and scene.get("hit") is not None and scene.get("line") is None
     data: dict[str, Any] = {}
     if not scene.live and chosen is None:
         data["hits"] = list(_picks(scene, hits, rows, listed))
@@ -230,8 +230,6 @@ def _found_view(scene: Scene, found: Expression[pd.DataFrame], hits: _Hits) -> V
         note=f"Read from the dump · {plural(total, 'hit')}, {extent}",
         frame=found,
         figure=by_stage if several else by_line if has_lines else None,
-        refused={"hit": f"This stage has no hit {scene.get('hit')}"}
-        if chosen is None and scene.get("line") is None
-        else {},
+        refused={"hit": f"This stage has no hit {scene.get('hit')}"} if is_lost else {},
         data=data,
     )

@@ -44,12 +44,6 @@ def op_names(scene: Scene) -> Counter[str]:
     return scene.value(call(_op_names, scene.selecting(stage=scene.session.default_stage.name).dump))
 
 
-def is_held_in_full(scene: Scene) -> bool:
-    session = scene.session
-    is_main = scene.stage.name in (session.default_stage.name, session.selection.get("stage"))
-    return scene.live or is_main or len(session.stages) <= FEW_STAGES
-
-
 def controls(question: str, *own: Content) -> Content:
     return parts.toolbar(parts.segments("Question", "question", QUESTIONS.items(), question), *own)
 

@@ -1,5 +1,6 @@
 // Patterns: paired names light up together; and, in a report, hits and nests are picked.
 
+import { muted, paragraph } from "../../shell/parts.js";
 import { applyPick } from "../../shell/picks.js";
 
 /** @import { App } from "../../shell/app.js" */
@@ -43,9 +44,12 @@ export function mount(app, panel) {
 
   return {
     async fill(draft) {
-      const { hits, nests, stage } = draft.data;
+      const { hits, nests, stage, pattern } = draft.data;
       const { line } = app.selection;
       [picked, pairs] = [null, draft.data.pairs ?? []];
+      if (!app.live && pattern && (app.selection.pattern ?? pattern) !== pattern) {
+        draft.body = [paragraph(muted("The report does not hold the chosen pattern for this stage. It holds this one.")), draft.body];
+      }
       if (stage) await applyPick(app, draft, stage);
       if (hits) picked = await pickHit(app, draft, hits);
       const at = nests?.findLastIndex((/** @type {Data} */ { lines }) => lines[0] <= line && line <= lines[1]) ?? -1;

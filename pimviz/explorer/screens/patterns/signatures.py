@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import pimviz
@@ -10,11 +11,13 @@ from pimviz.explorer import parts
 from pimviz.explorer.expression import Expression, call
 from pimviz.explorer.parts import Content, code, go, muted, paragraph, section
 from pimviz.explorer.scene import Scene, typed_path
-from pimviz.explorer.screens.patterns.questions import FEW_STAGES, controls, is_held_in_full, line_link
+from pimviz.explorer.screens.patterns.questions import FEW_STAGES, controls, line_link
 from pimviz.explorer.view import View
 from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 from pimviz.workspace import Workspace
+
+_MOST_HELD_STAGES = 300
 
 
 def _patterns(scene: Scene) -> Any:
@@ -31,7 +34,7 @@ def _holding(workspace: Workspace, patterns: Any) -> dict[str, bool]:
 
 
 def _stage_list(scene: Scene) -> Content:
-    if len(scene.session.stages) < 2:
+    if not 1 < len(scene.session.stages) <= (math.inf if scene.live else _MOST_HELD_STAGES):
         return None
     holding = scene.value(call(_holding, scene.session.source, _patterns(scene)))
     rows = [
@@ -47,7 +50,7 @@ def view(scene: Scene) -> View:
     head = controls(
         "signature", scene.live and parts.text_box("Signature file", "signature", path, "the path of your own, in TOML")
     )
-    made, is_full = result_of(scene), is_held_in_full(scene)
+    made, is_full = result_of(scene), scene.is_held_in_full
     try:
         result = scene.value(made)
     except PimvizError as error:

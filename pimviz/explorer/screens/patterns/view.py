@@ -11,7 +11,7 @@ from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.patterns.finding import offered
 from pimviz.explorer.screens.patterns.finding import view as finding_view
 from pimviz.explorer.screens.patterns.nests import view as nests_view
-from pimviz.explorer.screens.patterns.questions import QUESTIONS, controls, is_held_in_full, op_names
+from pimviz.explorer.screens.patterns.questions import QUESTIONS, controls, op_names
 from pimviz.explorer.screens.patterns.signatures import result_of
 from pimviz.explorer.screens.patterns.signatures import view as signature_view
 from pimviz.explorer.view import Key, Screen, View
@@ -33,7 +33,7 @@ def _question(scene: Scene) -> str:
 
 def _view(scene: Scene) -> View:
     question = _question(scene)
-    if question != "find" and not is_held_in_full(scene):
+    if question != "find" and not scene.is_held_in_full:
         what = "signature" if question == "signature" else "nests"
         return View(
             headline=f"This report does not hold the {what} of this stage",
@@ -54,7 +54,7 @@ def _held(scene: Scene) -> Iterator[Patch]:
     opening = scene.session.selection
     own = {key: opening[key] for key in _KEY_OF.values() if key in opening}
     patterns, descriptions = [own.get("pattern")], [own.get("description")]
-    if is_held_in_full(scene):
+    if scene.is_held_in_full:
         patterns, descriptions = [*patterns, *offered(scene)], [*descriptions, None]
         try:
             checks = scene.value(result_of(scene.selecting(**own))).checks

@@ -172,6 +172,7 @@ SCREEN = Screen(
     position=40,
     applies=lambda scene: scene.has_memrefs or (scene.stage.kind == "none" and "typed" in scene.session.selection),
     view=view,
+    is_of_text=True,
     follows=(
         *("typed", "line", "value", "core", "step"),
         *(Key(name, of_stage=True) for name in ("operand", "iteration", "element", "dims", *ZOOMS)),
