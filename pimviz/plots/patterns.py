@@ -72,13 +72,13 @@ def _text_traces(title: str, rows: Sequence[_Row], side: Excerpt, shades: Mappin
         for name, texts in layers.items():
             form = "<b>{}</b>" if name in ("crossbar", "memory") else "{}"
             own = [form.format(theme.text(word)) if shade == name else " " * len(word) for word, shade in words]
-            texts.append("".join(own).rstrip().replace(" ", _SPACE))
+            texts.append("".join(own).rstrip().replace(" ", _SPACE) or _SPACE)  # plotly never redraws an empty text.
     place = {"type": "scatter", "mode": "text", "xaxis": axis, "x": [0.008] * len(rows), "y": list(range(len(rows)))}
     common = place | {"textposition": "middle right", "hoverinfo": "skip", "showlegend": False}
     return [
         common | {"name": title if name == "text" else f"{title}: {name}", "text": texts, "textfont": _font(name)}
         for name, texts in layers.items()
-        if name == "text" or any(texts)
+        if name == "text" or set(texts) - {_SPACE}
     ]
 
 
@@ -87,7 +87,7 @@ def _font(colour: str) -> Spec:
 
 
 def _links(name: str, ends: Sequence[tuple[int, int]], colour: str, width: float) -> Spec:
-    along = np.linspace(0, 1, 9)
+    along = np.linspace(0, 1, 13)
     y = [[*(a + (b - a) * along**2 * (3 - 2 * along)), np.nan] for a, b in ends]
     points = {"x": np.tile([*along, np.nan], len(ends)), "y": np.ravel(y), "xaxis": "x3", "hoverinfo": "skip"}
     return {
@@ -154,7 +154,7 @@ def intrinsic_match(result: MatchResult, attempt: Match | Mismatch | None = None
         if len(marked):
             low, high = float(marked[0] - 0.5), float(marked[-1] + 0.5)
             shapes.append(band | {"y0": low, "y1": high, "fillcolor": COLOURS["fault-pale"]})
-            traces.append(theme.boxes(0, 0.014, low, high, theme.HATCH) | {"xaxis": axis})
+            traces.append(theme.boxes(0, 0.012, low, high, theme.HATCH) | {"xaxis": axis})
         traces.append(_row_bars(result, outcome, rows, number) | {"xaxis": axis, "name": f"{title}: rows"})
         traces += _text_traces(title, rows, side, {pair[number]: pair[2] for pair in paired_names(outcome)}, axis)
         source = result.name if not number else result.candidate.path and result.candidate.path.name

@@ -9,7 +9,7 @@ import numpy as np
 
 from pimviz.analysis.scheduling import Schedule
 from pimviz.analysis.scheduling.graph import row_of
-from pimviz.analysis.scheduling.schedules import ALGORITHMS, ROUNDING, dcp_lengths, format_time, headline
+from pimviz.analysis.scheduling.schedules import ALGORITHMS, ROUNDING, format_time, headline, parts_of
 from pimviz.analysis.scheduling.waits import waits_of
 from pimviz.plots import theme
 from pimviz.plots.task_boxes import HIDDEN_TEXT, Boxes, Span, kinds_of, pixel_trace, polyline, task_traces
@@ -36,13 +36,13 @@ def lanes_of(result: Schedule) -> int:
 
 def whole_time(result: Schedule) -> Span:
     """A replay has one axis for all its steps."""
-    return 0, float(result.makespan if result.step is None else dcp_lengths(result).max()) or 1
+    return 0, float(result.makespan if result.step is None else parts_of(result).lengths.max()) or 1
 
 
 def _middles(result: Schedule) -> tuple[np.ndarray, float]:
     """The middle of each task's lane, and the height of the last lane, which a replay has for what is not placed."""
     core, lanes = waits_of(result).core, lanes_of(result)
-    spare = 0 if result.step is None else max(1, lanes / 9)
+    spare = 0 if result.step is None else max(1, lanes / 5.5)
     return np.where(core < 0, lanes - 0.5 + spare / 2, core), spare
 
 
@@ -115,7 +115,7 @@ def gantt(result: Schedule, *, task: int | str | None = None, window: Span | Non
         if result.graph.estimated
         else "time, in the unit of the weights"
     )
-    lane = np.clip(140 / lanes, 19, 26) if lanes <= MOST_TALL_LANES else 600 / lanes
+    lane = np.clip(140 / lanes, 15, 26) if lanes <= MOST_TALL_LANES else 600 / lanes
     transfers = _transfers(result, waits_of(result).is_critical, legend=True)
     return theme.figure(
         headline(result),
@@ -212,7 +212,7 @@ def dcp_steps(result: Schedule) -> Spec:
     expect(result, Schedule, _RESULT)
     if result.decisions is None:
         raise PimvizError('only a schedule by "dcp" has steps')
-    lengths = dcp_lengths(result)
+    lengths = parts_of(result).lengths
     common = {"type": "scatter", "showlegend": False, "hovertemplate": "step %{x}: %{y:,}<extra></extra>"}
     line = {"color": COLOURS["crossbar"], "width": 1.5, "shape": "hv"}
     traces = [common | {"mode": "lines", "y": lengths, "line": line}]

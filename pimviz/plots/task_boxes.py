@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pimviz.analysis.scheduling import Schedule, TaskGraph
-from pimviz.analysis.scheduling.schedules import format_time, task_name
+from pimviz.analysis.scheduling.schedules import columns, format_time, parts_of, task_name
 from pimviz.analysis.scheduling.waits import waits_of
 from pimviz.plots import theme
 from pimviz.plots.theme import COLOURS, Spec
@@ -29,6 +29,7 @@ _KINDS = (  # The name, and the colours of the box, its border and its text.
     ("not placed", "paper", "waiting", "text"),
 )
 _SOLID_KINDS = 2
+_NAME_ROOM = 1.85
 _PIXEL_OF_KIND = (3, 2, 3, 1)  # Where boxes share a pixel, the greatest wins.
 _PIXEL_COLOURS = (theme.tint("paper", 0), COLOURS["fill"], COLOURS["pale"], COLOURS["crossbar"])
 
@@ -66,44 +67,46 @@ def kinds_of(source: TaskGraph | Schedule) -> np.ndarray:
 
 
 def task_traces(source: TaskGraph | Schedule, boxes: Boxes, span: Span) -> list[Spec]:
-    """A trace of bars for each kind of box, then one of pixels if any span could need it."""
+    """A trace of bars for each kind of box, then those of their names, then one of pixels if any span could need it."""
     is_replay = isinstance(source, Schedule) and source.step is not None
     kinds = [1] if isinstance(source, TaskGraph) else range(len(_KINDS) if is_replay else _SOLID_KINDS)
     keys = ("task", "line") if "line" in graph_of(source).tasks else ("task",)
     is_few = len(boxes.rows) <= MOST_LABELLED
     seen = np.arange(len(boxes.rows)) if is_few else np.flatnonzero((boxes.right >= span[0]) & (boxes.left <= span[1]))
     barred = seen[:0] if len(seen) > MOST_BARS else seen
-    said, traces = words(source, boxes.rows[barred]), []
+    said, is_labelled, traces, names = words(source, boxes.rows[barred]), len(seen) <= MOST_LABELLED, [], []
+    click = theme.selects(*keys, **{"value": None} if "line" in keys else {})
     for kind in kinds:
         name, fill, border, ink = _KINDS[kind]
         chosen = np.flatnonzero(boxes.kind[barred] == kind)
-        at, is_labelled = barred[chosen], len(seen) <= MOST_LABELLED
         own = {key: [column[each] for each in chosen.tolist()] for key, column in said.items()}
         edge = {"color": COLOURS[border], "width": 1 if is_labelled or kind >= _SOLID_KINDS else 0}
-        traces.append(
-            {
-                "type": "bar",
-                "orientation": "h",
-                "name": name if isinstance(source, Schedule) else "task",
-                "meta": theme.selects(*keys, **{"value": None} if "line" in keys else {}) | {"kind": kind},
-                "marker": {"color": COLOURS[fill], "line": edge},
-                "base": boxes.left[at],
-                "x": (boxes.right - boxes.left)[at] if len(barred) or not len(seen) else [None],  # Stay in the legend.
-                "y": boxes.middle[at] if len(barred) or not len(seen) else [None],
-                "width": boxes.height[at],
-                **own,
-                "text": own["text"] if is_labelled else [],
-                "textposition": "inside",
-                "insidetextanchor": "middle",
-                "textangle": 0,
-                "textfont": {"size": 10, "color": COLOURS[ink]},
-                "hoverinfo": "text",
-            }
-        )
+        label = {"textposition": "inside", "insidetextanchor": "middle", "textangle": 0}
+        label |= {"text": own["text"] if is_labelled else [], "textfont": {"size": 10, "color": COLOURS[ink]}}
+        bars = _bars(boxes, barred[chosen]) | own | {"meta": click | {"kind": kind}, "hoverinfo": "text"}
+        bars |= {
+            "name": name if isinstance(source, Schedule) else "task",
+            "marker": {"color": COLOURS[fill], "line": edge},
+        }
+        bars |= {"x": [None], "y": [None]} if len(seen) > MOST_BARS else {}  # They stay in the legend.
+        if kind >= _SOLID_KINDS:  # These may overlap, so each carries its own name.
+            traces.append(bars | label)
+            continue
+        traces.append(bars | {"text": label["text"], "textposition": "none"})
+        # plotly hides a name that lacks padding above and below, so the names are on taller, invisible bars.
+        tall = _bars(boxes, barred[chosen] if is_labelled else chosen[:0], _NAME_ROOM) | label
+        clear = {"marker": {"color": theme.tint("paper", 0), "line": {"width": 0}}, "hoverinfo": "skip"}
+        names.append(tall | clear | {"showlegend": False, "meta": {"kind": kind, "room": _NAME_ROOM}})
+    traces += names
     if len(boxes.rows) > MOST_BARS:
         hover = {"hovertemplate": "Zoom in for single tasks<extra></extra>", "visible": len(seen) > MOST_BARS}
         traces.append(pixel_trace(boxes, seen if len(seen) > MOST_BARS else seen[:0], span) | hover)
     return traces
+
+
+def _bars(boxes: Boxes, at: np.ndarray, room: float = 1) -> Spec:
+    places = {"base": boxes.left[at], "x": boxes.right[at] - boxes.left[at], "y": boxes.middle[at]}
+    return {"type": "bar", "orientation": "h", **places, "width": boxes.height[at] * room}
 
 
 def pixel_trace(boxes: Boxes, seen: np.ndarray, span: Span) -> Spec:
@@ -140,10 +143,11 @@ def pixel_trace(boxes: Boxes, seen: np.ndarray, span: Span) -> Spec:
 def words(source: TaskGraph | Schedule, rows: np.ndarray) -> dict[str, list[Any]]:
     """For these tasks, the `text`, `hovertext` and `customdata` of their bars."""
     graph = graph_of(source)
-    known = [name for name in ("id", "weight", "line", "name", "layer") if name in graph.tasks]
-    tasks = {name: np.asarray(graph.tasks[name])[rows].tolist() for name in known}
+    known = parts_of(source).tasks if isinstance(source, Schedule) else columns(graph.tasks)
+    tasks = {name: known[name][rows].tolist() for name in ("id", "weight", "line", "name", "layer") if name in known}
     if isinstance(source, Schedule):
-        tasks |= {name: getattr(waits_of(source), name)[rows].tolist() for name in ("core", "start", "finish", "slack")}
+        waits = waits_of(source)
+        tasks |= {name: getattr(waits, name)[rows].tolist() for name in ("core", "start", "finish", "slack")}
     records = [dict(zip(tasks, values, strict=True)) for values in zip(*tasks.values(), strict=True)]
     return {
         "text": [theme.text(task) for task in tasks["id"]],

@@ -10,6 +10,7 @@ import numpy as np
 from pimviz.analysis.scheduling import Schedule, TaskGraph, as_graph
 from pimviz.analysis.scheduling.graph import ends, overestimated, row_of, summary
 from pimviz.analysis.scheduling.layout import layout
+from pimviz.analysis.scheduling.schedules import Parts, parts_of
 from pimviz.analysis.scheduling.waits import waits_of
 from pimviz.core.ir import Dump
 from pimviz.plots import theme
@@ -23,8 +24,7 @@ MOST_EDGES = 25_000
 _MOST_CURVED = 600
 _REACH = 2
 _USUAL_WIDTH = 760  # In pixels, as is the axis across the graph.
-_TALLEST_BOX = 18
-_MOST_LETTERS_ACROSS = 40
+_TALLEST_BOX = 19
 _CURVE = np.linspace(0, 1, 13)
 _BEZIER = np.array([(1 - _CURVE) ** 3, 3 * _CURVE * (1 - _CURVE) ** 2, 3 * _CURVE**2 * (1 - _CURVE), _CURVE**3])
 
@@ -38,7 +38,6 @@ class Arrangement:
     whole: Span
     links: np.ndarray
     missed: np.ndarray
-    has_room_for_names: bool
 
     def in_sight(self, links: np.ndarray, span: Span) -> np.ndarray:
         first, last = self.box_of[links].T
@@ -66,13 +65,14 @@ class _Shape:
     letters: int
 
 
-_shapes: WeakKeyDictionary[TaskGraph | Schedule, _Shape] = WeakKeyDictionary()
+_shapes: WeakKeyDictionary[TaskGraph | Parts, _Shape] = WeakKeyDictionary()
 
 
 def _shape(source: TaskGraph | Schedule) -> _Shape:
     """That of a graph is checked on each use, as people edit its frames."""
     if isinstance(source, Schedule):
-        return _shapes[source] if source in _shapes else _shapes.setdefault(source, _shape(source.graph))
+        made = parts_of(source)
+        return _shapes[made] if made in _shapes else _shapes.setdefault(made, _shape(source.graph))
     links, known = np.column_stack(ends(source, source.edges)), _shapes.get(source)
     if known is None or len(known.column) != len(source.tasks) or not np.array_equal(known.links, links):
         letters = max((len(str(task)) for task in source.tasks["id"].tolist()), default=0)
@@ -90,14 +90,13 @@ def arrangement(source: TaskGraph | Schedule, around: int | None = None) -> Arra
     rank[np.lexsort((shape.height[rows], column))] = np.arange(len(rows))
     rank, crowd = rank - (crowds.cumsum() - crowds)[column], crowds[column]
     room = int(np.clip(24 * crowds.max(initial=0), 90, 200))
-    half = min(0.3, len(crowds) * (6.2 * shape.letters + 12) / _USUAL_WIDTH / 2)
+    half = min(0.32, len(crowds) * (6.2 * shape.letters + 12) / _USUAL_WIDTH / 2)
     tall = np.minimum(_TALLEST_BOX, 0.8 * room / crowd)
     places = (column - half, column + half, (rank + 0.5) / crowd * room, tall)
-    has_room = len(crowds) * shape.letters <= _MOST_LETTERS_ACROSS and tall.min(initial=room) == _TALLEST_BOX
     box_of = np.full(len(shape.column), -1)
     box_of[rows] = np.arange(len(rows))
     boxes = Boxes(rows, *places, kinds_of(source)[rows], (0, room), room)
-    return Arrangement(boxes, box_of, (-0.5, max(1, len(crowds)) - 0.5), shape.links, shape.missed, bool(has_room))
+    return Arrangement(boxes, box_of, (-0.5, max(1, len(crowds)) - 0.5), shape.links, shape.missed)
 
 
 def _neighbourhood(shape: _Shape, task: int) -> np.ndarray:
@@ -161,8 +160,6 @@ def task_graph(
     span = window or placed.whole
     marks = {"data": [], "shapes": []} if row is None else graph_marks(placed, row)
     tasks = task_traces(source, placed.boxes, span)
-    if placed.has_room_for_names:  # plotly would hide them as soon as a box lacks padding around its name.
-        tasks = [trace | {"constraintext": "none"} for trace in tasks]
     empty = {"text": "The graph has no tasks.", "x": 0, "y": 0.5, "yref": "paper", "showarrow": False}
     return theme.figure(
         summary(graph),

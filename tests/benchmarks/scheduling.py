@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pimviz
+from pimviz.support.compiling import always_compiled
 from tests.analysis.scheduling.checker import faults
 from tests.analysis.scheduling.graphs import KINDS, make_graph
 from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
@@ -77,6 +78,7 @@ def speed(python, path, cores):
 
 
 def scale(folder):
+    unlimited = {}
     for kind, count in (("layered", 100_000), ("sparse", 100_000), ("layered", 600_000)):
         path = written(folder, kind, count)
         show(f"{path.stem}: read_graph", f"{cpu_seconds(lambda path=path: pimviz.read_graph(path), 1):.2f} s")
@@ -84,6 +86,10 @@ def scale(folder):
         for cores, name in ((16, "heft"), (None, "heft"), (256, "best")):
             seconds = cpu_seconds(lambda graph=graph, cores=cores, name=name: pimviz.schedule(graph, cores, name), 1)
             show(f"{path.stem}: {name}, cores={cores}", f"{seconds:.2f} s")
+            if cores is None:
+                unlimited[path.stem] = seconds
+    ratio = unlimited["layered_600000"] / unlimited["layered_100000"]
+    show("heft, cores=None: 600,000 tasks / 100,000", f"{ratio:.1f}", "<= 8")
     path = folder / "layered_100000.json"
     memory = peak_megabytes(f"import pimviz; pimviz.schedule({str(path)!r}, 16, 'heft')")
     show(f"{path.stem}: peak memory of a process that reads it and runs HEFT", f"{memory:.0f} MB")
@@ -92,7 +98,8 @@ def scale(folder):
 def main(python=None):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        pimviz.schedule(written(folder, "layered", 60), 3)  # Compile first.
+        with always_compiled():
+            pimviz.schedule(written(folder, "layered", 60), 3)  # Compile first.
         if GRAPHS.is_dir():
             quality()
             speed(python, GRAPHS / "layered_2000_ccr1.json", 16)

@@ -71,7 +71,9 @@ class TaskGraph:
 
     def with_weights(self, weights: Mapping[Any, float]) -> TaskGraph:
         """A copy in which the tasks of these ids have these weights."""
-        rows = [row_of(self, task) for task in weights]
+        rows = pd.Index(self.tasks["id"]).get_indexer(pd.Index(list(weights), dtype=object))
+        if (rows < 0).any():
+            raise PimvizError(f"there is no task {_name(list(weights)[rows.argmin()])}", self.path)
         column = self.tasks["weight"].to_numpy(dtype=object, copy=True)
         column[rows] = list(weights.values())
         tasks = self.tasks.assign(weight=column).infer_objects()
@@ -151,10 +153,10 @@ def cost_per_byte_of(graph: TaskGraph) -> float:
 
 def row_of(graph: TaskGraph, task: object) -> int:
     """The row in `tasks` of the task with this id."""
-    row = int(pd.Index(graph.tasks["id"]).get_indexer(pd.Index([task], dtype=object))[0])
-    if row < 0:
+    rows = np.flatnonzero(np.asarray(graph.tasks["id"]) == task) if np.isscalar(task) else ()
+    if not len(rows):
         raise PimvizError(f"there is no task {_name(task)}", graph.path)
-    return row
+    return int(rows[0])
 
 
 def _name(task: object) -> str:

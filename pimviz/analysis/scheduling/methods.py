@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pimviz.analysis.scheduling.kernels.dcp import empty_board, place_tasks
-from pimviz.analysis.scheduling.kernels.listing import all_idle, fill_gaps
+from pimviz.analysis.scheduling.kernels.listing import all_idle, empty_calendar, fill_gaps
 from pimviz.analysis.scheduling.kernels.times import NONE, earliest_starts
 from pimviz.analysis.scheduling.network import Network, Plan
 from pimviz.support.progress import progress
+
+_USUAL_CORES = 4096
+"""HEFT tries this many first: its calendar is finer for fewer cores."""
 
 _DCP_STEPS_AT_ONCE = 64
 """Between these, progress is shown and Ctrl-C is heard."""
@@ -57,10 +60,22 @@ def sorted_by(key: np.ndarray, order: np.ndarray) -> np.ndarray:
     return order[key[order].argsort(kind="stable")]
 
 
-def list_schedule(net: Network, order: np.ndarray, cores: int, core: np.ndarray | None = None) -> Plan:
-    """Put the tasks, in `order`, each into the first gap on its `core`, or else on the core where it finishes first."""
+def list_schedule(
+    net: Network, order: np.ndarray, cores: int, core: np.ndarray | None = None, horizon: float = 0
+) -> Plan:
+    """Put the tasks, in `order`, each into the first gap on its `core`, or else on the core where it finishes first.
+
+    `horizon` is the makespan that enough cores would not exceed. It only speeds up the choice among many.
+    """
     core = np.full(len(order), NONE) if core is None else core
-    start = fill_gaps(net, order, core, all_idle(len(order), cores), net.weight.min(initial=np.inf))
+    start = fill_gaps(
+        net,
+        order,
+        core,
+        all_idle(len(order), cores),
+        empty_calendar(net, cores, horizon),
+        net.weight.min(initial=np.inf),
+    )
     # By the middle of each run, so that a task of no weight stays before the one that starts with it.
     return Plan(sorted_by(start + (start + net.weight), order), core)
 
@@ -68,7 +83,11 @@ def list_schedule(net: Network, order: np.ndarray, cores: int, core: np.ndarray 
 def heft(net: Network, order: np.ndarray, cores: int) -> Plan:
     """Heterogeneous Earliest Finish Time, after Topcuoglu, Hariri and Wu (2002)."""
     rank = net.weight + rests(net, apart(order))
-    return list_schedule(net, sorted_by(-rank, order), cores)
+    ranked, horizon = sorted_by(-rank, order), float(rank.max(initial=0))
+    plan = list_schedule(net, ranked, min(cores, _USUAL_CORES), horizon=horizon)
+    # Cores open from the lowest up, so while the last one stays idle, more of them would change nothing.
+    is_cramped = cores > _USUAL_CORES and plan.core.max() == _USUAL_CORES - 1
+    return list_schedule(net, ranked, cores, horizon=horizon) if is_cramped else plan
 
 
 def dcp(net: Network, order: np.ndarray, cores: int) -> tuple[Plan, Decisions]:

@@ -58,8 +58,8 @@ class Plan(NamedTuple):
 
 def network(weight: np.ndarray, source: np.ndarray, target: np.ndarray, cost: np.ndarray) -> Network:
     def grouped(by: np.ndarray, other: np.ndarray) -> Links:
-        rows = np.lexsort((other, by))
-        return Links(np.searchsorted(by[rows], np.arange(len(weight) + 1)), other[rows], cost[rows])
+        rows = np.argsort(by * len(weight) + other, kind="stable")
+        return Links(np.append(0, np.bincount(by, minlength=len(weight)).cumsum()), other[rows], cost[rows])
 
     return Network(weight, grouped(target, source), grouped(source, target))
 

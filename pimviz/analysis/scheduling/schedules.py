@@ -6,16 +6,16 @@ import html
 import math
 import numbers
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 import pimviz.analysis.scheduling.methods as methods
 from pimviz.analysis.scheduling.extraction import task_graph
-from pimviz.analysis.scheduling.graph import TaskGraph, network_of, notes, read_graph
+from pimviz.analysis.scheduling.graph import TaskGraph, ends, network_of, notes, read_graph
 from pimviz.analysis.scheduling.network import Network, Plan
 from pimviz.analysis.scheduling.search import best
 from pimviz.core.ir import Dump
@@ -36,6 +36,42 @@ NOT_PLACED = -1
 _LONGEST_NAME = 40
 
 
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """What a schedule and its replays share: the `order` that the cores keep, and DCP's `decisions` by row."""
+
+    graph: TaskGraph
+    network: Network
+    order: np.ndarray
+    decisions: methods.Decisions | None
+
+    @cached_property
+    def tasks(self) -> dict[str, np.ndarray]:
+        return columns(self.graph.tasks)
+
+    @cached_property
+    def edges(self) -> dict[str, np.ndarray]:
+        """With rows of the tasks as `source` and `target`."""
+        source, target = ends(self.graph, self.graph.edges)
+        return columns(self.graph.edges) | {"source": source, "target": target}
+
+    @cached_property
+    def missed(self) -> dict[str, np.ndarray]:
+        """The graph's `hidden_edges`, likewise."""
+        source, target = ends(self.graph, self.graph.hidden_edges)
+        return columns(self.graph.hidden_edges) | {"source": source, "target": target}
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """The length before DCP's first step, and after each."""
+        assert self.decisions is not None
+        return np.append(methods.makespan(self.network, methods.apart(self.order)), self.decisions.length)
+
+
+def columns(frame: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {str(name): np.asarray(column) for name, column in frame.items()}
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Schedule:
     """Where and when each task runs: `tasks` (`id, core, start, finish, slack`), in the graph's order.
@@ -53,9 +89,7 @@ class Schedule:
     lower_bound: float
     tasks: pd.DataFrame
     decisions: pd.DataFrame | None
-    _order: np.ndarray
-    _network: Network
-    _steps: np.ndarray | None
+    _parts: Parts
     effort: float = 1
     step: int | None = None
 
@@ -72,14 +106,14 @@ class Schedule:
             raise PimvizError('only a schedule by "dcp" can be replayed')
         if not isinstance(step, numbers.Integral) or not 0 <= step <= len(self.decisions):
             raise PimvizError(f"step is {quote(step)}; it must be a whole number from 0 to {len(self.decisions):,}")
-        assert self._steps is not None
-        placed = self._steps[:step]
+        assert self._parts.decisions is not None
+        placed = self._parts.decisions.task[:step]
         core = np.full(len(self.tasks), NOT_PLACED)
         core[placed] = self.decisions["core"].to_numpy()[:step]
         # DCP never reorders a core's list, so the finished order holds at every step.
         apart = np.where(core < 0, core.max(initial=-1) + np.cumsum(core < 0), core)
-        makespan, times = _times(self._network, Plan(self._order, apart))
-        tasks = pd.DataFrame({**self.tasks, "core": core, **times})
+        makespan, times = _times(self._parts.network, Plan(self._parts.order, apart))
+        tasks = pd.DataFrame({**self.tasks, "core": core, **times}, copy=False)
         return replace(self, makespan=makespan, tasks=tasks, step=int(step))
 
     def within(self, window: tuple[float, float] | None) -> pd.DataFrame:
@@ -95,16 +129,8 @@ class Schedule:
         return f"<p><b>{html.escape(headline(self))}</b><br>{html.escape(detail(self))}.</p>{table}"
 
 
-class Parts(NamedTuple):
-    """What a schedule was made of: the `network`, the `order` that the cores keep, and the rows that DCP placed."""
-
-    network: Network
-    order: np.ndarray
-    steps: np.ndarray | None
-
-
 def parts_of(result: Schedule) -> Parts:
-    return Parts(result._network, result._order, result._steps)
+    return result._parts
 
 
 def headline(result: Schedule) -> str:
@@ -126,18 +152,11 @@ def _step_headline(result: Schedule, step: int) -> str:
     length = format_time(result.makespan)
     if step == 0 or result.decisions is None:
         return f"Before DCP starts, every edge costs its weight: the length is {length}"
-    before, now = dcp_lengths(result)[step - 1 : step + 1]
+    before, now = parts_of(result).lengths[step - 1 : step + 1]
     change = "falls" if now < before else "rises"
     change = "stays" if abs(now - before) <= now * ROUNDING else f"{change} from {format_time(before)} to"
     task, core = (result.decisions[name].iloc[step - 1] for name in ("id", "core"))
     return f"Step {step:,}: DCP puts {task_name(task)} on core {core}; the length {change} {length}"
-
-
-def dcp_lengths(result: Schedule) -> np.ndarray:
-    """The length before DCP's first step, and after each."""
-    assert result.decisions is not None
-    net, order, _ = parts_of(result)
-    return np.append(methods.makespan(net, methods.apart(order)), result.decisions["length"].to_numpy())
 
 
 def detail(result: Schedule) -> str:
@@ -205,18 +224,18 @@ def schedule(
     limit = max(1, len(order) if cores is None else min(int(cores), len(order)))
     bound = _lower_bound(net, methods.heaviest_path(net, order), limit)
 
-    method, decisions, chosen = ALGORITHMS[algorithm], None, None
+    method, decisions, steps = ALGORITHMS[algorithm], None, None
     if algorithm == "dcp":
         if len(order) > MAX_DCP_TASKS:
             cause = f'DCP takes at most {MAX_DCP_TASKS:,} tasks, and there are {len(order):,}; use "best" or "heft"'
             raise PimvizError(cause, graph.path)
-        plan, (chosen, lengths) = methods.dcp(net, order, limit)
+        plan, steps = methods.dcp(net, order, limit)
         decisions = pd.DataFrame(
             {
                 "step": np.arange(1, len(order) + 1),
-                "id": ids.array[chosen],
-                "core": plan.core[chosen],
-                "length": lengths,
+                "id": ids.array[steps.task],
+                "core": plan.core[steps.task],
+                "length": steps.length,
             }
         )
     elif algorithm == "heft":
@@ -231,7 +250,7 @@ def schedule(
     tasks = pd.DataFrame({"id": ids, "core": plan.core, **times, **places})
     asked = None if cores is None else int(cores)
     made = (graph, asked, algorithm, method, makespan, min(bound, makespan), tasks, decisions)
-    return Schedule(*made, plan.order, net, chosen, effort)
+    return Schedule(*made, Parts(graph, net, plan.order, steps), effort)
 
 
 def _times(net: Network, plan: Plan) -> tuple[float, dict[str, np.ndarray]]:

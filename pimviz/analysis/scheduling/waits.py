@@ -7,7 +7,6 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pimviz.analysis.scheduling.graph import ends
 from pimviz.analysis.scheduling.schedules import ROUNDING, Schedule, parts_of
 
 
@@ -41,9 +40,9 @@ _known: WeakKeyDictionary[Schedule, Waits] = WeakKeyDictionary()
 def waits_of(result: Schedule) -> Waits:
     if result not in _known:
         core, start, finish, slack = (result.tasks[name].to_numpy() for name in ("core", "start", "finish", "slack"))
-        source, target = ends(result.graph, result.graph.edges)
+        source, target, weight = (parts_of(result).edges[name] for name in ("source", "target", "weight"))
         is_sent = (core[source] != core[target]) | (core[source] < 0)
-        cost = result.graph.edges["weight"].to_numpy(float) * is_sent
+        cost = weight.astype(float) * is_sent
         holds = start[target] - finish[source] - cost <= result.makespan * ROUNDING
         _known[result] = Waits(core, start, finish, slack, source, target, cost, is_sent, holds)
     return _known[result]

@@ -6,6 +6,9 @@ import pytest
 
 import pimviz
 from pimviz import PimvizError
+from pimviz.analysis.scheduling import methods
+from pimviz.analysis.scheduling.graph import network_of
+from pimviz.support.compiling import always_compiled, never_compiled
 from tests.analysis.scheduling.checker import Naive, faults
 from tests.analysis.scheduling.graphs import KINDS, awkward_graph, make_graph
 from tests.shared import CORPUS, needs_corpus
@@ -184,3 +187,34 @@ def test_best_on_the_corpus():
     assert [row for row, result in runs if result.makespan > row["peer_makespan"]] == []
     assert [row for row, result in runs if result.lower_bound != row["lower_bound"]] == []
     assert 1 <= statistics.mean(result.makespan / row["optimum"] for row, result in runs if row["optimum"]) <= 1.002
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_schedules_are_the_same_compiled_or_not(graph_of, seed):
+    graph, found = graph_of(make_graph(list(KINDS)[seed], 12, 2.0, seed)), []
+    for way in (always_compiled, never_compiled):
+        with way():
+            found.append([pimviz.schedule(graph, 3, name, effort=0.03) for name in ALGORITHMS])
+    for compiled, plain in zip(*found, strict=True):
+        assert (compiled.method, places(compiled)) == (plain.method, places(plain))
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_the_calendar_changes_no_choice_of_heft(graph_of, seed, monkeypatch):
+    monkeypatch.setattr(methods, "_USUAL_CORES", 200)
+    graph = graph_of(make_graph(list(KINDS)[seed % 7], 3000, [0.3, 3][seed % 2], seed, lightest=seed % 3))
+    graph.tasks["weight"] *= [1, 0.1][seed // 7]
+    (net, order), cores = network_of(graph), [3000, 70][seed % 4 == 3]
+    with always_compiled():
+        order = methods.sorted_by(-net.weight - methods.rests(net, methods.apart(order)), order)
+        assert (methods.heft(net, order, cores).core == methods.list_schedule(net, order, cores).core).all()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_replay_has_the_length_of_each_step_and_ends_as_the_schedule(graph_of, seed):
+    result = pimviz.schedule(graph_of(awkward_graph(seed)), seed % 4 or None, "dcp")
+    steps = [result.replay(step) for step in result.decisions["step"]]
+    assert [step.makespan for step in steps] == result.decisions["length"].tolist()
+    assert steps[-1].tasks.equals(result.tasks)
+    with pytest.raises(PimvizError, match="from 0 to"):
+        result.replay(len(steps) + 1)

@@ -157,3 +157,14 @@ def test_the_limit_on_dependencies(tmp_path, monkeypatch):
     with pytest.raises(PimvizError, match="limit of 3 dependencies") as caught:
         pimviz.task_graph(tmp_path / "d.mlir")
     assert caught.value.line == 11
+
+
+def test_a_task_has_the_layer_of_its_op_or_of_one_inside(tmp_path):
+    compute = '%{} = "spat.compute"() ({{\n"x.y"() : () -> () {}\n}}) : () -> tensor<4xf32> {}\n'
+    layers = [("", 'loc("conv2")'), ('loc("conv1")', ""), ("", "")]
+    body = "".join(compute.format(number, *places) for number, places in enumerate(layers))
+    (path := tmp_path / "spat.mlir").write_text(f"func.func @main() {{\n{body}return\n}}\n")
+    graph = pimviz.task_graph(path)
+    for tasks in (graph.tasks, pimviz.schedule(graph, 1, "heft").tasks):
+        assert tasks["layer"].cat.categories.tolist() == ["conv2", "conv1"]
+        assert tasks["layer"].cat.codes.tolist() == [0, 1, -1]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,32 @@ _BLOCK = 64
 
 _ROOM_PER_TASK = 6
 """A core has at most one gap per task, its room doubles from 2, and the room that it outgrows is not used again."""
+
+
+_WORD = 62
+_ALL_BOOKED = (1 << _WORD) - 1
+_MOST_WORDS = 1 << 25
+_SLOTS_PER_WEIGHT = 3
+
+
+class Calendar(NamedTuple):
+    """For each `slot` of time, a bit for each core on which no task can start then. The last slot is never booked.
+
+    On a wide graph, it saves asking each of thousands of cores whether it has a gap at the time in question.
+    """
+
+    booked: np.ndarray  # By word of cores, then by slot. Memory is taken only for the cores that are used.
+    first_word: np.ndarray  # By slot: all words before this one are booked in full.
+    slot: float
+
+
+def empty_calendar(net: Network, cores: int, horizon: float) -> Calendar:
+    """`horizon` is about the makespan. With none, or with few cores, the calendar has one slot and is not used."""
+    words, usual = cores // _WORD + 1, float(net.weight.mean()) / _SLOTS_PER_WEIGHT if len(net.weight) else 0.0
+    if cores <= _BLOCK or not horizon or not usual:
+        return Calendar(np.zeros((words, 1), np.int64), np.zeros(1, np.int64), 1.0)
+    slots = int(min(horizon / usual, _MOST_WORDS // words)) + 1
+    return Calendar(np.zeros((words, slots + 1), np.int64), np.zeros(slots + 1, np.int64), horizon / slots)
 
 
 class Idle(NamedTuple):
@@ -92,16 +119,59 @@ def _occupy(idle: Idle, core: int, gap: int, start: float, finish: float, lighte
 
 
 @inlined
-def _soonest_core(net: Network, idle: Idle, task: int, finish: np.ndarray, core: np.ndarray) -> int:
+def _slot_at(calendar: Calendar, time: float) -> int:
+    return int(min(time / calendar.slot, len(calendar.first_word) - 1))
+
+
+@inlined
+def _book(calendar: Calendar, idle: Idle, core: int, start: float, finish: float, lightest: float) -> None:
+    """Note the slots that a task has just filled. The first and the last may still have room beside it."""
+    first, last = _slot_at(calendar, start), _slot_at(calendar, finish)
+    for slot in range(max(0, first - 1), min(last + 1, len(calendar.first_word) - 1)):
+        if (
+            first < slot < last
+            or _slot_at(calendar, _first_fit(idle, core, (slot - 1e-6) * calendar.slot, lightest)[0]) > slot
+        ):
+            calendar.booked[core // _WORD, slot] |= 1 << (core % _WORD)
+            while calendar.booked[calendar.first_word[slot], slot] == _ALL_BOOKED:
+                calendar.first_word[slot] += 1
+
+
+@inlined
+def _first_idle_core(calendar: Calendar, idle: Idle, time: float, weight: float, lightest: float, below: int) -> int:
+    """The lowest core, of those `below` one, on which a task can start at just this time; or `NONE`."""
+    # Where it fits, the lightest task could start in any of these slots.
+    first = _slot_at(calendar, time)
+    stop = max(first + 1, _slot_at(calendar, time + weight - lightest - calendar.slot / 2) + 1)
+    for word in range(max(calendar.first_word[first], calendar.first_word[stop - 1]), (below - 1) // _WORD + 1):
+        free = _ALL_BOOKED
+        for slot in range(first, stop):
+            free &= ~calendar.booked[word, slot]
+        while free:
+            core = word * _WORD + int(math.log2(free & -free))
+            if core < below and _first_fit(idle, core, time, weight)[0] == time:
+                return core
+            free &= free - 1
+    return NONE
+
+
+@inlined
+def _soonest_core(
+    net: Network, idle: Idle, calendar: Calendar, task: int, finish: np.ndarray, core: np.ndarray, lightest: float
+) -> int:
     """The core where the task can start first, the lowest on a tie."""
     weight, cores = net.weight[task], len(idle.free)
     far, chosen = slowest_link(net.parents, task, finish, core)
     best = np.inf
     if chosen != NONE:
         best = _first_fit(idle, chosen, arrival(net.parents, task, finish, core, chosen), weight)[0]
+    if best < far:  # No other core has the data before `far`.
+        return chosen
+    if len(calendar.first_word) > 1:
+        other = _first_idle_core(calendar, idle, far, weight, lightest, chosen if best == far else cores)
+        if other != NONE or best == far:
+            return chosen if other == NONE else other
     for block in range(len(idle.block_free)):
-        if far > best or (far == best and block * _BLOCK >= chosen):  # No other core has the data before `far`.
-            break
         soonest = far if far + weight <= idle.block_gap_end[block] else max(far, idle.block_free[block])
         for other in range(block * _BLOCK, min((block + 1) * _BLOCK, cores)):
             if soonest > best or (soonest == best and other >= chosen):
@@ -121,8 +191,10 @@ def _sum_up_block(idle: Idle, core: int) -> None:
         idle.block_free[block] = min(idle.block_free[block], idle.free[other])
 
 
-@kernel(plain_seconds=lambda net, order, core, idle, _: 3e-6 * net.size + 3e-7 * len(order) * len(idle.free))
-def fill_gaps(net: Network, order: np.ndarray, core: np.ndarray, idle: Idle, lightest: float) -> np.ndarray:
+@kernel(plain_seconds=lambda net, order, core, idle, *_: 3e-6 * net.size + 3e-7 * len(order) * len(idle.free))
+def fill_gaps(
+    net: Network, order: np.ndarray, core: np.ndarray, idle: Idle, calendar: Calendar, lightest: float
+) -> np.ndarray:
     """Each task's start. A task whose `core` is `NONE` is given the one where it finishes first, the lowest on a tie.
 
     `lightest` is the least task weight.
@@ -132,10 +204,12 @@ def fill_gaps(net: Network, order: np.ndarray, core: np.ndarray, idle: Idle, lig
     for task in order:
         weight, here = net.weight[task], core[task]
         if here == NONE:
-            here = core[task] = _soonest_core(net, idle, task, finish, core)
+            here = core[task] = _soonest_core(net, idle, calendar, task, finish, core, lightest)
         begin, gap = _first_fit(idle, here, arrival(net.parents, task, finish, core, here), weight)
         start[task], finish[task] = begin, begin + weight
         taken = _occupy(idle, here, gap, begin, begin + weight, lightest, taken)
         if len(idle.block_free) > 1:
             _sum_up_block(idle, here)
+        if len(calendar.first_word) > 1:
+            _book(calendar, idle, here, begin, begin + weight, lightest)
     return start

@@ -26,17 +26,23 @@ export function refilled(traces, boxes, span) {
   return traces.map((trace) => {
     if (trace.type === "heatmap") return { ...trace, ...pixels(boxes, isBinned ? seen : [], span), visible: isBinned };
     if (trace.meta?.kind === undefined) return trace;
-    const own = isBinned ? [] : seen.filter((at) => boxes.kind[at] === trace.meta.kind);
+    const { kind, room } = trace.meta;
+    const own = isBinned || (room && !isLabelled) ? [] : seen.filter((at) => boxes.kind[at] === kind);
     const of = (/** @type {Data} */ column) => own.map((at) => column[at]);
-    const line = { ...trace.marker.line, width: isLabelled || trace.meta.kind >= boxes.solid_kinds ? 1 : 0 };
-    return {
+    const bars = {
       ...trace,
-      marker: { ...trace.marker, line },
       base: of(boxes.left),
-      x: isBinned ? [null] : own.map((at) => boxes.right[at] - boxes.left[at]),
-      y: isBinned ? [null] : of(boxes.middle),
-      width: of(boxes.height),
+      x: own.map((at) => boxes.right[at] - boxes.left[at]),
+      y: of(boxes.middle),
+      width: own.map((at) => boxes.height[at] * (room ?? 1)),
       text: isLabelled ? of(boxes.words.text) : [],
+    };
+    if (room) return bars;
+    const line = { ...trace.marker.line, width: isLabelled || kind >= boxes.solid_kinds ? 1 : 0 };
+    return {
+      ...bars,
+      ...(isBinned && { x: [null], y: [null] }),
+      marker: { ...trace.marker, line },
       hovertext: of(boxes.words.hovertext),
       customdata: of(boxes.words.customdata),
     };

@@ -12,7 +12,8 @@ from pimviz.explorer.parts import Patch
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.schedule.choices import MOST_TASKS_FOR_DCP, offered_algorithms
 
-MOST_LANES_AT_FULL_HEIGHT = 12
+MOST_LANES_WITH_NAMES = 12
+"""More lanes than this are too low for their tasks' names, until they are made tall."""
 
 _LIVE_CORES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256)
 _HELD_CORES = (2, 4, 8, 16)
@@ -57,7 +58,7 @@ def offer(scene: Scene, graph: TaskGraph, is_main: bool) -> Offer:
         (scene.get(key) or None) == (opening.get(key) or None) for key in ("cores", "hidden_edges")
     )
     room = min(_MOST_STEPS, _MOST_STEP_WORK // size) if is_main else 0
-    if steps and graphs * len(steps) > room:
+    if steps and (graphs * len(steps) > room or opening.get("tab") != "schedule"):
         stride = -(-len(steps) // max(room // 2, 2))
         steps = range(count % stride, count + 1, stride) if is_opening else range(0)
     is_opening &= scene.get("algorithm", "best") == opening.get("algorithm", "best")
@@ -71,12 +72,12 @@ def patches(scene: Scene, graph: TaskGraph, is_main: bool) -> Iterator[Patch]:
     opening = scene.session.selection if scene.stage.name == scene.session.selection.get("stage") else {}
     fixed, passing = ({key: opening[key] for key in keys if key in opening} for keys in (_FIXED, _PASSING))
     offered = offer(scene, graph, is_main)
-    heights = [None, True] if len(graph.tasks) > MOST_LANES_AT_FULL_HEIGHT else [None]
     spelled: dict[str, list[Any]] = {"cores": offered.cores, "hidden_edges": offered.hidden}
     for key, values in spelled.items():
         spelled[key] = values if opening.get(key, True) else [*values, opening[key]]
     for cores, hidden in itertools.product(*spelled.values()):
         base = fixed | {"cores": cores, "hidden_edges": hidden}
+        heights = [None, True] if (cores or len(graph.tasks)) > MOST_LANES_WITH_NAMES else [None]
         for algorithm, more, tall in itertools.product([None, *offered.algorithms], ({}, passing), heights):
             yield base | more | {"algorithm": algorithm, "tall_lanes": tall}
         for step in offer(scene.selecting(**base), graph, is_main).steps:

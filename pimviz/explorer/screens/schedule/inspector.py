@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pimviz.analysis.scheduling import Schedule
-from pimviz.analysis.scheduling.graph import ends, overestimated
+from pimviz.analysis.scheduling.graph import overestimated
 from pimviz.analysis.scheduling.schedules import format_time, parts_of, task_name
 from pimviz.analysis.scheduling.waits import by_start, task_before, waits_of
 from pimviz.explorer import parts
@@ -27,9 +27,9 @@ class Inspector:
 
     def __init__(self, result: Schedule, steps: range) -> None:
         self.result, self.graph, self.waits, self.steps = result, result.graph, waits_of(result), steps
-        self.tasks = {str(name): np.asarray(column) for name, column in self.graph.tasks.items()}
-        self.edges = {str(name): np.asarray(column) for name, column in self.graph.edges.items()}
-        self.ids = self.graph.tasks["id"].tolist()
+        made = parts_of(result)
+        self.tasks, self.edges, self.missed, self.decisions = made.tasks, made.edges, made.missed, made.decisions
+        self.ids = self.tasks["id"].tolist()
 
     def line(self, task: int) -> int | None:
         return int(self.tasks["line"][task]) if "line" in self.tasks else None
@@ -109,9 +109,9 @@ class Inspector:
         ]
 
     def _placed_at(self, task: int) -> tuple[str, Content] | None:
-        if (placed := parts_of(self.result).steps) is None:
+        if self.decisions is None:
             return None
-        step = int(np.argmax(placed == task)) + 1
+        step = int(np.argmax(self.decisions.task == task)) + 1
         jump = go(
             replay=step,
             algorithm="dcp",
@@ -143,19 +143,14 @@ class Inspector:
 
         return _listed(title, ["", *["read>"] * has_bytes, "cost>"], chosen, cells)
 
-    @cached_property
-    def _missed_edges(self) -> tuple[np.ndarray, np.ndarray, list[str], list[int]]:
-        missed = self.graph.hidden_edges
-        return *ends(self.graph, missed), missed["through"].tolist(), missed["line"].tolist()
-
     def _missed(self, task: int | None) -> Content:
-        source, target, through, line = self._missed_edges
+        source, target, through, line = (self.missed[name] for name in ("source", "target", "through", "line"))
 
         def cells(edge: int) -> list[Content]:
             way = f" {_WAYS[through[edge]]}" if through[edge] in _WAYS else [" through ", code(through[edge])]
             is_broken = bool(self.waits.start[target[edge]] < self.waits.finish[source[edge]])
             broken = is_broken and parts.fault(", but starts before it has finished")
-            where = _line_link(line[edge], f"line {line[edge]}")
+            where = _line_link(int(line[edge]), f"line {line[edge]}")
             return [[self.link(target[edge]), " needs ", self.link(source[edge]), way, " on ", where, broken, "."]]
 
         chosen = np.arange(len(source)) if task is None else np.flatnonzero((source == task) | (target == task))

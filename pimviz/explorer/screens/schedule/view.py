@@ -20,7 +20,7 @@ from pimviz.explorer.parts import Content, Patch, Picture, Zoom, go
 from pimviz.explorer.picks import Pick
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.schedule.choices import MOST_TASKS_FOR_DCP, QUICK_EFFORT, Choices, ids_of
-from pimviz.explorer.screens.schedule.holding import MOST_LANES_AT_FULL_HEIGHT, Offer, offer, patches
+from pimviz.explorer.screens.schedule.holding import MOST_LANES_WITH_NAMES, Offer, offer, patches
 from pimviz.explorer.screens.schedule.inspector import Inspector
 from pimviz.explorer.session import Session
 from pimviz.explorer.view import Key, Limit, Screen, View
@@ -34,6 +34,7 @@ from pimviz.workspace.workspace import contents_of
 METHODS, GRAPH, GANTT = "Methods side by side", "Task graph", "Gantt chart"
 
 _MOST_STAGES = 4
+_MOST_LANES_AT_FULL_HEIGHT = 6
 _MOST_NEIGHBOURS = 300
 
 
@@ -86,13 +87,13 @@ def _shown(choices: Choices) -> _Shown:
 
 def _selected_task(state: _Shown) -> int | None:
     """The row of the selected task; or else of that at the selected line, or that DCP has just placed."""
-    scene, tasks, steps = state.scene, state.graph.tasks, parts_of(state.result).steps
+    scene, tasks, steps = state.scene, state.graph.tasks, parts_of(state.result).decisions
     if scene.get("task") is not None:
         return row_of(state.graph, scene.get("task"))
     if (line := scene.get("line")) is not None and "last_line" in tasks:
         for row in np.flatnonzero((tasks["line"] <= line) & (line <= tasks["last_line"])):
             return int(row)
-    return int(steps[state.result.step - 1]) if state.result.step and steps is not None else None
+    return int(steps.task[state.result.step - 1]) if state.result.step and steps is not None else None
 
 
 def _view(scene: Scene) -> View:
@@ -120,8 +121,9 @@ def _view(scene: Scene) -> View:
     drawn = call(plots.task_graph, state.shown, task=task, around=is_around or None, window=columns)
     methods = call(plots.schedule_methods, list(state.results.values()), chosen=result.algorithm, window=window)
     cleared = {"task": None} | ({"line": None} if "line" in state.graph.tasks else {})
-    can_fit = lanes_of(result) > MOST_LANES_AT_FULL_HEIGHT
-    least_height = 225 if can_fit and not scene.get("tall_lanes") else None
+    can_fit = lanes_of(result) > _MOST_LANES_AT_FULL_HEIGHT
+    can_grow = MOST_LANES_WITH_NAMES < lanes_of(result) <= MOST_TALL_LANES
+    least_height = 215 if can_fit and not (can_grow and scene.get("tall_lanes")) else None
     body = [
         _controls(state),
         Picture(METHODS, methods),
@@ -129,7 +131,7 @@ def _view(scene: Scene) -> View:
         Picture(
             GRAPH, drawn, zooms=[Zoom("graph_window", placed.whole, min(3, placed.whole[1] + 0.5))], cleared=cleared
         ),
-        _gantt_row(state, cleared, can_fit and lanes_of(result) <= MOST_TALL_LANES),
+        _gantt_row(state, cleared, can_grow),
         Picture(GANTT, gantt, None, None, [Zoom("gantt_window", time, time[1] * 1e-9)], least_height, cleared),
     ]
     course = Picture("Length after each step", call(plots.dcp_steps, state.shown))
@@ -138,7 +140,7 @@ def _view(scene: Scene) -> View:
         headline=headline(result),
         detail=_detail(state),
         body=body,
-        inspector=[inspector.whole() if row is None else inspector.one(row, _weight_box(scene, task)), course_section],
+        inspector=[course_section, inspector.whole() if row is None else inspector.one(row, _weight_box(scene, task))],
         note=_note(state, placed, columns),
         frame=state.shown.attribute("tasks") if timed is None else state.shown.method("within", timed),
         figure=gantt,
@@ -247,8 +249,8 @@ def _data(state: _Shown, placed: Arrangement, row: int | None, cleared: Patch) -
 
 def _place(result: Schedule, placed: Arrangement, row: int) -> dict[str, Any]:
     """Where a task is: its lines, and its place on the axis of each zoom."""
-    tasks, box = result.graph.tasks, placed.box_of[row]
-    lines = [int(tasks[key].array[row]) for key in ("line", "last_line")] if "last_line" in tasks else None
+    tasks, box = parts_of(result).tasks, placed.box_of[row]
+    lines = [int(tasks[key][row]) for key in ("line", "last_line")] if "last_line" in tasks else None
     at = {
         "gantt_window": waits_of(result).start[row],
         "graph_window": (placed.boxes.left[box] + placed.boxes.right[box]) / 2,
