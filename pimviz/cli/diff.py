@@ -15,7 +15,7 @@ from pimviz.support.errors import PimvizError, quote
 if TYPE_CHECKING:
     import pandas as pd
 
-_THRESHOLD_HELP = "Exit with 1 only if B is worse than A by more than this percentage, or has a new error or hang."
+_THRESHOLD_HELP = "Exit with 1 only if B is worse than A by more than this percentage, has a new error, or never ends."
 _ONLY_HELP = "Hold only this quantity to the threshold, such as latency, energy or peak_memory. May be repeated."
 
 
@@ -30,7 +30,7 @@ def diff(
     as_json: JsonFlag = False,
 ) -> None:
     """Say what changed between two dumps, runs or workspaces. Exits with 1 if they differ."""
-    from pimviz.analysis.diff.totals import records, totals_text
+    from pimviz.analysis.diff.totals import LETTERS, records, totals_text
     from pimviz.workspace import compare
 
     percent = _percent(threshold) if threshold is not None else 0.0 if only else None
@@ -51,7 +51,8 @@ def diff(
     else:
         print(repr(result))
     if worse is not None and len(worse):
-        print(f"\nWorse by more than {percent:g}%:\n{totals_text(worse)}", file=sys.stderr)
+        table = totals_text(worse, getattr(result, "names", LETTERS))
+        print(f"\nWorse by more than {percent:g}%:\n{table}", file=sys.stderr)
     if not result.equal if worse is None else len(worse):
         raise typer.Exit(FOUND)
 
@@ -70,12 +71,13 @@ def _regressions(result: Any, percent: float, only: list[str], chips: tuple[Path
     from pimviz.workspace import compare
 
     if not hasattr(result, "totals"):  # Two dumps have totals as workspaces.
-        result = compare.WorkspaceDiff(*map(compare.as_workspace, (result.a, result.b), chips))
+        old, new = map(compare.as_workspace, (result.a, result.b), chips)
+        result = compare.WorkspaceDiff(old, new)
     known = {quantity_label(name).replace(" ", "_"): name for name in result.totals.dropna()["quantity"]}
-    for name in only:
-        if name not in known and name not in known.values():
-            raise PimvizError(f"--only {quote(name)} is not among what both sides have: {', '.join(known)}")
     worse = result.regressions(percent)
+    for name in only:  # A run that hangs has no latency, and fails all the same.
+        if name not in known and name not in known.values() and not worse["quantity"].isin(ALWAYS_WATCHED).any():
+            raise PimvizError(f"--only {quote(name)} is not among what both sides have: {', '.join(known)}")
     return (
         worse[worse["quantity"].isin([*(known.get(name, name) for name in only), *ALWAYS_WATCHED])] if only else worse
     )

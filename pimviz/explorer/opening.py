@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,9 +24,18 @@ from pimviz.core.trace import Trace
 from pimviz.explorer.screens.patterns.questions import opening_of
 from pimviz.explorer.screens.schedule.choices import settings_of
 from pimviz.explorer.screens.values.opening import opened_on
-from pimviz.explorer.session import Session
+from pimviz.explorer.session import BASELINE, PROGRAM, Session
 from pimviz.support.errors import PimvizError
-from pimviz.workspace.workspace import Workspace, contents_of, given_parts, has_program, inputs_of, load, reopened
+from pimviz.workspace.workspace import (
+    Workspace,
+    contents_of,
+    given_parts,
+    has_program,
+    has_run,
+    inputs_of,
+    load,
+    reopened,
+)
 
 _TAB_OF_PART = {"graph": "schedule", "generator": "generators"}
 _TAB_OF_COLUMN = {
@@ -53,7 +63,10 @@ def open_session(
     else:
         session = replace(_session_of(source, chip), workspace=reopened(before))
     session.subject, session.reference, session.inputs = source, reference, inputs
-    session.files.note(*inputs_of(session.workspace).stamps, *_files_of(session.baseline))
+    for other in session.others.values() if before is not None else ():
+        other.workspace = reopened(other.workspace)
+    for each in (session, *session.others.values()):
+        session.files.note(*inputs_of(each.workspace).stamps)
     for given in (reference, inputs):
         session.files.note(*map(Path, filter(_is_path, given if isinstance(given, list | tuple) else [given])))
     return session
@@ -61,12 +74,6 @@ def open_session(
 
 def _is_path(given: object) -> bool:
     return isinstance(given, str | os.PathLike)
-
-
-def _files_of(side: object) -> list[Path]:
-    if isinstance(side, Workspace):
-        return list(inputs_of(side).stamps)
-    return [path] if isinstance(path := getattr(side, "path", None), Path) else []
 
 
 def _session_of(source: Any, chip: Chip | None) -> Session:
@@ -87,7 +94,10 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
     if isinstance(source, PeerReport):
         return on("timeline", _reported_on(source, chip))
     if hasattr(source, "equal"):
-        return on("compare", _workspace_of(source.b, chip), baseline=source.a)
+        others = {BASELINE: Session(_workspace_of(source.a, chip))}
+        return on("compare", _workspace_of(source.b, chip), others=others)
+    if isinstance(source, Mapping):
+        return _on_named(source, chip)
     if isinstance(source, pd.DataFrame) and source.attrs.keys() & {"pattern", "instructions"}:
         return Session(_workspace_of(source, chip), selection=opening_of(source))
     if is_sweep(source) or is_ranking(source):
@@ -96,6 +106,20 @@ def _session_of(source: Any, chip: Chip | None) -> Session:
     if workspace.sweep is not None:
         return on("sweep", _swept(workspace.sweep, workspace), programs=sweep_inputs(workspace.sweep)[0])
     return Session(workspace, selection=_first_tab(source, workspace))
+
+
+def _on_named(sources: Mapping[str, Any], chip: Chip | None) -> Session:
+    """Compare, on all of them. The other screens show the last, until the selection's `program` names another."""
+    named = {str(name): _workspace_of(source, chip) for name, source in sources.items()}
+    if not named:
+        raise PimvizError("there are no runs: give a dict from name to source")
+    for name, workspace in named.items():
+        if not has_run(workspace) and not workspace.dumps:
+            raise PimvizError(f"{name!r} holds no dump, program or trace to compare")
+    *names, last = named
+    selection = {"tab": "compare"} | ({"stage": PROGRAM} if has_run(named[last]) else {})
+    others = {name: Session(named[name]) for name in names}
+    return Session(named[last], others=others, named=tuple(named), selection=selection)
 
 
 def _reported_on(report: PeerReport, chip: Chip | None) -> Workspace:

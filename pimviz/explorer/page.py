@@ -161,7 +161,7 @@ def _identity(patch: Mapping[str, Any]) -> str:
 
 def _folders(session: Session) -> list[str]:
     """The absolute folders of the inputs, longest first. A report leaves them out of every text."""
-    sources = [session.workspace, session.baseline, *session.programs.values()]
+    sources = [session.workspace, *(other.workspace for other in session.others.values()), *session.programs.values()]
     roots = [path for source in sources if isinstance(path := getattr(source, "path", source), Path)]
     files = [path for path in session.files.stamps if not any(root in path.parents for root in roots)]
     parents = {form.parent for path in roots + files for form in (path.absolute(), path.resolve())}

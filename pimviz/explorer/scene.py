@@ -16,6 +16,7 @@ from pimviz.core.isa import Chip, Program, code_of
 from pimviz.core.trace import UNKNOWN, Trace
 from pimviz.explorer.expression import Expression, call
 from pimviz.explorer.session import Session, Stage
+from pimviz.support.errors import PimvizError
 from pimviz.workspace.workspace import has_program, has_run
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ _MOST_STAGES_IN_FULL = 12
 
 @dataclass(frozen=True)
 class Scene:
-    """The selection's `program` names another program of a sweep, and its `changes` edit the chip."""
+    """The selection's `program` names another program of a sweep or a compared run, and its `changes` edit the chip."""
 
     session: Session
     selection: Mapping[str, Any]
@@ -72,19 +73,31 @@ class Scene:
     @property
     def is_own_run(self) -> bool:
         """Whether the run is that of the workspace's own program or trace, on its own chip."""
-        return not self.is_lowered and not self.get("changes") and self._other_program is None
+        return not self.is_lowered and not self.get("changes") and self._other_program is None and not self.elsewhere
+
+    @cached_property
+    def elsewhere(self) -> Scene | None:
+        """The scene in another source, if the run is one that the workspace is compared with."""
+        other = self.session.others.get(self.get("program"))
+        return other and Scene(other, {}).selecting(changes=self.get("changes"))
 
     @property
     def is_lowered(self) -> bool:
         """Whether the run is that of pimviz's lowering of the stage's dump: by choice, or for want of a program."""
+        if self.elsewhere:
+            return False
         return self.stage.kind == "dump" and (self.get("program") == LOWERING or not has_run(self.session.workspace))
 
     @property
     def has_run(self) -> bool:
+        if self.elsewhere:
+            return self.elsewhere.has_run
         return self.value(call(_has_cores, self.dump)) if self.is_lowered else has_run(self.session.workspace)
 
     @property
     def has_program(self) -> bool:
+        if self.elsewhere:
+            return self.elsewhere.has_program
         return self.has_run if self.is_lowered else has_program(self.session.workspace)
 
     @property
@@ -100,6 +113,10 @@ class Scene:
     @cached_property
     def program(self) -> Expression[Program]:
         """Ask only if `has_program`."""
+        if self.elsewhere:
+            if not self.has_program:
+                raise PimvizError(f"The run of {self.get('program')} was read from a trace, which holds no program")
+            return self.elsewhere.program
         if self._other_program is not None:
             return self.session.origin(self._other_program).named("program")
         if self.is_lowered:
@@ -109,6 +126,8 @@ class Scene:
     @cached_property
     def chip(self) -> Expression[Chip | None]:
         """Its value is `None` where no chip is given, and none is edited."""
+        if self.elsewhere:
+            return self.elsewhere.chip
         chip = self.session.part("chip")
         if not self.get("changes"):
             return chip
@@ -119,6 +138,8 @@ class Scene:
     @cached_property
     def trace(self) -> Expression[Trace]:
         """Ask only if `has_run`."""
+        if self.elsewhere:
+            return self.elsewhere.trace
         own = self.is_own_run
         return (self.session.part("trace") if own else call(pimviz.simulate, self.program, self.chip)).named("trace")
 

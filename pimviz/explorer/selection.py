@@ -96,11 +96,12 @@ def settle(session: Session, selection: Mapping[str, Any]) -> Settled:
 
 
 def limits(scene: Scene) -> dict[str, Expression[Limit]]:
-    place = {key: scene.get(key) for key in PLACE}
-    return {name: call(_limit, scene.session.itself, place, name) for name, key in KEYS.items() if key.limit}
+    place, others = {key: scene.get(key) for key in PLACE}, list(scene.session.others)
+    return {name: call(_limit, scene.session.itself, place, name, others) for name, key in KEYS.items() if key.limit}
 
 
-def _limit(session: Session, place: dict[str, Any], name: str) -> Limit:
+def _limit(session: Session, place: dict[str, Any], name: str, _others: list[str]) -> Limit:
+    """`_others` is part of the key alone: a path that is typed into Compare adds a run."""
     limit = KEYS[name].limit
     assert limit is not None
     try:

@@ -23,6 +23,9 @@ T = TypeVar("T")
 PROGRAM = "program"
 """The name of the stage that holds the workspace's program or trace."""
 
+BASELINE = "baseline"
+"""Among `Session.others`, the old side of a diff."""
+
 _REMEMBERED = {"named": 24, "other": 256}
 """How many values are kept. Named ones, such as runs, are large, and must not be pushed out by a zoom's figures."""
 
@@ -40,8 +43,10 @@ class Session:
     workspace: Workspace
     subject: object = None
     """The result that `explore` or `write_report` was given, such as a `Schedule` or a frame of `find`."""
-    baseline: object = None
-    """What Compare holds the workspace against: a `Dump`, a `Trace` or a `Workspace`."""
+    others: dict[str, Session] = field(default_factory=dict)
+    """What Compare has read, by name: the baseline, named runs and typed paths. The selection's `program` names one."""
+    named: tuple[str, ...] = ()
+    """The keys of a dict of sources. The last is the workspace's own, and the rest are among `others`."""
     reference: object = None
     """A right output to hold the source's against: an array, or the path of a `.npy` file."""
     inputs: object = None
@@ -79,7 +84,7 @@ class Session:
         return given(self, "session", lambda: "session")
 
     def origin(self, result: T) -> Expression[T]:
-        """A result that was handed in, such as the `baseline`, with the Python that gives it again."""
+        """A result that was handed in, such as a program, with the Python that gives it again."""
         if id(result) not in self._origins:
             self._origins[id(result)] = origin(result, given_parts(self.workspace).get("program"))
         return self._origins[id(result)]
@@ -135,6 +140,7 @@ class Session:
             if hasattr(kept, "close"):
                 kept.close()
         self.kept.clear()
+        self.others.clear()
         for values in self._values.values():
             values.clear()
 

@@ -16,7 +16,7 @@ _HOMES = {
     "values": ["divergence", "wrong_layers"],
     "schedules": ["dcp_steps", "gantt", "schedule_methods"],
     "task_graphs": ["task_graph"],
-    "comparison": ["op_changes"],
+    "comparison": ["compare_layers", "op_changes"],
     "comparison_runs": ["compare_runs"],
     "patterns": ["intrinsic_match"],
     "hits": ["hits_by_line", "hits_by_stage"],

@@ -1,8 +1,8 @@
-"""Two runs on one time axis."""
+"""Runs on one time axis, and beside each core the change in its time by cause."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,54 +10,60 @@ import numpy as np
 from pimviz.analysis.timing.windows import checked_window
 from pimviz.plots import lanes as drawing
 from pimviz.plots import theme
-from pimviz.plots.run_inks import run_inks
-from pimviz.plots.run_lanes import core_lane, lanes_height
-from pimviz.plots.run_tracks import run_tracks
+from pimviz.plots.comparison_plan import ARRANGEMENTS, COLOURINGS, Comparison
+from pimviz.plots.run_lanes import core_lane
 from pimviz.plots.tracks import Track
-from pimviz.support.errors import PimvizError
-from pimviz.workspace.compare import Source, TraceDiff, WorkspaceDiff, as_trace
+from pimviz.support.errors import PimvizError, quote
+from pimviz.workspace.compare import Source, TraceDiff, WorkspaceDiff, as_run_diff, as_trace
+
+_HEADING = drawing.Lane([Track(np.zeros(1), np.zeros(0, np.uint8), np.zeros(0, np.int32))])
+
+
+def comparison_of(a: Source | TraceDiff | WorkspaceDiff | Mapping[str, Source], b: Source | None = None) -> Comparison:
+    if not isinstance(a, Mapping):
+        result = as_run_diff(a, b)
+        return Comparison(dict(zip(result.names, (result.a, result.b), strict=True)), result)
+    runs = {str(name): as_trace(source) for name, source in a.items()}
+    if len(runs) < 2 or b is not None:
+        raise PimvizError("give two runs, or one dict from name to source that has two or more")
+    first, second, *more = runs
+    return Comparison(runs, None if more else TraceDiff(runs[first], runs[second], (first, second)))
 
 
 @theme.picture
 def compare_runs(
-    a: Source | TraceDiff | WorkspaceDiff,
+    a: Source | TraceDiff | WorkspaceDiff | Mapping[str, Source],
     b: Source | None = None,
     window: Sequence[float] | None = None,
     *,
     bins: int = 600,
+    colour: str = "unit",
+    arrange: str = "runs",
+    core: int | None = None,
 ) -> theme.Spec:
-    """Run `a` above run `b`, with a line where they first part. `a` may instead be the result of `diff`."""
-    result = a.run if isinstance(a, WorkspaceDiff) else a
-    if not isinstance(result, TraceDiff):
-        if result is None or b is None:
-            raise PimvizError("compare_runs takes two runs, or the diff of two runs")
-        result = TraceDiff(as_trace(result), as_trace(b))
-    span = checked_window(window, max(result.a.length_ns, result.b.length_ns))
-    runs = {"A": run_tracks(result.a), "B": run_tracks(result.b)}
-    activities = list(dict.fromkeys(activity for run in runs.values() for activity in run.activities))
-    inks = run_inks(activities)
-    lanes: list[drawing.Lane] = []
-    labels, names = [], []
-    for (side, run), trace in zip(runs.items(), (result.a, result.b), strict=True):
-        name = theme.text(f"{side}: {trace.name}" if trace.name else side)
-        names.append({"text": f"<b>{name}</b>", "y": len(lanes), "x": 0, "xref": "paper", "showarrow": False})
-        lanes.append(drawing.Lane([Track(np.zeros(1), np.zeros(0, np.uint8), np.zeros(0, np.int32))]))
-        labels += ["", *(f"core {core}" for core in run.cores)]
-        shared = np.array(list(map(activities.index, run.activities)))
-        for track in map(run.core, run.cores):
-            lanes.append(core_lane(run, track, [inks.painted(replace(track, kinds=shared[track.kinds]), "unit")]))
-    legend = inks.legend(inks.tables["unit"][activities.index(each)] for run in runs.values() for each in run.of_cores)
-    arrays = drawing.lane_arrays(lanes, inks.inks, span, bins) | drawing.in_legend(legend)
-    line = {"type": "line", "y0": 0, "y1": 1, "yref": "paper", "line": {"dash": "dot", "width": 1}, "opacity": 1}
-    partings = [result.first_difference.time_ns / theme.NS_PER_S] if result.first_difference else []
-    height = lanes_height(len(lanes), len(lanes))
-    return theme.figure(
-        result.headline,
-        drawing.filled([*drawing.lane_traces(inks.inks), *drawing.legend_traces(inks.inks)], arrays),
-        height=height + 100,
-        annotations=names,
-        shapes=[line | {"x0": at, "x1": at} for at in partings],
-        xaxis=theme.time_axis(*span),
-        yaxis=drawing.lane_axis(labels, height // 12),
-        **drawing.LAYOUT,
-    )
+    """Run `a` above run `b`, with a dashed line where they first part and a solid one where the shorter ends.
+
+    `a` may instead be the result of `diff`, or a dict from name to source of any number of runs. Beside each core is
+    the change in its time against the first run, by cause. `colour="cause"` also colours the waits, `arrange="cores"`
+    puts each core's lanes together, and `core` outlines one core's.
+    """
+    for name, value, known in (("colour", colour, COLOURINGS), ("arrange", arrange, ARRANGEMENTS)):
+        if value not in known:
+            raise PimvizError(f"{name} must be {' or '.join(map(repr, known))}, not {quote(value)}")
+    plan = comparison_of(a, b)
+    if core is not None and core not in plan.cores:
+        raise PimvizError(f"no run has a core {quote(core)}")
+    span, arranged = checked_window(window, plan.whole[1]), plan.arranged(arrange)
+
+    def lane(side: int, own: int) -> drawing.Lane:
+        track = plan.tracks[side].core(own)
+        return core_lane(plan.tracks[side], track, [replace(track, kinds=plan.tables[colour][side][track.kinds])])
+
+    lanes = [_HEADING if place is None else lane(*place) for place in arranged.lanes]
+    selected = [[*span, y - 0.5, y + 0.5] for y, place in enumerate(arranged.lanes) if place and place[1] == core]
+    arrays = drawing.lane_arrays(lanes, plan.inks, span, bins) | drawing.in_legend(plan.legends[colour])
+    arrays |= arranged.arrays | {"selected": drawing.polygons([selected])}
+    traces = [*drawing.lane_traces(plan.inks), *drawing.legend_traces(plan.inks), *plan.mark_traces]
+    layout = drawing.LAYOUT | arranged.layout
+    layout["xaxis"] = layout["xaxis"] | theme.time_axis(*span)
+    return theme.figure(plan.headline, drawing.filled(traces, arrays), **layout)

@@ -12,8 +12,17 @@ import pandas as pd
 import pimviz
 from pimviz.analysis.diff.dumps import DumpDiff, diff_dumps
 from pimviz.analysis.diff.headline import ratio_words
-from pimviz.analysis.diff.runs import TraceDiff
-from pimviz.analysis.diff.totals import Figures, records, side_by_side, totals_frame, totals_text, worse_by
+from pimviz.analysis.diff.runs import TraceDiff, layer_changes
+from pimviz.analysis.diff.totals import (
+    LETTERS,
+    Figures,
+    Names,
+    records,
+    side_by_side,
+    totals_frame,
+    totals_text,
+    worse_by,
+)
 from pimviz.core.ir import Dump, core_ids
 from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
@@ -33,6 +42,7 @@ class WorkspaceDiff:
 
     a: Workspace
     b: Workspace
+    names: Names = LETTERS
 
     @cached_property
     def dumps(self) -> dict[str, DumpDiff]:
@@ -45,7 +55,7 @@ class WorkspaceDiff:
         """The diff of the runs. Where neither side has a run, that of pimviz's lowering of each last dump."""
         sides = (self.a, self.b)
         if any(has_run(side) for side in sides):
-            return TraceDiff(self.a.trace, self.b.trace) if self.a.trace and self.b.trace else None
+            return TraceDiff(self.a.trace, self.b.trace, self.names) if self.a.trace and self.b.trace else None
         dumps = [_last_dump(side) for side in sides]
         if not all(dump is not None and core_ids(dump) for dump in dumps):
             return None
@@ -53,7 +63,13 @@ class WorkspaceDiff:
             programs = [pimviz.lower(dump, side.chip) for dump, side in zip(dumps, sides, strict=True)]
         except PimvizError:  # An op with no instruction: the rest can still be compared.
             return None
-        return TraceDiff(*map(pimviz.simulate, programs, (self.a.chip, self.b.chip)))
+        old, new = map(pimviz.simulate, programs, (self.a.chip, self.b.chip))
+        return TraceDiff(old, new, self.names)
+
+    @property
+    def layers(self) -> pd.DataFrame:
+        """The change by layer, which is `run.layers`. It is empty where there is no run, or one names no layers."""
+        return self.run.layers if self.run else layer_changes(None, None)
 
     @cached_property
     def ops(self) -> pd.DataFrame:
@@ -79,7 +95,7 @@ class WorkspaceDiff:
     @cached_property
     def totals(self) -> pd.DataFrame:
         """`quantity, a, b, change, percent`: the run's totals, then ops, peak memory and findings."""
-        return pd.concat([*([self.run.totals] if self.run else []), self._static_totals], ignore_index=True)
+        return pd.concat([*([self.run.totals] if self.run else []), static_totals(self)], ignore_index=True)
 
     @cached_property
     def equal(self) -> bool:
@@ -107,19 +123,19 @@ class WorkspaceDiff:
             if count := self._count_findings(change, severity):
                 parts.append(plural(count, f"{change} {severity}"))
         text = "; ".join(parts) or self._quiet_change()
-        return text[0].upper() + text[1:]
+        return text if text.startswith(self.names) else text[0].upper() + text[1:]
 
     def regressions(self, percent: float = 0.0) -> pd.DataFrame:
         """The rows of `totals` in which `b` is worse than `a` by more than `percent`."""
         of_run = [self.run.regressions(percent)] if self.run else []
-        return pd.concat([*of_run, worse_by(self._static_totals, percent)], ignore_index=True)
+        return pd.concat([*of_run, worse_by(static_totals(self), percent)], ignore_index=True)
 
     def to_dict(self) -> dict[str, Any]:
         """All of the above as plain JSON values."""
         return {
             "equal": self.equal,
             "headline": self.headline,
-            **{name: records(getattr(self, name)) for name in ("totals", "ops", "peak_memory", "findings")},
+            **{name: records(getattr(self, name)) for name in ("totals", "ops", "layers", "peak_memory", "findings")},
             "dumps": {stage: records(dump.changes) for stage, dump in self.dumps.items()},
             "run": self.run and self.run.to_dict() | {"lowered": not has_run(self.b)},
         }
@@ -150,17 +166,17 @@ class WorkspaceDiff:
             if not dump.equal:
                 return f"in {stage}: {dump.headline}"
         paired = paired_stages(self.a, self.b)
-        for name, side, known in (("B", self.b, paired.keys()), ("A", self.a, paired.values())):
+        for name, side, known in ((self.names[1], self.b, paired.keys()), (self.names[0], self.a, paired.values())):
             if alone := [stage for stage in side.dumps if stage not in known]:
                 return f"only {name} has the stage {alone[0]}"
         if len(self.findings):
             return f"the workspaces differ in {plural(len(self.findings), 'note')}"
         if self.run is None:
-            return f"only {'A' if has_run(self.a) else 'B'} has a run"
+            return f"only {self.names[not has_run(self.a)]} has a run"
         return "the programs differ, but run alike"
 
     def __repr__(self) -> str:
-        parts = [self.headline, totals_text(self.totals)]
+        parts = [self.headline, totals_text(self.totals, self.names)]
         if self.run and not has_run(self.b):
             parts.append("Time, energy and traffic are estimates, from pimviz's own lowering of the dumps.")
         if self.run and self.run.first_difference:
@@ -170,6 +186,11 @@ class WorkspaceDiff:
         if left_out := len(self.findings) - len(listed):
             lines.append(f"and {plural(left_out, 'more finding')}")
         return "\n\n".join(part for part in [*parts, "\n".join(lines)] if part)
+
+
+def static_totals(result: WorkspaceDiff) -> pd.DataFrame:
+    """The rows of `totals` that need no run."""
+    return result._static_totals
 
 
 def paired_stages(a: Workspace, b: Workspace) -> dict[str, str]:

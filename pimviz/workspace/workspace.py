@@ -113,16 +113,6 @@ class Workspace:
                 chip = with_cores_of_layout(chip, int(compiled.mapping["core"].max()) + 1)
         return one_round(chip)
 
-    # OLD NAMES
-    _contents = property(lambda self: contents_of(self))
-    _given = property(lambda self: given_parts(self))
-    _has_program = property(lambda self: has_program(self))
-    _has_run = property(lambda self: has_run(self))
-    _python = property(lambda self: load_call(self))
-    _read_all = property(lambda self: lambda: read_all(self))
-    _unchanged_files = property(lambda self: lambda: unchanged_files(self))
-    # END OF OLD NAMES
-
     def _summary(self) -> list[tuple[str, str]]:
         contents, rows = self._inputs.contents, []
         if "dumps" in vars(self) or contents.dumps:

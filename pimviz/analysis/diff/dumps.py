@@ -34,13 +34,6 @@ class DumpDiff:
         self.equal = not alignment.changes
         self._alignment = alignment
 
-    # The explorer and the plots still use these names. `alignment_of` and `tally` replace them.
-    _op_pairs = property(lambda self: self._alignment.pairs)
-    _op_changes = property(lambda self: self._alignment.changes)
-    _lines_a = property(lambda self: self._alignment.lines_a)
-    _lines_b = property(lambda self: self._alignment.lines_b)
-    _tally = property(lambda self: tally(self))
-
     @cached_property
     def changes(self) -> pd.DataFrame:
         """`change, line_a, line_b, op, what`, in text order. `what` says how an op changed, with both sides."""

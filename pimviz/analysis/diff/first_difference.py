@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from pimviz.analysis.diff.totals import Names
 from pimviz.core.trace import NONE, UNKNOWN, Trace
 from pimviz.support.units import format_ns
 
@@ -37,7 +38,7 @@ class Parting:
         return f"The runs first part at {format_ns(self.time_ns)}, on core {self.core} at pc {self.pc:,}: {self.what}"
 
 
-def first_parting(a: Trace, b: Trace) -> Parting | None:
+def first_parting(a: Trace, b: Trace, names: Names) -> Parting | None:
     """Pairs each core's instructions in order, and finds the earliest difference in what both traces record."""
     moments = [name for name in _MOMENTS if all(_knows(trace, name) for trace in (a, b))]
     facts = [name for name in _FACTS if all(_knows(trace, name) for trace in (a, b))]
@@ -48,7 +49,7 @@ def first_parting(a: Trace, b: Trace) -> Parting | None:
     cores_a, cores_b = (_by_core(trace, moments, facts, started_only) for trace in (a, b))
     nothing = pd.DataFrame(columns=moments + facts)
     found = (
-        _core_parting(cores_a.get(core, nothing), cores_b.get(core, nothing), moments, facts)
+        _core_parting(cores_a.get(core, nothing), cores_b.get(core, nothing), moments, facts, names)
         for core in sorted({*cores_a, *cores_b})
     )
     return min((parting for parting in found if parting), key=lambda parting: parting.time_ns, default=None)
@@ -69,7 +70,9 @@ def _by_core(trace: Trace, moments: list[str], facts: list[str], started_only: b
     return {int(rows["core"].iloc[0]): rows for _, rows in events.groupby("core")}
 
 
-def _core_parting(a: pd.DataFrame, b: pd.DataFrame, moments: list[str], facts: list[str]) -> Parting | None:
+def _core_parting(
+    a: pd.DataFrame, b: pd.DataFrame, moments: list[str], facts: list[str], names: Names
+) -> Parting | None:
     paired = min(len(a), len(b))
     candidates: list[tuple[float, int, str]] = []
     # Past the first pair of different instructions, pairing by position means nothing.
@@ -90,26 +93,29 @@ def _core_parting(a: pd.DataFrame, b: pd.DataFrame, moments: list[str], facts: l
     one, other = (side.iloc[position] if position < len(side) else None for side in (a, b))
     shown = b.iloc[position] if other is not None else a.iloc[position]
     what = (
-        _unlike(one, other, facts) if name == "op" else _moved(shown["op"], name, a[name].iloc[position], shown[name])
+        _unlike(one, other, facts, names)
+        if name == "op"
+        else _moved(shown["op"], name, a[name].iloc[position], shown[name], names)
     )
     rows = [int(side.index[position]) if position < len(side) else None for side in (a, b)]
     return Parting(float(time), int(shown["core"]), int(shown["pc"]), str(shown["op"]), what, *rows)
 
 
-def _moved(op: str, moment: str, a: float, b: float) -> str:
+def _moved(op: str, moment: str, a: float, b: float, names: Names) -> str:
     subject = f"{'the event' if op == UNKNOWN else op} {_MOMENTS[moment]}"
     if np.isnan(a) or np.isnan(b):
-        return f"{subject} only in {'B' if np.isnan(a) else 'A'}"
-    return f"{subject} {format_ns(abs(b - a))} {'later' if b > a else 'earlier'} in B"
+        return f"{subject} only in {names[1] if np.isnan(a) else names[0]}"
+    return f"{subject} {format_ns(abs(b - a))} {'later' if b > a else 'earlier'} in {names[1]}"
 
 
-def _unlike(a: pd.Series | None, b: pd.Series | None, facts: list[str]) -> str:
+def _unlike(a: pd.Series | None, b: pd.Series | None, facts: list[str], names: Names) -> str:
+    old, new = names
     if a is None or b is None:
-        side, event = ("B", b) if a is None else ("A", a)
+        side, event = (new, b) if a is None else (old, a)
         return f"only {side} goes on, with {'an event' if event is None or event['op'] == UNKNOWN else event['op']}"
     name = next(name for name in facts if a[name] != b[name])
     if name == "bytes":
-        return f"{b['op']} moves {a[name]:,} B in A and {b[name]:,} B in B"
+        return f"{b['op']} moves {a[name]:,} B in {old} and {b[name]:,} B in {new}"
     if name == "peer":
-        return f"{b['op']} names core {a[name]} in A and core {b[name]} in B"
-    return f"A has {a[name]} where B has {b[name]}"
+        return f"{b['op']} names core {a[name]} in {old} and core {b[name]} in {new}"
+    return f"{old} has {a[name]} where {new} has {b[name]}"

@@ -1,17 +1,21 @@
-"""The change between two runs, in one sentence."""
+"""The change between runs, in one sentence."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 import pandas as pd
 
+from pimviz.analysis.diff.totals import RELATIVE_NOISE, Names
 from pimviz.core.trace import UNKNOWN, Trace
 from pimviz.support.units import format_ns, plural
 
 _MOST_RANGES = 3
 
 # A core that waits for another only passes a change on. It is named when no other cause explains this share of it.
+# Cores are named for a cause on the critical path only if they show this share of its change.
 _ROOT_SHARE = 0.25
 
 # For each state of a core: the verb, and what follows the amount.
@@ -26,8 +30,57 @@ _PHRASES = {
     "port": ("wait", "for the port"),
     "local memory": ("wait", "for local memory"),
     "global memory": ("wait", "for global memory"),
+    "network": ("spend", "on the network"),
+    "unit busy": ("wait", "for a busy unit"),
+    "commit": ("wait", "to commit"),
     UNKNOWN: ("spend", "between events"),
 }
+
+
+@dataclass(frozen=True)
+class Reason:
+    """The main cause of a change in latency. `by_core` is empty where only the critical path shows it."""
+
+    state: str
+    change_ns: float
+    """The largest of `by_core`, or else the change on the critical path."""
+    by_core: dict[int, float]
+
+    @property
+    def doing(self) -> str:
+        """Such as "for global memory"."""
+        return _PHRASES.get(self.state, ("work", f"on {self.state}"))[1]
+
+    def __str__(self) -> str:
+        amount = f"{format_ns(abs(self.change_ns))} {'more' if self.change_ns > 0 else 'less'} {self.doing}"
+        if not self.by_core:
+            return f"the critical path spends {amount}"
+        verb = _PHRASES.get(self.state, ("work",))[0] + "s" * (len(self.by_core) == 1)
+        is_even = len({format_ns(abs(change)) for change in self.by_core.values()}) == 1
+        return f"{name_cores(self.by_core)} {verb} {'' if is_even else 'up to '}{amount}"
+
+
+def is_finished(trace: Trace) -> bool:
+    """False for a run that hangs, and for a trace that does not tell whether its run came to an end."""
+    return not len(trace.halted) and (trace.mode == "throughput" or trace.latency_ns is not None)
+
+
+def times_compare(*traces: Trace) -> bool:
+    """Whether one of these runs can be called faster than another."""
+    return all(map(is_finished, traces)) and len({trace.mode == "throughput" for trace in traces}) == 1
+
+
+def fate(trace: Trace) -> str:
+    """Such as "finishes in 19.3 µs"."""
+    length = format_ns(trace.length_ns)
+    if len(trace.halted):
+        verb = "is cut off" if (trace.halted["reason"] == "timeout").all() else "hangs"
+        return f"{verb} after {length} on {name_cores(trace.halted['core'])}"
+    if not is_finished(trace):
+        return f"is not known to finish, and its trace ends at {length}"
+    if trace.mode == "throughput":
+        return f"gives {plural(trace.outputs or 0, 'output')} in {length}"
+    return f"finishes in {length}"
 
 
 def name_cores(cores: Iterable[int]) -> str:
@@ -58,25 +111,25 @@ def ratio_words(a: float, b: float, smaller: str, larger: str) -> str:
     return f"{percent:.2g}% {word}" if percent < 10 else f"{percent:.0f}% {word}"
 
 
-def run_headline(a: Trace, b: Trace, states: pd.DataFrame, equal: bool) -> str:
-    """How run `b` stands to run `a`. `states` has `core, state, change_ns` for the cores that both have."""
+def run_headline(a: Trace, b: Trace, names: Names, reason: Reason | None, equal: bool) -> str:
+    """How run `b` stands to run `a`."""
     if equal:
-        return "The runs are the same"
-    if len(a.halted) or len(b.halted):
-        return _hang(a, b)
-    if (a.mode == "throughput") != (b.mode == "throughput"):
-        side = "A" if a.mode == "throughput" else "B"
-        return f"{side} measures throughput and the other latency, so their times do not compare"
+        return "The runs are the same" if is_finished(b) else f"The runs are the same: each {fate(b)}"
+    if not (is_finished(a) and is_finished(b)):
+        return f"{names[1]} {fate(b)}; {names[0]} {fate(a)}"
+    if not times_compare(a, b):
+        return (
+            f"{names[b.mode == 'throughput']} measures throughput and the other latency, so their times do not compare"
+        )
     if b.mode == "throughput":
-        before, after = ((trace.outputs or 0) / trace.length_ns for trace in (a, b))
-        if before != after:
+        before, after = _rate(a), _rate(b)
+        if not _is_same(before, after):
             old, new = (f"{plural(trace.outputs or 0, 'output')} in {format_ns(trace.length_ns)}" for trace in (a, b))
             return f"{ratio_words(before, after, 'lower', 'higher').capitalize()} throughput: {new}, against {old}"
         return _level("The same throughput", a, b)
-    if a.length_ns == b.length_ns:
+    if _is_same(a.length_ns, b.length_ns):
         return _level("The same latency", a, b)
     verdict = ratio_words(a.length_ns, b.length_ns, "faster", "slower")
-    reason = _reason(states, b.length_ns - a.length_ns)
     if len(a.cores) != len(b.cores):
         verdict += f" on {plural(len(b.cores), 'core')} than on {len(a.cores):,}"
     return (
@@ -84,34 +137,73 @@ def run_headline(a: Trace, b: Trace, states: pd.DataFrame, equal: bool) -> str:
     )
 
 
-def _hang(a: Trace, b: Trace) -> str:
-    def fate(trace: Trace) -> str:
-        if len(trace.halted):
-            return f"hangs after {format_ns(trace.length_ns)} on {name_cores(trace.halted['core'])}"
-        return f"{'runs for' if trace.mode == 'throughput' else 'finishes in'} {format_ns(trace.length_ns)}"
+def ranking_headline(runs: Mapping[str, Trace]) -> str:
+    """Which of several runs is fastest, and by how much against the first that finished."""
+    finished = {name: trace for name, trace in runs.items() if is_finished(trace)}
+    lost = [name for name in runs if name not in finished]
+    if not finished:
+        return f"None of {plural(len(runs), 'run')} is known to finish"
+    tail = f"; {lost[0]} {fate(runs[lost[0]])}" if len(lost) == 1 else f"; {len(lost)} do not finish" * bool(lost)
+    if not times_compare(*finished.values()):
+        return f"Some runs measure throughput and others latency, so their times do not compare{tail}"
+    first = next(iter(finished))
+    if len(finished) == 1:
+        return f"Of {len(runs)} runs, only {first} is known to finish"
+    ranked = sorted(finished, key=lambda name: -_rate(finished[name]))
+    best = [name for name in ranked if _is_same(_rate(finished[name]), _rate(finished[ranked[0]]))]
+    if best == ranked:
+        return f"{'The' if lost else 'All'} {len(best)} runs{' that finish' * bool(lost)} are equally fast{tail}"
+    lead = f"{best[0]} is" if len(best) == 1 else f"{', '.join(best[:-1])} and {best[-1]} are"
+    if first in best:
+        then = ranked[len(best)]
+        margin = f"the next, {then}, {_standing(finished[first], finished[then], 'is', 'has')}"
+    else:
+        margin = f"{_standing(finished[first], finished[best[0]]).lstrip()} than {first}"
+    return f"Of {len(runs)} runs, {lead} the fastest: {margin}{tail}"
 
-    return f"B {fate(b)}; A {fate(a)}"
+
+def _standing(a: Trace, b: Trace, be: str = "", have: str = "") -> str:
+    if b.mode == "throughput":
+        return f"{have} {ratio_words(_rate(a), _rate(b), 'lower', 'higher')} throughput"
+    return f"{be} {ratio_words(a.length_ns, b.length_ns, 'faster', 'slower')}"
+
+
+def _rate(trace: Trace) -> float:
+    """Inferences in a nanosecond."""
+    count = (trace.outputs or 0) if trace.mode == "throughput" else 1
+    return count / trace.length_ns if trace.length_ns else math.inf
+
+
+def _is_same(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=RELATIVE_NOISE)
 
 
 def _level(verdict: str, a: Trace, b: Trace) -> str:
-    if a.energy_pj is None or b.energy_pj is None or a.energy_pj == b.energy_pj:
+    if a.energy_pj is None or b.energy_pj is None or _is_same(a.energy_pj, b.energy_pj):
         return f"{verdict}, but the runs differ on the way"
     return f"{verdict}, with {ratio_words(a.energy_pj, b.energy_pj, 'less', 'more')} energy"
 
 
-def _reason(states: pd.DataFrame, change_ns: float) -> str:
-    """The state that moved most in the direction of the latency, and the cores on which it did."""
+def main_reason(states: pd.DataFrame, path: pd.DataFrame, change_ns: float) -> Reason | None:
+    """The cause that moved the critical path most in the direction of the latency, and the cores that show it.
+
+    `states` has `core, state, change_ns`, and `path` has `cause, change_ns`. Where a path is not known, the cause is
+    the state that moved most on any core.
+    """
+    sign = 1 if change_ns > 0 else -1
     moved = states[~states["state"].isin(["finished", "stuck"])]
-    moved = moved.assign(ns=moved["change_ns"] * (1 if change_ns > 0 else -1)).query("ns > 0")
+    moved = moved.assign(ns=moved["change_ns"] * sign).query("ns > 0")
+    if len(path) and UNKNOWN not in set(path["cause"]):
+        top = path.iloc[int((path["change_ns"] * sign).argmax())]
+        moved = moved[moved["state"] == top["cause"]]
+        if moved.empty or moved["ns"].max() < _ROOT_SHARE * abs(top["change_ns"]):
+            return Reason(top["cause"], float(top["change_ns"]), {})
     roots = moved[~moved["state"].isin(["core", UNKNOWN])]
     if len(roots) and roots["ns"].max() >= _ROOT_SHARE * abs(change_ns):
         moved = roots
     if moved.empty:
-        return ""
+        return None
     top = moved.iloc[int(moved["ns"].argmax())]
     alike = moved[(moved["state"] == top["state"]) & (moved["ns"] >= top["ns"] / 2)]
-    verb, tail = _PHRASES.get(top["state"], ("work", f"on {top['state']}"))
-    amount = format_ns(alike["ns"].max())
-    bound = "" if amount == format_ns(alike["ns"].min()) else "up to "
-    direction = "more" if change_ns > 0 else "less"
-    return f"{name_cores(alike['core'])} {verb}{'s' if len(alike) == 1 else ''} {bound}{amount} {direction} {tail}"
+    by_core = dict(zip(alike["core"].tolist(), alike["change_ns"].tolist(), strict=True))
+    return Reason(top["state"], float(top["change_ns"]), by_core)

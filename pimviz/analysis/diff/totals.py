@@ -11,15 +11,23 @@ import pandas as pd
 
 from pimviz.support.units import format_bytes, format_ns, format_pj
 
-ALWAYS_WATCHED = ("stuck_cores", "new_errors")
+ALWAYS_WATCHED = ("stuck_cores", "unfinished", "new_errors")
 """Quantities in which any growth is a regression, whatever the threshold."""
 
 _BETTER_WHEN_LARGER = ("outputs_per_s",)
 
 # Sums of floats differ in their last digits with the order of adding.
-_RELATIVE_NOISE = 1e-12
+RELATIVE_NOISE = 1e-12
 
 Figures = Mapping[str, float | None]
+Names = tuple[str, str]
+
+LETTERS = ("A", "B")
+
+
+def side_names(a: str | None, b: str | None) -> Names:
+    """What to call two sides: their own names, where those tell them apart."""
+    return (a, b) if a and b and a != b else LETTERS
 
 
 def totals_frame(a: Figures, b: Figures) -> pd.DataFrame:
@@ -37,7 +45,7 @@ def totals_frame(a: Figures, b: Figures) -> pd.DataFrame:
 
 def change(a: pd.Series, b: pd.Series) -> pd.Series:
     """`b - a`, which is exactly 0 where only rounding separates them."""
-    return (b - a).mask(np.isclose(a, b, rtol=_RELATIVE_NOISE, atol=0), 0.0)
+    return (b - a).mask(np.isclose(a, b, rtol=RELATIVE_NOISE, atol=0), 0.0)
 
 
 def side_by_side(a: pd.DataFrame, b: pd.DataFrame, keys: list[str], values: list[str]) -> pd.DataFrame:
@@ -81,7 +89,7 @@ def quantity_label(quantity: str) -> str:
     return quantity.replace("_", " ")
 
 
-def totals_text(totals: pd.DataFrame) -> str:
+def totals_text(totals: pd.DataFrame, names: Names = LETTERS) -> str:
     """The totals as an aligned table, with units."""
     rows = {
         quantity_label(quantity): [
@@ -92,7 +100,7 @@ def totals_text(totals: pd.DataFrame) -> str:
         ]
         for quantity, a, b, difference, percent in totals.itertuples(index=False)
     }
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["A", "B", "change", ""]).to_string() if rows else ""
+    return pd.DataFrame.from_dict(rows, orient="index", columns=[*names, "change", ""]).to_string() if rows else ""
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:

@@ -72,27 +72,6 @@ class Dump:
             _inside(self._single[index]).whole = self
         return self._single[index]
 
-    # The explorer and the plots still use these names. Each has a plain function below.
-    _parts = property(lambda self: sections_of(self))
-    _cache = property(lambda self: cache_of(self))
-    _whole = property(lambda self: whole_file(self))
-    _line_numbers = property(lambda self: line_numbers(self))
-
-    def _walk(self) -> list[Op]:
-        return all_ops(self)
-
-    def _all_values(self) -> list[Value]:
-        return all_values(self)
-
-    def _section_of(self, place: Op | int) -> Section:
-        return section_at(self, place)
-
-    def _op_at(self, line: int) -> Op | None:
-        return op_at(self, line)
-
-    def _core_ids(self) -> dict[Op, int]:
-        return core_ids(self)
-
     def _frame(self, data: Any, **options: Any) -> pd.DataFrame:
         frame = pd.DataFrame(data, **options)
         if self.path is not None:

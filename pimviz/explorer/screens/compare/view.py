@@ -1,159 +1,158 @@
-"""Compare: what changed? This is its frame and its runs half; `compare_dumps` is the other half."""
+"""Compare: what changed? This chooses the sides, and what to show of them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+from dataclasses import replace
 
-import pandas as pd
+from pimviz.explorer import parts as ui
+from pimviz.explorer.expression import call
+from pimviz.explorer.parts import Content, Patch
+from pimviz.explorer.scene import Scene, changes_text
+from pimviz.explorer.screens.compare import runs, sides
+from pimviz.explorer.screens.compare.dumps import dumps_view
+from pimviz.explorer.screens.compare.inspector import workspace_sections
+from pimviz.explorer.screens.compare.sides import Against, Side
+from pimviz.explorer.screens.sweep.results import given_frame
+from pimviz.explorer.view import Screen, View
+from pimviz.plots.comparison_plan import shortened
+from pimviz.support.errors import PimvizError
 
-from pimviz.analysis.diff.totals import format_quantity, quantity_label
-from pimviz.explorer.core import Call, Screen, query
-from pimviz.explorer.screens.compare import dumps as compare_dumps
-from pimviz.explorer.screens.compare import sides
-from pimviz.explorer.screens.timeline import view as timeline
-from pimviz.explorer.session import PROGRAM, Session, Stage
-from pimviz.plots.activities import classified
-from pimviz.workspace.compare import TraceDiff, WorkspaceDiff
-
-_MOST_EMBEDDED_RUN_PAIRS = 6
-
-
-@query("compare.choices")
-def choices(session: Session, stage: str) -> list[tuple[str, str]]:
-    """What the stage can be held against, as names and labels. The first is the most likely."""
-    outside = [
-        (name, f"{other.workspace.name or name} (the baseline)" if name == sides.BASELINE else name)
-        for name, other in sides.others(session).items()
-    ]
-    names = list(session.workspace.dumps)
-    position = names.index(stage) if stage in names else None
-    nearest = [] if position is None else [*names[:position][::-1], *names[position + 1 :]]
-    if not session.live:  # A report holds few pairs of stages, and a long log would list thousands.
-        nearest = [
-            name for name in nearest if name == nearest[0] or sides.STAGE + name == session.selection.get("against")
-        ]
-    points = [name for name in session.runs if name.partition(", lowered ")[0] not in sides.others(session)]
-    own = [(PROGRAM, "the program's own run")] if points and session.workspace._has_run else []
-    return [
-        *outside,
-        *((sides.STAGE + name, f"stage {name}") for name in nearest),
-        *own,
-        *zip(points, points, strict=True),
-    ]
+_HINT = "Type the path of another dump, program, trace or workspace. A chip file runs this program on that chip."
+_LABEL_LETTERS = 44
+_SCRIPTED = ("window", "core", "colour", "arrange", "line")
 
 
-@query("compare.open")
-def open_path(session: Session, path: str) -> str:
-    return sides.open_other(session, path)
+def view(scene: Scene) -> View:
+    options = sides.choices(scene)
+    try:
+        against = sides.normal(scene, scene.get("against")) if "against" in scene.selection else None
+    except PimvizError as error:
+        return View(headline="", refused={"against": error.cause})
+    if against is None and not options:
+        return _nothing(
+            scene, "Choose what to compare against", _HINT if scene.live else "", _controls(scene, [], None)
+        )
+    against = options[0][0] if against is None else against
+    controls = _controls(scene, options, against)
+    try:
+        pair = sides.sides(scene, against)
+    except PimvizError as error:
+        return _nothing(scene, "That side cannot be read", _HINT, [controls, ui.error_box(str(error))])
+    halves = _halves(pair)
+    if not halves:
+        names = " and ".join(side.name for side in pair)
+        detail = "Dumps are compared with dumps, and runs with runs."
+        return _nothing(scene, f"{names} have nothing of one kind", detail, controls)
+    half = scene.get("half")
+    try:
+        if half not in halves and not ("runs" in halves and half in runs.HALVES):
+            half = None if _opens_on_runs(pair, halves) else "dumps"
+        if half == "dumps":
+            shown = dumps_view(scene, *pair)
+        else:
+            half, of_runs, shown = runs.runs_view(scene, pair, half)
+            halves = [*halves[:-1], *of_runs]
+    except PimvizError as error:  # The controls stay, so that the other half or another side can still be chosen.
+        half = "dumps" if half == "dumps" else "runs"
+        shown = View(headline=f"These {half} cannot be compared", body=ui.error_box(str(error)))
+    switch = len(halves) > 1 and ui.segments("Compare", "half", [(name, name.capitalize()) for name in halves], half)
+    controls = _controls(scene, options, against, ui.spacer(), switch)
+    return replace(shown, body=[controls, shown.body], inspector=[shown.inspector, _workspaces(pair)])
 
 
-@query("compare.sides")
-def describe(session: Session, stage: str, against: str, run: str | None = None) -> dict[str, Any]:
-    """Which halves this pair has, and the names of its sides."""
-    other, other_stage = sides.counterpart(session, stage, against)
-    pair = sides.run_pair(session, stage, run, against)
-    has_dumps = sides.has_dumps(session, stage, against)
-    own = session.workspace.name or "this run"
-    if other is not session:
-        names = [other.workspace.name or against if against == sides.BASELINE else against, own]
-    elif other_stage:
-        names = [other_stage, stage]
-    else:
-        names = [own if name in (PROGRAM, None) else str(name) for name in (against, run)]
-    return {
-        "names": names,
-        "dumps": has_dumps,
-        "python": other_stage and f"{'ws' if other is session else other.workspace._python}.dumps[{other_stage!r}]",
-        "runs": pair,
-        "opensOn": "runs" if pair and (not has_dumps or pair[1] == PROGRAM) else "dumps",
-        "workspaces": other is not session and bool(other.workspace.dumps and session.workspace.dumps),
-    }
+def _halves(pair: list[Side]) -> list[str]:
+    return ["dumps"] * all(side.dump for side in pair) + ["runs"] * all(side.trace for side in pair)
 
 
-@query("compare.runs")
-def run_changes(session: Session, a: str, b: str) -> dict[str, Any]:
-    result = TraceDiff(session.trace(a), session.trace(b))
-    parting = result.first_difference
-    return {
-        "headline": result.headline,
-        "parting": parting and asdict(parting) | {"text": str(parting)},
-        "totals": _total_rows(result.totals),
-        "chip": result.chip.astype(str).to_dict("records"),
-        "cores": result.cores,
-        "stalls": _by_activity(result.stalls, "state"),
-        "path": _by_activity(result.critical_path, "cause"),
-        "energy": result.energy.groupby("component", observed=True)["change_pj"].sum().reset_index(),
-    }
+def _opens_on_runs(pair: list[Side], halves: list[str]) -> bool:
+    """A run of pimviz's lowering is only an estimate, so the dumps come first there."""
+    return "runs" in halves and ("dumps" not in halves or not any(s.origin and s.origin.is_lowered for s in pair))
 
 
-@query("compare.workspaces")
-def workspace_changes(session: Session, against: str) -> dict[str, Any]:
-    other = sides.others(session)[against].workspace
-    result = WorkspaceDiff(other, session.workspace)
-    findings = result.findings.assign(
-        file=result.findings["file"].astype(str).str.rpartition("/")[2] if len(result.findings) else ""
+def _workspaces(pair: list[Side]) -> Content:
+    sessions = [side.origin.session for side in pair if side.origin and side.dump]
+    if len(sessions) != 2 or sessions[0] is sessions[1]:
+        return None
+    sections = call(workspace_sections, *(session.source for session in sessions), (pair[0].name, pair[1].name))
+    return ui.later(sections, "Checking both workspaces")
+
+
+def _controls(scene: Scene, options: list[tuple[Against, str]], against: Against, *more: Content) -> Content:
+    session, is_typed = scene.session, sides.is_path(scene, against)
+    if against is not None and against not in [option for option, _ in options]:
+        label = against if isinstance(against, str) else changes_text(against["changes"] or {}) or against["program"]
+        options = [*options, (against, label or "the workspace's own run")]
+    new: Content = ui.box("", ui.muted("This is "), shortened(_own_label(scene), _LABEL_LETTERS), inline=True)
+    if session.named[1:]:
+        named = [(name if name in session.others else None, shortened(name, _LABEL_LETTERS)) for name in session.named]
+        place = {"stage": sides.home_stage(session), "changes": None, "core": None, "pc": None}
+        new = against is not None and ui.picker("Show", "program", named, scene.get("program"), **place)
+    listed = [(option, shortened(label, _LABEL_LETTERS)) for option, label in options]
+    typed = against if is_typed and isinstance(against, str) else None
+    return ui.toolbar(
+        new,
+        bool(listed) and ui.picker("Compare" if against is None else "against", "against", listed, against),
+        scene.live and ui.text_box("Path to compare against", "against", typed, "or a path…", half=None),
+        *more,
     )
-    return {"totals": _total_rows(result._static_totals), "findings": findings}
 
 
-def _total_rows(totals: pd.DataFrame) -> list[dict[str, Any]]:
-    return [
-        {
-            "label": quantity_label(quantity),
-            "a": format_quantity(quantity, a),
-            "b": format_quantity(quantity, b),
-            "change": change,
-            "percent": percent,
-        }
-        for quantity, a, b, change, percent in totals.itertuples(index=False)
+def _own_label(scene: Scene) -> str:
+    is_of_stages = scene.stage.kind == "dump" and len(scene.session.workspace.dumps) > 1 and not scene.elsewhere
+    name = str(scene.stage.name) if is_of_stages else sides.own_name(scene)
+    return changes_text(scene.get("changes", {})) or name
+
+
+def _nothing(scene: Scene, headline: str, detail: str, body: Content) -> View:
+    what = [
+        ui.paragraph("Two dumps are aligned by op."),
+        ui.paragraph("Runs share one time axis, with the change by core, by cause and by layer."),
+        scene.has_run and ui.paragraph("Two points on the Sweep screen open here too."),
     ]
+    detail = detail or "This report holds nothing to set beside this stage."
+    inspector = ui.section("What is compared", what)
+    return View(headline=headline, detail=detail, body=body, inspector=inspector, note="Nothing is compared yet")
 
 
-def _by_activity(changes: pd.DataFrame, column: str) -> dict[str, Any]:
-    codes, activities = classified(changes[column])
-    return {"rows": changes.assign(activity=codes), "activities": [activity._asdict() for activity in activities]}
+def _applies(scene: Scene) -> bool:
+    session = scene.session
+    if scene.stage.kind == "none" or scene.live:
+        return scene.stage.kind != "none"
+    has_points = given_frame(session) is not None or session.selection.get("swept")
+    has_stages = scene.stage.kind == "dump" and len(session.workspace.dumps) > 1
+    return bool(has_stages or has_points or session.others or session.selection.get("against"))
 
 
-def pair_calls(session: Session, run: str | None, against: str, stage: str | None = None) -> Iterator[Call]:
-    """All that the runs half asks about a pair. With no `stage`, for the pair on any stage that has a run."""
-    for name in [stage] if stage else [each.name for each in session.stages if each.name and each.run]:
-        yield describe, {"stage": name, "against": against, "run": run}
-        if pair := sides.run_pair(session, name, run, against):
-            yield run_changes, {"a": pair[0], "b": pair[1]}
-            for side in pair:
-                yield from timeline.run_calls(session, side)
-
-
-def _applies(session: Session, stage: Stage) -> bool:
-    if stage.kind == "none":
-        return False
-    has_points = stage.run is not None and (session.runs or session.workspace.sweep is not None)
-    has_stages = stage.kind == "dump" and len(session.workspace.dumps) > 1
-    return bool(session.live or has_points or has_stages or sides.others(session))
-
-
-def _embedded(session: Session, stage: Stage) -> Iterator[Call]:
-    """A stage against the one before it and against what came from outside; and the pair that is selected."""
-    name, selection = str(stage.name), session.selection
-    yield choices, {"stage": name}
-    selected = stage == session.stage(selection.get("stage"))
-    neighbour = [against for against, _ in choices(session, name) if against.startswith(sides.STAGE)][:1]
-    wanted = [
-        *sides.others(session),
-        *neighbour,
-        *([selection["against"]] if selected and "against" in selection else []),
-    ]
-    with_runs = selected or len(session.stages) <= _MOST_EMBEDDED_RUN_PAIRS
+def _held(scene: Scene) -> Iterator[Patch]:
+    """Each half of each side that the report lists, and of the one that it opens on."""
+    opened = Scene(scene.session, scene.session.selection)
+    wanted = [None, *(option for option, _ in sides.choices(scene) if option is not None)]
+    if "against" in opened.selection and sides.place_of(opened) == sides.place_of(scene):
+        wanted.append(opened.get("against"))
+    if not scene.is_held_in_full and not scene.session.others:  # Its one side is the default, and has no run.
+        return
     for against in wanted:
-        for run in {stage.run, selection.get("run", stage.run)}:
-            calls = pair_calls(session, run, against, name)
-            yield from calls if with_runs else [next(calls)]
-        if sides.has_dumps(session, name, against):
-            yield compare_dumps.aligned, {"stage": name, "against": against}
-        if describe(session, name, against)["workspaces"]:
-            yield workspace_changes, {"against": against}
+        halves = ("dumps",) * (scene.stage.kind == "dump") + runs.HALVES * scene.has_run
+        yield from ({"against": against, "half": half} for half in (None, *halves))
 
 
-SCREEN = Screen(tab="compare", script="screens/compare/compare.js", applies=_applies, embedded=_embedded)
+def _runs(scene: Scene) -> Iterator[Patch]:
+    session = scene.session
+    if scene.stage.name == sides.home_stage(session):
+        yield from (
+            sides.named_place(session, name) for name, other in session.others.items() if Scene(other, {}).has_run
+        )
+
+
+SCREEN = Screen(
+    tab="compare",
+    title="Compare",
+    position=90,
+    applies=_applies,
+    view=view,
+    follows=("against", "half", *_SCRIPTED),
+    scripted=_SCRIPTED,
+    held=_held,
+    runs=_runs,
+)
