@@ -12,8 +12,9 @@ import pandas as pd
 
 import pimviz
 from pimviz.core.ir import Dump, MemRefType, all_values, core_ids, line_numbers, whole_file
+from pimviz.core.ir.dump import source_of
 from pimviz.core.isa import Chip, Program, code_of
-from pimviz.core.trace import UNKNOWN, Trace
+from pimviz.core.trace import Trace
 from pimviz.explorer.expression import Expression, call
 from pimviz.explorer.session import Session, Stage
 from pimviz.support.errors import PimvizError
@@ -59,12 +60,17 @@ class Scene:
             return True
         return self.stage is session.default_stage or self.stage.name == session.selection.get("stage")
 
-    @property
+    @cached_property
     def repeats(self) -> str | None:
         """For a stage that a report does not hold in full, an earlier one of the same text, which stands for it."""
         if self.is_held_in_full or self.stage.kind != "dump":
             return None
         return self.value(call(_repeated_stages, self.session.itself)).get(self.stage.name or "")
+
+    @property
+    def alike(self) -> Scene:
+        """The scene of the stage that this one `repeats`, or else this one. They differ only in their lines."""
+        return self.selecting(stage=earlier) if (earlier := self.repeats) else self
 
     @property
     def window(self) -> tuple[float, float] | None:
@@ -152,7 +158,7 @@ class Scene:
     def run_origin(self) -> str:
         """Where the run's figures come from, for the footer."""
         trace = self.value(self.trace)
-        if trace.mode == UNKNOWN:
+        if trace.chip is None:
             return "Read from a trace file, and what it lacks is shown as unknown"
         chip = " on a default chip" if trace.chip is not None and trace.chip.assumed else ""
         if changes := self.get("changes"):
@@ -181,11 +187,16 @@ def _repeated_stages(session: Session) -> dict[str, str]:
     """For each stage that prints what an earlier one printed, below its heading, the first such stage."""
     first: dict[str, str] = {}
     found = {
-        name: first.setdefault("\n".join(map(dump.line, line_numbers(dump)[1:])).strip(), name)
+        name: first.setdefault(_text_below_heading(dump), name)
         for name, dump in session.workspace.dumps.items()
         if whole_file(dump) is not dump
     }
     return {name: earlier for name, earlier in found.items() if earlier != name}
+
+
+def _text_below_heading(dump: Dump) -> str:
+    source, numbers = source_of(dump), line_numbers(dump)
+    return source.digested("\n".join(source.lines[numbers[0] : numbers[-1]])).rstrip()
 
 
 def _has_cores(dump: Dump) -> bool:

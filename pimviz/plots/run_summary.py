@@ -64,7 +64,7 @@ def timeline_summaries(trace: Trace) -> dict[str | None, tuple[str, str]]:
         return {None: (headline, detail)}
     table = layer_table([], trace, None)
     summaries: dict[str | None, tuple[str, str]] = {None: (headline, detail)}
-    is_explained = trace.mode != UNKNOWN and trace.length_ns > 0
+    is_explained = trace.chip is not None and trace.length_ns > 0
     if is_explained and trace.mode == "latency" and trace.halted.empty and (layers.codes != NONE).any():
         summaries[None] = layers_headline(table), detail if headline.startswith(_NO_PACER) else f"{headline}. {detail}"
     for name, row in zip(layers.names, table.to_dict("records"), strict=False):
@@ -123,6 +123,7 @@ def _hang(trace: Trace) -> tuple[str, str]:
         "never commits": f"a {first['op']} on core {first['core']} never commits",
         "ends with scalar": f"core {first['core']} ends with a scalar, so it never finishes",
         "timeout": "it reached the chip file's timeout",
+        "unfinished": f"the {first['op']} of core {first['core']} never finishes",
     }.get(first["reason"], f"{name_cores(stuck['core'])} cannot go on")
     verb = "stops" if first["reason"] == "timeout" else "hangs"
     behind = stuck["core"][stuck["reason"] == "behind"]

@@ -45,7 +45,7 @@ def first_parting(a: Trace, b: Trace, names: Names) -> Parting | None:
     if not moments:
         return None
     # Another simulator's trace may leave out the instructions that never start, such as scalars.
-    started_only = any(trace.mode == UNKNOWN and trace.events["start_ns"].notna().all() for trace in (a, b))
+    started_only = any(trace.chip is None and trace.events["start_ns"].notna().all() for trace in (a, b))
     cores_a, cores_b = (_by_core(trace, moments, facts, started_only) for trace in (a, b))
     nothing = pd.DataFrame(columns=moments + facts)
     found = (
@@ -58,7 +58,7 @@ def first_parting(a: Trace, b: Trace, names: Names) -> Parting | None:
 def _knows(trace: Trace, name: str) -> bool:
     """Whether the trace records this column. pimviz's own runs record all; another simulator's may not."""
     column = trace.events[name]
-    if trace.mode != UNKNOWN:
+    if trace.chip is not None:
         return True
     return bool((column.notna() if name in _MOMENTS else column != (UNKNOWN if name == "op" else NONE)).any())
 

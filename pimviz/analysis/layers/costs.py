@@ -12,7 +12,7 @@ from pimviz.analysis.timing import critical_path
 from pimviz.core.isa import code_of, layers_of
 from pimviz.core.isa.opcodes import OP_NAMES, UNIT_OF, Op, Unit
 from pimviz.core.model import Layer
-from pimviz.core.trace import NONE, Trace, event_layers, require_events
+from pimviz.core.trace import NONE, Trace, event_layers, require_events, saved_layers, steps_of
 
 NO_LAYER = "(no layer)"
 """The name of a last row, for instructions that belong to none."""
@@ -55,6 +55,12 @@ def layer_table(layers: Sequence[Layer], trace: Trace | None, crossbars: pd.Data
         columns |= _of_crossbars(crossbars, names)
     if trace is not None and found is not None:
         columns |= _of_run(trace, names.get_indexer(pd.Index([*found.names, NO_LAYER])), found.codes, len(names))
+        if steps_of(trace).empty and trace.length_ns:  # With no causes, the path is not known.
+            columns |= dict.fromkeys(["critical_ns", *_PARTS], np.nan)
+    if trace is not None and (saved := saved_layers(trace)):
+        kept = pd.DataFrame(saved, index=[*(layer.name for layer in saved[:-1]), NO_LAYER]).reindex(names)
+        lacking = [*_COUNTS[:2], *(_COUNTS[2:] if crossbars is None else ())]
+        columns |= {name: _counted(kept[name]) for name in lacking} | {"energy_pj": kept["energy_pj"].to_numpy(float)}
     columns["operations"] = pd.array([layer.operations for layer in known.values()], "Int64")
     frame = pd.DataFrame({"layer": names, "op": pd.Categorical([layer.op for layer in known.values()]), **columns})
     if not frame[["instructions", "crossbars", "critical_ns"]].iloc[-1].fillna(0).any():
@@ -62,6 +68,10 @@ def layer_table(layers: Sequence[Layer], trace: Trace | None, crossbars: pd.Data
     frame.attrs["providers"] = {layer.name: list(layer.providers) for layer in layers}
     frame.attrs["run"] = None if trace is None else "stuck" if len(trace.halted) else trace.mode
     return frame
+
+
+def _counted(column: pd.Series) -> Any:
+    return column.astype("Int64").array if column.hasnans else column.to_numpy(np.int64)
 
 
 def _of_crossbars(crossbars: pd.DataFrame, names: pd.Index) -> dict[str, Any]:

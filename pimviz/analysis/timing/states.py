@@ -6,6 +6,7 @@ it is working, or queueing for local memory. If there is none, a sleeping transf
 
 from __future__ import annotations
 
+import re
 import weakref
 from typing import Any, NamedTuple
 
@@ -45,6 +46,7 @@ STATES = tuple(_WORDS)
 """What a core can be doing. "working" is on a unit that is not known; another simulator's units add their names."""
 
 _UNITS = STATES[:3]
+_WAITING_OP = re.compile(r"(\w+[._])?(recv|receive|wait)(_?\d+|[ (].*)?", re.IGNORECASE)
 _AWAKE, _AT_PORT, _ASLEEP, _HALTED, _HELD, _OTHERWISE = (layer << 40 for layer in range(6))
 _cache: weakref.WeakKeyDictionary[Trace, pd.DataFrame] = weakref.WeakKeyDictionary()
 
@@ -82,6 +84,16 @@ def stalls(trace: Trace) -> pd.DataFrame:
     ]
     sums = sums.assign(cause=pd.Categorical(causes))[["core", "cause", "ns", "state", "peer"]]
     return sourced(trace, sums.sort_values(["core", "ns"], ascending=[True, False], ignore_index=True))
+
+
+def waits_of(trace: Trace) -> tuple[pd.Series, pd.Series]:
+    """When each event starts and stops waiting. In a file that records no waits, a `recv` or `wait` is all waiting."""
+    events = events_of(trace)
+    slept, woken = events["wait_start_ns"], events["wait_end_ns"]
+    if trace.mode != UNKNOWN or slept.notna().any():
+        return slept, woken
+    waits = events["op"].isin([op for op in events["op"].cat.categories if _WAITING_OP.fullmatch(str(op))])
+    return events["start_ns"].where(waits), events["end_ns"].where(waits)
 
 
 def _core_states(trace: Trace) -> pd.DataFrame:
@@ -130,9 +142,8 @@ def _flatten(whole: _Intervals) -> tuple[np.ndarray, np.ndarray]:
 def _of_events(trace: Trace, unit_states: np.ndarray) -> list[_Intervals]:
     events = events_of(trace)
     rows = np.flatnonzero(events["start_ns"].notna())
-    core, start, end, slept, woken, peer = (
-        events[name].to_numpy()[rows] for name in ("core", "start_ns", "end_ns", "wait_start_ns", "wait_end_ns", "peer")
-    )
+    core, start, end, peer = (events[name].to_numpy()[rows] for name in ("core", "start_ns", "end_ns", "peer"))
+    slept, woken = (times.to_numpy()[rows] for times in waits_of(trace))
     working, rank = unit_states[events["unit"].cat.codes.to_numpy()[rows]], _AWAKE + 2 * rows + 1
     waiting = np.where(peer == GLOBAL_MEMORY, STATES.index("global memory"), STATES.index("core"))
     nops = np.flatnonzero(events["op"] == "nop") if len(steps_of(trace)) else rows[:0]
@@ -170,7 +181,7 @@ def _of_cores(trace: Trace) -> list[_Intervals]:
     cores, events = trace.cores, events_of(trace)
     core = cores["core"].to_numpy()
     finish = cores["finish_ns"].mask(cores["instructions"].fillna(1) == 0, 0.0).to_numpy()
-    otherwise = STATES.index(UNKNOWN if trace.mode == UNKNOWN else "front end")
+    otherwise = STATES.index(UNKNOWN if trace.chip is None else "front end")
     parts = [
         _Intervals(core, 0.0, np.nan, otherwise, _OTHERWISE),
         _Intervals(core, finish, np.nan, STATES.index("finished"), _HALTED),

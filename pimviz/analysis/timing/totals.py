@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.analysis.timing.chains import critical_path
+from pimviz.analysis.timing.states import waits_of
 from pimviz.analysis.timing.windows import checked_window, of_layer
 from pimviz.core.trace import GLOBAL_MEMORY, NONE, Trace, empty_frame, energy_of, expect_trace, require_events, sourced
 
@@ -55,7 +56,8 @@ def line_costs(trace: Trace) -> pd.DataFrame:
         return empty_frame(_LINE_COLUMNS)
     path = critical_path(trace)
     path = path[path["event"] != NONE]
-    waited = (events["wait_end_ns"].fillna(trace.length_ns) - events["wait_start_ns"]).fillna(0)
+    slept, woken = waits_of(trace)
+    waited = (woken.fillna(trace.length_ns) - slept).fillna(0)
     costs = {
         "instructions": 1,
         "busy_ns": events["end_ns"].fillna(trace.length_ns) - events["start_ns"] - waited,

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,32 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+class LayerFacts(NamedTuple):
+    """What a saved trace keeps of a layer, because its events do not show it. `None` is not known."""
+
+    name: str
+    op: str | None = None
+    providers: tuple[str, ...] = ()
+    operations: int | None = None
+    copies: int | None = None
+    crossbars: int | None = None
+    cells: int | None = None
+    reads: int | None = None
+    instructions: int | None = None
+    cores: int | None = None
+    energy_pj: float | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Layers:
-    """The layers' `names`, in the model's order, and for each row its position in them, or -1 if it has no layer."""
+    """The layers' `names`, in the model's order, and for each row its position in them, or -1 if it has no layer.
+
+    `facts` finds out more of each layer, given the program. That may read the compiler's files.
+    """
 
     names: tuple[str, ...]
     codes: np.ndarray
+    facts: Callable[[Any], list[LayerFacts]] | None = None
 
     def column(self) -> pd.Categorical[str]:
         """The `layer` column. Every name is a category, also that of a layer with no rows."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import warnings
 from collections.abc import Collection
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
@@ -14,13 +14,13 @@ import numpy as np
 
 from pimviz.core.isa import Program, read_chip, read_program
 from pimviz.core.isa.fit import MATRIX, compiled_for
-from pimviz.core.isa.layers import Layers
+from pimviz.core.isa.layers import LayerFacts, Layers
 from pimviz.core.isa.program import attach_layers, code_of
 from pimviz.core.model import onnx_file, pairing, placement
 from pimviz.core.model.files import Files
 from pimviz.core.model.groups import NONE
 from pimviz.core.model.mapping import crossbars_of, read_mapping
-from pimviz.core.model.nodes import INPUT, Node
+from pimviz.core.model.nodes import INPUT, ONNX_OPS, Node
 from pimviz.core.model.notes import Notes, read_notes
 from pimviz.support.errors import PimvizError, PimvizWarning
 
@@ -112,7 +112,8 @@ class Compiled:
         is_layer = np.array([node.operation != INPUT for node in nodes])
         position = np.append(np.cumsum(is_layer) - 1, NONE).astype(np.int16 if len(nodes) < 2**15 else np.int32)
         codes = pairing.nodes_of_rows(code_of(self.program), pairs, position[self.note_nodes])
-        return Layers(tuple(node.name for node in nodes if node.operation != INPUT), codes)
+        names = tuple(node.name for node in nodes if node.operation != INPUT)
+        return Layers(names, codes, partial(_layer_facts, self.files))
 
     @cached_property
     def _onnx_model(self) -> ModelProto:
@@ -150,6 +151,22 @@ class Compiled:
         if self.files.notes:
             return self.notes.nodes
         return onnx_file.onnx_nodes(self.onnx, self._path("onnx")) if self.has_onnx else None
+
+    def network(self) -> list[LayerFacts]:
+        """Each layer's op, providers and operations."""
+        nodes, graph = self.nodes or (), self.onnx.graph.node if self.has_onnx else ()
+        # The notes call a Mul an Add.
+        ops = {node.output[0]: node.op_type for node in graph if node.op_type in ONNX_OPS["OP_ELTWISE"]}
+        return [
+            LayerFacts(
+                node.name,
+                ops.get(node.name, node.op),
+                tuple(nodes[index].name for index in node.providers if nodes[index].operation != INPUT),
+                node.operations,
+            )
+            for node in nodes
+            if node.operation != INPUT
+        ]
 
     @cached_property
     def crossbars(self) -> tuple[tuple[int, int], int]:
@@ -193,6 +210,32 @@ class Compiled:
         _ = self.has_onnx
         if self.files.notes or self.files.mapping:
             _ = self.placement
+
+
+def _layer_facts(files: Files, program: Program) -> list[LayerFacts]:
+    """Each layer with its crossbars' counts, and last what belongs to no layer."""
+    compiled = attached_to(program) or Compiled(files, program)
+    try:
+        compiled.check()
+        network, placed = compiled.network(), compiled.placement
+    except PimvizError as error:
+        warnings.warn(f"the layers' ops and crossbars are not saved: {error}", PimvizWarning, stacklevel=2)
+        return []
+    tiles, names = placed.tiles, [node.name for node in compiled.notes.nodes]
+    groups, reads = placed.groups[tiles["group"]], placed.reads
+    assert reads is not None  # The notes have them.
+    facts = []
+    for layer in [*network, LayerFacts("")]:
+        own = np.flatnonzero(groups["node"] == names.index(layer.name)) if layer.name else np.empty(0, np.intp)
+        facts.append(
+            layer._replace(
+                copies=int(groups["copy"][own].max(initial=-1)) + 1,
+                crossbars=len(own),
+                cells=int((groups["rows"][own].astype(np.int64) * tiles["columns"][own]).sum()),
+                reads=int(reads[tiles["group"][own]].sum()),
+            )
+        )
+    return facts
 
 
 def attached_to(program: Program) -> Compiled | None:

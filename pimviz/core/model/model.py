@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pimviz.core.isa import Program, detect, has_layers, layers_of
+from pimviz.core.isa.layers import LayerFacts
 from pimviz.core.model.compiled import Compiled, attached_to
 from pimviz.core.model.files import Files, find_files
-from pimviz.core.model.nodes import INPUT, ONNX_OPS, Node
-from pimviz.core.trace import Trace, event_layers
+from pimviz.core.model.nodes import INPUT, Node
+from pimviz.core.trace import Trace, event_layers, saved_layers
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
@@ -50,14 +52,9 @@ class Model:
 def model_of_compile(compiled: Compiled) -> Model | None:
     """Raises `PimvizError` if the files do not go together."""
     compiled.check()
-    if (nodes := compiled.nodes) is None:
+    if compiled.nodes is None:
         return None
-    if not compiled.has_onnx:
-        return Model(layers_of_nodes(nodes), None, compiled)
-    # The notes call a Mul an Add.
-    ops = {node.output[0]: node.op_type for node in compiled.onnx.graph.node if node.op_type in ONNX_OPS["OP_ELTWISE"]}
-    layers = tuple(layer._replace(op=ops.get(layer.name, layer.op)) for layer in layers_of_nodes(nodes))
-    return Model(layers, compiled.files.onnx, compiled)
+    return Model(_layers(compiled.network()), compiled.files.onnx if compiled.has_onnx else None, compiled)
 
 
 def model_of_run(source: Program | Trace | None) -> Model | None:
@@ -66,6 +63,8 @@ def model_of_run(source: Program | Trace | None) -> Model | None:
     is_live = program is not None and has_layers(program) and not (isinstance(source, Trace) and source.path)
     if is_live and (compiled := compiled_of(program)) is not None:
         return model_of_compile(compiled)
+    if isinstance(source, Trace) and (saved := saved_layers(source)[:-1]):
+        return Model(_layers(saved))
     layers = event_layers(source) if isinstance(source, Trace) else source and layers_of(source)
     return Model(tuple(map(Layer, layers.names))) if layers and layers.names else None
 
@@ -81,6 +80,10 @@ def layers_of_nodes(nodes: tuple[Node, ...]) -> tuple[Layer, ...]:
         for node in nodes
         if node.operation != INPUT
     )
+
+
+def _layers(facts: Iterable[LayerFacts]) -> tuple[Layer, ...]:
+    return tuple(Layer(layer.name, layer.op, layer.providers, layer.operations) for layer in facts)
 
 
 def layers_of_model(model: Model) -> tuple[Layer, ...]:

@@ -11,6 +11,7 @@ from pimviz.core.trace.run import (
     event_layers,
     events_of,
     require_events,
+    saved_layers,
     sourced,
     steps_of,
 )
@@ -31,6 +32,7 @@ __all__ = [
     "expect_trace",
     "read_trace",
     "require_events",
+    "saved_layers",
     "sourced",
     "steps_of",
     "trace_from_events",

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.core.isa.chip import Chip, source_attrs
-from pimviz.core.isa.layers import Layers, layers_in
+from pimviz.core.isa.layers import LayerFacts, Layers, layers_in
 from pimviz.core.isa.program import Program, code_of, layers_of
 from pimviz.support.errors import PimvizError
 
@@ -62,7 +62,7 @@ STUCK_COLUMNS = {
 STEP_COLUMNS = {"event": "int32", "cause": "category", "previous": "int32", "end_ns": "float64", "queued_ns": "float64"}
 ENERGY_COLUMNS = {"core": "int32", "component": "category", "kind": "category", "pj": "float64"}
 
-_NOT_KNOWN: dict[str, Any] = {"int32": NONE, "float64": np.nan, "category": UNKNOWN}
+_NOT_KNOWN: dict[str, Any] = {"int32": NONE, "float64": np.nan, "int64": NONE, "category": UNKNOWN}
 
 
 def empty_frame(columns: dict[str, str]) -> pd.DataFrame:
@@ -125,6 +125,7 @@ class Run:
     path: Path | None = None
     _steps: pd.DataFrame = field(default_factory=lambda: empty_frame(STEP_COLUMNS))
     _energy: pd.DataFrame = field(default_factory=lambda: empty_frame(ENERGY_COLUMNS))
+    _layers: tuple[LayerFacts, ...] = ()
 
     def __post_init__(self) -> None:
         for frame in (events_of(self), self.cores, self.halted):
@@ -136,9 +137,9 @@ class Run:
         return self.halted.iloc[:0] if self.mode == "throughput" else self.halted
 
 
-def recorded_run(steps: pd.DataFrame, energy: pd.DataFrame, **fields: Any) -> Run:
-    """A run with what only pimviz's simulator knows: see `steps_of` and `energy_of`."""
-    return Run(_steps=steps, _energy=energy, **fields)
+def recorded_run(steps: pd.DataFrame, energy: pd.DataFrame, layers: tuple[LayerFacts, ...] = (), **fields: Any) -> Run:
+    """A run with what only pimviz's simulator knows: see `steps_of`, `energy_of` and `layer_facts`."""
+    return Run(_steps=steps, _energy=energy, _layers=layers, **fields)
 
 
 def events_of(run: Run) -> pd.DataFrame:
@@ -156,6 +157,28 @@ def require_events(run: Run) -> pd.DataFrame:
 def event_layers(run: Run) -> Layers | None:
     """The layer of each event, if layers are known: from the program, or from the file that the run was saved in."""
     return layers_in(run.events["layer"]) if "layer" in run.events else None
+
+
+def layer_facts(run: Run) -> tuple[LayerFacts, ...]:
+    """What a file keeps of each layer, and in a last place of the instructions with none. Empty without layers."""
+    if run._layers or run.program is None or (layers := layers_of(run.program)) is None:
+        return run._layers
+    known = {layer.name: layer for layer in layers.facts(run.program)} if layers.facts else {}
+    places = len(layers.names) + 1
+    by_core = np.split(layers.codes.astype(np.intp) % places, code_of(run.program).starts[1:-1])
+    counts = np.array([np.bincount(codes, minlength=places) for codes in by_core])
+    energy = [None] * places
+    if (of_events := event_layers(run)) is not None:
+        energy = np.bincount(of_events.codes.astype(np.intp) % places, run.events["energy_pj"], places).tolist()
+    return tuple(
+        known.get(name, LayerFacts(name))._replace(instructions=sum(own), cores=sum(map(bool, own)), energy_pj=pj)
+        for name, own, pj in zip([*layers.names, ""], counts.T.tolist(), energy, strict=True)
+    )
+
+
+def saved_layers(run: Run) -> tuple[LayerFacts, ...]:
+    """The `layer_facts` that the run's file had."""
+    return run._layers
 
 
 def steps_of(run: Run) -> pd.DataFrame:
@@ -189,7 +212,8 @@ def run_from_events(events: pd.DataFrame, name: str = "") -> Run:
         events["pc"] = events.groupby("core").cumcount()
     if "round" not in events:
         events["round"] = 0
-    events = _completed(events.drop(columns="step", errors="ignore"), EVENT_COLUMNS)
+    wide = {"bytes": "int64"} if "bytes" in events and events["bytes"].max() >= 2**31 else {}
+    events = _completed(events.drop(columns="step", errors="ignore"), EVENT_COLUMNS | wide)
     new_row = np.append(np.argsort(order), NONE).astype(np.int32)
     for link in ("partner", "cause_event"):
         events[link] = new_row[events[link].where(events[link].between(0, len(events) - 1), NONE)]

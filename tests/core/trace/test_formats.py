@@ -12,7 +12,18 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pimviz import PimvizError, PimvizWarning, critical_path, energy, example, read_trace, simulate, stalls, traffic
+from pimviz import (
+    PimvizError,
+    PimvizWarning,
+    critical_path,
+    energy,
+    example,
+    layers,
+    read_trace,
+    simulate,
+    stalls,
+    traffic,
+)
 from pimviz.core.isa import default_chip
 from pimviz.core.trace import formats, trace_from_events
 from pimviz.core.trace.formats import chrome_reading, foreign, parquet_reading, spreadsheet
@@ -83,13 +94,20 @@ def test_tables_and_chrome_keep_the_events(runs, tmp_path, name, suffix):
     kept = trace.events.dropna(subset="start_ns") if "json" in suffix else trace.events
     assert rows(again.events) == rows(kept)
     assert traffic(again).equals(traffic(trace))
-    assert again.energy_pj is None
-    assert name == "throughput" or again.latency_ns == trace.latency_ns
+    for total in ("latency_ns", "energy_pj", "power_mw", "outputs", "length_ns", "mode"):
+        assert getattr(again, total) == getattr(trace, total), total
+    for own, saved in ((again.halted, trace.halted), (again.cores, trace.cores), (energy(again), energy(trace))):
+        pd.testing.assert_frame_equal(own, saved, check_categorical=False)
 
 
 @pytest.mark.parametrize("suffix", ["parquet", "csv", "json"])
-def test_samples_of_version_1(suffix):
-    trace = read_trace(SAMPLES / f"trace_v1.{suffix}")
+@pytest.mark.parametrize("version", [1, 2])
+def test_samples_of_each_version(suffix, version):
+    trace = read_trace(SAMPLES / f"trace_v{version}.{suffix}")
+    assert (trace.latency_ns, len(trace.halted)) == (308, 0)
+    if version == 2:
+        assert trace.energy_pj == read_trace(SAMPLES / "trace_v1.parquet").energy_pj
+        assert rows(layers(trace), ["layer", "instructions"]) == [["conv", 9], ["7", 5]]
     events = trace.events.dropna(subset="start_ns")
     assert rows(events, ["core", "op", "start_ns", "end_ns", "line"]) == [
         [0, "ld", 6.0, 34.0, 3],
@@ -136,11 +154,11 @@ def test_a_cut_off_file_is_refused(runs, tmp_path, suffix):
 
 def test_a_newer_version_is_refused(tmp_path):
     table = pq.read_table(SAMPLES / "trace_v1.parquet")
-    pq.write_table(table.replace_schema_metadata({"pimviz.format_version": "2"}), tmp_path / "t.parquet")
-    write(tmp_path / "t.csv", (SAMPLES / "trace_v1.csv").read_text().replace("version 1", "version 2"))
-    write(tmp_path / "t.json", (SAMPLES / "trace_v1.json").read_text().replace('version":1', 'version":2'))
+    pq.write_table(table.replace_schema_metadata({"pimviz.format_version": "3"}), tmp_path / "t.parquet")
+    write(tmp_path / "t.csv", (SAMPLES / "trace_v1.csv").read_text().replace("version 1", "version 3"))
+    write(tmp_path / "t.json", (SAMPLES / "trace_v1.json").read_text().replace('version":1', 'version":3'))
     for path in tmp_path.iterdir():
-        assert "version 2, but this pimviz reads up to 1" in refusal(path).cause
+        assert "version 3, but this pimviz reads up to 2" in refusal(path).cause
 
 
 def test_a_parquet_file_whose_links_lead_nowhere_is_refused(tmp_path):
@@ -220,7 +238,7 @@ def test_frames_of_a_run_name_only_files_that_give_that_run(runs):
 @pytest.mark.filterwarnings("ignore::pimviz.PimvizWarning")
 @pytest.mark.parametrize("suffix", ["parquet", "csv", "json"])
 def test_damage_gives_a_trace_or_a_pimviz_error(tmp_path, suffix):
-    whole, rng, refused = (SAMPLES / f"trace_v1.{suffix}").read_bytes(), random.Random(0), 0
+    whole, rng, refused = (SAMPLES / f"trace_v2.{suffix}").read_bytes(), random.Random(0), 0
     for _ in range(30):
         at = rng.randrange(len(whole))
         (tmp_path / f"t.{suffix}").write_bytes(whole[:at] + bytes([rng.choice(b'",-9e[{\n\0')]) + whole[at + 1 :])
@@ -302,7 +320,8 @@ def test_a_table_that_was_sorted_and_filtered_keeps_its_links(runs, tmp_path):
     runs["pipeline"].save(tmp_path / "t.csv")
     table = pd.read_csv(tmp_path / "t.csv").query("core < 2 and unit != 'scalar'").sort_values("end_ns")
     table.rename(columns=str.title).to_csv(tmp_path / "t.csv", index=False)
-    events = read_trace(tmp_path / "t.csv").events
+    with pytest.warns(PimvizWarning, match="totals are of these events, not of the run"):
+        events = read_trace(tmp_path / "t.csv").events
     assert events.groupby("core")["pc"].is_monotonic_increasing.all()
     assert list(events) == list(runs["pipeline"].events)
     linked = events[events["partner"] >= 0]
@@ -401,8 +420,8 @@ def test_phases_of_a_foreign_chrome_trace(tmp_path):
         ({"config": {}}, "not a Chrome trace"),
         ([], "no events"),
         ([7], 'trace event 0: must be an object with "ph"'),
-        ([{"ph": "X", "ts": 1}], '"dur" must be a number'),
-        ([{"ph": "X", "ts": 5, "dur": -1}], "trace event 0: `end_ns`"),
+        ([{"ph": "X", "ts": 1}], '1 whose "dur" is not a number'),
+        ([{"ph": "X", "ts": 5, "dur": -2}], '1 whose "dur" is negative'),
     ],
 )
 def test_a_bad_chrome_trace_is_refused(tmp_path, data, words):

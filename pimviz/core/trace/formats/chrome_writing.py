@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pimviz.core.trace.formats.summary import VERSION, summary_of
 from pimviz.core.trace.run import NONE, Run
 
-VERSION = 1
+VERSION_KEY, SUMMARY_KEY = "pimviz_format_version", "pimviz_run"
+"""In `otherData`."""
 NS_PER_US = 1000
 MESSAGE = "pimviz.message"
 """The category of a message's flow, and of the instant at which it arrives."""
@@ -35,20 +37,23 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 def write(trace: Run, file: Any) -> None:
     """Each event that started is a slice. Scalars take no time on a unit, and are only counted."""
     started = trace.events[trace.events["start_ns"].notna()]
+    summary = summary_of(trace, started)
     started = started.assign(unfinished=started["end_ns"].isna(), end_ns=started["end_ns"].fillna(trace.length_ns))
     started["tid"], lanes = _lanes(started)
     other = {
-        "pimviz_format_version": VERSION,
+        VERSION_KEY: VERSION,
         "source": trace.name,
         "events_not_started": len(trace.events) - len(started),
+        SUMMARY_KEY: summary,
     }
-    file.write(f'{{"displayTimeUnit":"ns","otherData":{_encode(other)},"traceEvents":['.encode())
+    file.write(b'{"displayTimeUnit":"ns","traceEvents":[')
     records = itertools.chain(_names(trace, lanes), _slices(started), _flows(started))
     separator = "\n"
     while batch := list(itertools.islice(records, _BATCH)):
         file.write((separator + ",\n".join(map(_encode, batch))).encode())
         separator = ",\n"
-    file.write(b"\n]}\n")
+    # The summary can be long, and a file's kind is told from its first bytes.
+    file.write(f'\n],"otherData":{_encode(other)}}}\n'.encode())
 
 
 def _pid(core: Any) -> Any:
@@ -63,25 +68,25 @@ def _lanes(events: pd.DataFrame) -> tuple[np.ndarray, list[tuple[int, str]]]:
     for _, rows in sorted(events.groupby(["core", "unit"], observed=True).indices.items()):
         core, unit = events["core"].iloc[rows[0]], events["unit"].iloc[rows[0]]
         rows = np.asarray(rows)[np.argsort(start[rows], kind="stable")]
-        layers = _layers(start[rows], end[rows])
-        tids[rows] = len(lanes) + 1 + layers
-        lanes += [(int(core), f"{unit} {layer + 1}" if layer else str(unit)) for layer in range(layers.max() + 1)]
+        depths = _depths(start[rows], end[rows])
+        tids[rows] = len(lanes) + 1 + depths
+        lanes += [(int(core), f"{unit} {depth + 1}" if depth else str(unit)) for depth in range(depths.max() + 1)]
     return tids, lanes
 
 
-def _layers(start: np.ndarray, end: np.ndarray) -> np.ndarray:
-    """For spans in order of start, the lowest layer that is free for each."""
-    layers = np.zeros(len(start), np.int64)
+def _depths(start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """For spans in order of start, the lowest depth that is free for each."""
+    depths = np.zeros(len(start), np.int64)
     if (start[1:] >= end[:-1]).all():
-        return layers
+        return depths
     busy: list[tuple[float, int]] = []
     free: list[int] = []
     for index, (begins, ends) in enumerate(zip(start.tolist(), end.tolist(), strict=True)):
         while busy and busy[0][0] <= begins:
             heapq.heappush(free, heapq.heappop(busy)[1])
-        layers[index] = layer = heapq.heappop(free) if free else len(busy)
-        heapq.heappush(busy, (ends, layer))
-    return layers
+        depths[index] = depth = heapq.heappop(free) if free else len(busy)
+        heapq.heappush(busy, (ends, depth))
+    return depths
 
 
 def _names(trace: Run, lanes: list[tuple[int, str]]) -> Iterator[dict[str, Any]]:
@@ -100,7 +105,7 @@ def _slices(events: pd.DataFrame) -> Iterator[dict[str, Any]]:
     for first in range(0, len(events), _BATCH):
         batch = events.iloc[first : first + _BATCH]
         arguments: list[dict[str, Any]] = [{} for _ in range(len(batch))]
-        for name, absent in (ARGUMENTS | {"unfinished": False}).items():
+        for name, absent in (ARGUMENTS | {"layer": None, "unfinished": False}).items():
             if name in batch:
                 given = np.flatnonzero(batch[name].notna() & (batch[name] != absent))
                 for index, value in zip(given.tolist(), batch[name].iloc[given].tolist(), strict=True):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -41,6 +40,7 @@ _SYNONYMS = {
     "dur_ns": "duration_ns",
 }
 _LEAST = {"core": 0, "peer": GLOBAL_MEMORY, "event_id": 0}
+_MOST = {"bytes": 2**53}
 _LINKS = ("partner", "cause_event")
 _UNIT_OF_OP = {name: UNIT_NAMES[unit] for name, unit in zip(OP_NAMES, UNIT_OF, strict=True)}
 
@@ -113,13 +113,17 @@ def foreign_trace(events: pd.DataFrame, path: Path, fault: Fault) -> Run:
         events["unit"] = events["op"].map(_UNIT_OF_OP)
     if "line" in events:
         events["line"] = events["line"].fillna(NONE).astype(np.int32)
-    trace = run_from_events(_in_order_of_id(events), path.name)
-    unended = (trace.events["start_ns"].notna() & trace.events["end_ns"].isna()).to_numpy()
-    if not unended.any():
-        return trace
-    # The run hung or was stopped, so the time of its last event is no latency.
-    finish = trace.cores["finish_ns"].mask(trace.cores["core"].isin(trace.events["core"][unended]))
-    return dataclasses.replace(trace, latency_ns=None, cores=trace.cores.assign(finish_ns=finish))
+    return run_from_events(_in_order_of_id(events), path.name)
+
+
+def fits(name: str, values: np.ndarray) -> np.ndarray:
+    """Whether each value can stand in this one of `NUMBER_COLUMNS`. NaN cannot."""
+    least, most = _limits(name)
+    return (values >= least) & (values <= most) & (name not in WHOLE_COLUMNS or values == np.floor(values))
+
+
+def _limits(name: str) -> tuple[int, float]:
+    return (_LEAST.get(name, NONE), _MOST.get(name, 2**31 - 1)) if name in WHOLE_COLUMNS else (0, MAX_TIME_NS)
 
 
 def _check_values(events: pd.DataFrame, fault: Fault) -> None:
@@ -131,12 +135,9 @@ def _check_values(events: pd.DataFrame, fault: Fault) -> None:
     insist(events["core"].notna(), "core", "every event needs a core")
     for name in events.columns.intersection(NUMBER_COLUMNS):
         values = events[name].to_numpy()
-        if name in WHOLE_COLUMNS:
-            least = _LEAST.get(name, NONE)
-            good = (values >= least) & (values < 2**31) & (values == np.floor(values))
-            insist(good | np.isnan(values), name, f"must be a whole number from {least} to {2**31 - 1:,}")
-        else:
-            insist(~((values < 0) | (values > MAX_TIME_NS)), name, f"must be from 0 to {MAX_TIME_NS:g}")
+        least, most = _limits(name)
+        what = f"a whole number from {least} to {most:,}" if name in WHOLE_COLUMNS else f"from 0 to {most:g}"
+        insist(fits(name, values) | np.isnan(values), name, f"must be {what}")
     insist(events["start_ns"].notna() | events["end_ns"].isna(), "start_ns", "the event has an end")
     insist(~(events["end_ns"] < events["start_ns"]), "end_ns", "must not be before the event's start")
 

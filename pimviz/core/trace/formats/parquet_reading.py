@@ -16,11 +16,12 @@ from pimviz.core.isa import Layers, Program, attach_layers, code_of, program_fro
 from pimviz.core.isa.chip import saved_chip
 from pimviz.core.isa.opcodes import INSTRUCTION
 from pimviz.core.trace.formats import foreign
-from pimviz.core.trace.formats.parquet_writing import HEADER_KEY, SHORT_TABLES, TOTALS, VERSION, VERSION_KEY
+from pimviz.core.trace.formats.parquet_writing import HEADER_KEY, VERSION_KEY
 from pimviz.core.trace.formats.soundness import check_trace
-from pimviz.core.trace.run import EVENT_COLUMNS, NONE, STEP_COLUMNS, Run, empty_frame, event_layers, recorded_run
+from pimviz.core.trace.formats.summary import MISFITS, known_version, naming_damage, summary_fields
+from pimviz.core.trace.formats.unfinished import with_deadlock, with_ending
+from pimviz.core.trace.run import EVENT_COLUMNS, NONE, STEP_COLUMNS, Run, event_layers, recorded_run
 from pimviz.support.errors import PimvizError, quote
-from pimviz.support.files import check_version
 
 MAGIC = b"PAR1"
 MAX_DECODED_BYTES = 1 << 32
@@ -28,31 +29,26 @@ MAX_DECODED_BYTES = 1 << 32
 
 _VALUE_BYTES = {"DOUBLE": 8, "INT64": 8, "INT96": 12}
 _LONG_TABLES = ("_steps", "_instructions")
-# What pyarrow, pandas and Python raise when a value is not of the kind that was asked for.
-_MISFITS = (pa.ArrowException, AttributeError, LookupError, OverflowError, RecursionError, TypeError, ValueError)
 
 
 def read(path: Path) -> Run:
     table = _read_table(path)
     metadata = table.schema.metadata or {}
-    try:
+    with naming_damage(path):
         if VERSION_KEY not in metadata:
-            return _foreign(table, path)
+            return with_ending(_foreign(table, path), path, is_own=False)
         trace = _trace(table, json.loads(metadata[HEADER_KEY]))
         check_trace(trace)
         _share_layers(trace)
-    except PimvizError as error:
-        raise error if error.file else PimvizError(f"is damaged: {error}", path) from None
-    except _MISFITS as error:
-        raise PimvizError(f"is damaged: it does not hold what a trace holds ({quote(error)})", path) from error
-    return trace
+    # Version 1 does not list the cores that are stuck in throughput mode.
+    lacks_halted = metadata[VERSION_KEY] == b"1" and trace.mode == "throughput" and trace.halted.empty
+    return with_deadlock(trace) if lacks_halted else trace
 
 
 def _read_table(path: Path) -> pa.Table:
     try:
         footer = pq.read_metadata(path)
-        version = (footer.metadata or {}).get(VERSION_KEY, b"%d" % VERSION).decode(errors="replace")
-        check_version("trace", version, VERSION, path)
+        known_version((footer.metadata or {}).get(VERSION_KEY, b"1").decode(errors="replace"), path)
         if footer.num_rows > foreign.MAX_EVENTS:
             raise foreign.too_many_events(path)
         chunks = _chunks(path, footer)
@@ -61,7 +57,7 @@ def _read_table(path: Path) -> pa.Table:
         texts -= {column.path for chunk, column in chunks if "DELTA" in "".join(chunk.encodings)}
         with pq.ParquetFile(path, read_dictionary=texts, page_checksum_verification=True) as file:
             return file.read(use_threads=False)
-    except (OSError, *_MISFITS) as error:
+    except (OSError, *MISFITS) as error:
         cause = str(error).partition("\n")[0][:200]
         raise PimvizError(f"is cut off, damaged or not Parquet ({cause})", path) from error
 
@@ -131,18 +127,15 @@ def _trace(table: pa.Table, header: dict[str, Any]) -> Run:
         raise PimvizError(f"it has {len(table):,} of its {header['event_count']:,} events")
     events = table.drop_columns([name for name in _LONG_TABLES if name in table.column_names])
     event_kinds = EVENT_COLUMNS | ({"line": "int32"} if "line" in events.column_names else {})
-    fields: dict[str, Any] = {
-        **{name: None if header[name] is None else float(header[name]) for name in TOTALS},
-        "outputs": pa.scalar(header["outputs"], pa.int64()).as_py(),
-        "mode": str(header["mode"]),
-        "name": foreign.as_text(header["name"]),
-        "events": _long_frame(events.slice(0, header["event_count"]), event_kinds, header["categories"]["events"]),
-        "steps": _long_frame(long_table("_steps"), STEP_COLUMNS, header["categories"]["_steps"]),
-        **{name.lstrip("_"): _short_frame(header[name], kinds) for name, kinds in SHORT_TABLES.items()},
-        "chip": None if header["chip"] is None else saved_chip(header["chip"]),
-        "program": None if header["program"] is None else _program(header["program"], long_table("_instructions")),
-    }
-    return recorded_run(halted=fields.pop("stuck"), **fields)
+    if "bytes" in events.column_names and events["bytes"].type == pa.int64():
+        event_kinds["bytes"] = "int64"
+    return recorded_run(
+        events=_long_frame(events.slice(0, header["event_count"]), event_kinds, header["categories"]["events"]),
+        steps=_long_frame(long_table("_steps"), STEP_COLUMNS, header["categories"]["_steps"]),
+        chip=None if header["chip"] is None else saved_chip(header["chip"]),
+        program=None if header["program"] is None else _program(header["program"], long_table("_instructions")),
+        **summary_fields(header),
+    )
 
 
 def _share_layers(run: Run) -> None:
@@ -167,12 +160,6 @@ def _long_frame(table: pa.Table, kinds: dict[str, str], categories: dict[str, li
         else:
             columns[name] = _numbers(column, kind)
     return pd.DataFrame(columns, copy=False)
-
-
-def _short_frame(columns: dict[str, list[Any]], kinds: dict[str, str]) -> pd.DataFrame:
-    types = {name: "string" if kind in ("category", "object") else kind.lower() for name, kind in kinds.items()}
-    frame = pd.DataFrame({name: pa.array(columns[name], kind).to_pylist() for name, kind in types.items()})
-    return frame.astype(kinds) if len(frame) else empty_frame(kinds)
 
 
 def _program(header: dict[str, Any], table: pa.Table) -> Program:

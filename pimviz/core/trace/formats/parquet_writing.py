@@ -16,13 +16,11 @@ import pyarrow.parquet as pq
 
 from pimviz.core.isa import Program, code_of
 from pimviz.core.isa.opcodes import INSTRUCTION
-from pimviz.core.trace.run import CORE_COLUMNS, ENERGY_COLUMNS, STUCK_COLUMNS, Run, energy_of, steps_of
+from pimviz.core.trace.formats.summary import VERSION, summary_of
+from pimviz.core.trace.run import Run, steps_of
 
-VERSION = 1
 VERSION_KEY = b"pimviz.format_version"
 HEADER_KEY = b"pimviz.trace"
-TOTALS = ("latency_ns", "energy_pj", "power_mw", "outputs", "length_ns")
-SHORT_TABLES = {"cores": CORE_COLUMNS, "stuck": STUCK_COLUMNS, "_energy": ENERGY_COLUMNS}
 
 _ROW_GROUP = 1 << 19
 
@@ -40,11 +38,8 @@ def write(trace: Run, file: Any) -> None:
         offsets = pa.array(np.arange(rows + 1) * len(long_table) // rows, pa.int32())
         records = pa.StructArray.from_arrays([c.combine_chunks() for c in long_table.columns], long_table.column_names)
         table = table.append_column(name, pa.ListArray.from_arrays(offsets, records))
-    short_tables = trace.cores, trace.halted, energy_of(trace)
     header = {
-        **{name: getattr(trace, name) for name in (*TOTALS, "mode", "name")},
-        **{name: _plain(frame) for name, frame in zip(SHORT_TABLES, short_tables, strict=True)},
-        "event_count": len(trace.events),
+        **summary_of(trace, trace.events),
         "categories": {"events": _categories(trace.events), "_steps": _categories(steps_of(trace))},
         "chip": None if trace.chip is None else trace.chip.to_dict(),
         "program": None if trace.program is None else _program_header(trace.program),
@@ -69,10 +64,6 @@ def write(trace: Run, file: Any) -> None:
 
 def _arrow(frame: pd.DataFrame) -> pa.Table:
     return pa.table({name: pa.array(frame[name]) for name in frame})
-
-
-def _plain(frame: pd.DataFrame) -> dict[str, list[Any]]:
-    return _arrow(frame).to_pydict()
 
 
 def _categories(frame: pd.DataFrame) -> dict[str, list[Any]]:

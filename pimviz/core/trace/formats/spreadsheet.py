@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import json
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,16 +16,25 @@ import pyarrow.csv
 
 from pimviz.core.trace.formats import foreign
 from pimviz.core.trace.formats.cells import number_columns, text_column
+from pimviz.core.trace.formats.summary import (
+    VERSION,
+    known_version,
+    naming_damage,
+    summary_of,
+    warn_of_edits,
+    with_summary,
+)
+from pimviz.core.trace.formats.unfinished import with_ending
 from pimviz.core.trace.run import Run
 from pimviz.support.errors import PimvizError, quote
-from pimviz.support.files import check_version, read_text, spreadsheet_text
+from pimviz.support.files import read_text, spreadsheet_text
 
-VERSION = 1
 MAX_CSV_BYTES = 1 << 29
 """The largest table, after decompression."""
 MAX_CELLS = 120_000_000
 
-_STAMP = re.compile(r"version\s(\d{1,9})\swith\s(\d{1,12})\sevents")
+_STAMP = re.compile(r"version\s(\d{1,9})\swith\s(\d{1,12})\sevents(?:,\spart\s(\d{1,9})\sof\s(\d{1,9}):\s<(.*)>)?")
+_PART_CHARACTERS = 30_000  # Excel's cell holds 32,767.
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_LINES = 30
 _LONGEST_HEADER = 1 << 16
@@ -38,11 +48,23 @@ class _Header(NamedTuple):
     meanings: list[tuple[str, float]]
 
 
+class _Stamp(NamedTuple):
+    """What the column `pimviz_format` says. `summary` is JSON; `None` in version 1, or if a part of it is missing."""
+
+    version: int
+    events: int
+    summary: str | None
+
+
 def write(trace: Run, file: Any) -> None:
-    """A row for each event. The first row's last cell says how many there are, so that a cut can be noticed."""
+    """A row for each event. The last column's first cells hold the number of events and the run's summary."""
     events = trace.events.drop(columns="step")
     columns = {str(spreadsheet_text(name)): _cells(events[name]) for name in events}
-    stamp = [f"version {VERSION} with {len(events)} events"][: len(events)]
+    text = json.dumps(summary_of(trace, events), separators=(",", ":"))
+    size = max(_PART_CHARACTERS, -(-len(text) // max(len(events), 1)))
+    parts = [text[start : start + size] for start in range(0, len(text), size)][: len(events)]
+    head = f"version {VERSION} with {len(events)} events"
+    stamp = [f"{head}, part {number} of {len(parts)}: <{part}>" for number, part in enumerate(parts, 1)]
     columns["event_id"] = pa.array(np.arange(len(events)))
     columns[foreign.STAMP_COLUMN] = pa.chunked_array(
         [stamp, pa.nulls(len(events) - len(stamp), pa.string())], pa.string()
@@ -72,8 +94,10 @@ def read(path: Path) -> Run:
     def fault(position: int, cause: str) -> PimvizError:
         return PimvizError(cause, path, int(lines[position]))
 
-    stamp = next(iter(cells.pop(foreign.STAMP_COLUMN).drop_null()), None) if foreign.STAMP_COLUMN in cells else None
-    declared = None if stamp is None else _declared_events(stamp.as_py(), path)
+    is_own = foreign.STAMP_COLUMN in cells
+    stamp = _stamp(cells.pop(foreign.STAMP_COLUMN).drop_null(), path) if is_own else None
+    declared = stamp and stamp.events
+    texts = {*foreign.EVENT_COLUMNS, *["layer"] * is_own}
     numeric = {name: cells[name] for name in cells if name in foreign.NUMBER_COLUMNS}
     numbers = number_columns(numeric, header.delimiter, fault)
     columns: dict[str, Any] = {}
@@ -81,7 +105,7 @@ def read(path: Path) -> Run:
         if name in numbers:
             columns[name] = foreign.scaled(numbers[name], factor)
         elif name in cells:
-            columns[name] = text_column(cells[name], may_be_numbers=name not in foreign.EVENT_COLUMNS)
+            columns[name] = text_column(cells[name], may_be_numbers=name not in texts)
     rows = len(lines)
     # Rows that were filtered out on purpose leave gaps among the ids. A cut leaves just the first ones.
     if declared and rows < declared and np.array_equal(numbers.get("event_id", []), np.arange(rows)):
@@ -89,15 +113,30 @@ def read(path: Path) -> Run:
         raise PimvizError(f"is cut off: it has {rows:,} of the {declared:,} events that were saved; {advice}", path)
     if not rows:
         raise PimvizError("has a header, but no events", path, header.line)
-    return foreign.foreign_trace(pd.DataFrame(columns, copy=False), path, fault)
+    run = foreign.foreign_trace(pd.DataFrame(columns, copy=False), path, fault)
+    if stamp and stamp.summary is not None:
+        with naming_damage(path):
+            summary = json.loads(stamp.summary)
+        return with_summary(run, summary, path)
+    is_whole = stamp is not None and stamp.version == 1 and rows == declared
+    if is_own and not is_whole:
+        warn_of_edits(path)
+    return with_ending(run, path, is_own, is_whole)
 
 
-def _declared_events(stamp: str, path: Path) -> int:
-    if version := re.match(r"version\s(\d{1,9})", stamp):
-        check_version("trace", version[1], VERSION, path)
-    if not (parts := _STAMP.fullmatch(stamp)):
-        raise PimvizError(f"is cut off or damaged: {foreign.STAMP_COLUMN} is {quote(stamp)}", path)
-    return int(parts[2])
+def _stamp(cells: pa.ChunkedArray, path: Path) -> _Stamp | None:
+    """Each cell stands alone and numbers its part, so the rows may be in any order."""
+    parts, found = {}, None
+    for cell in cells.unique().to_pylist():
+        if version := re.match(r"version\s(\d{1,9})", cell):
+            known_version(version[1], path)
+        if not (found := _STAMP.fullmatch(cell)) or (found[1] != "1" and not found[3]):
+            raise PimvizError(f"is cut off or damaged: {foreign.STAMP_COLUMN} is {quote(cell)}", path)
+        parts[int(found[3] or 0)] = found[5] or ""
+    if found is None:
+        return None
+    is_whole = len(parts) == len(cells) == int(found[4] or 0)
+    return _Stamp(int(found[1]), int(found[2]), "".join(map(parts.__getitem__, sorted(parts))) if is_whole else None)
 
 
 def _find_header(text: str, path: Path) -> _Header:

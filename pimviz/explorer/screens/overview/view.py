@@ -106,7 +106,7 @@ def _cards(scene: Scene, found: Survey) -> Content:
         cards.append(_card("Peak memory", size, peak.place, tab="memory", core=peak.core, step=None))
     if (trace := found.trace) is None:
         return cards
-    source = "read from the trace" if trace.mode == "unknown" else "estimated" if scene.is_lowered else "simulated"
+    source = "read from the trace" if trace.chip is None else "estimated" if scene.is_lowered else "simulated"
     length = format_ns(trace.length_ns)
     if len(trace.halted):
         return [*cards, _card("Latency", ui.fault("never ends"), f"stuck after {length}", tab="timeline")]

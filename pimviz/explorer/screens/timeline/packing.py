@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pimviz.analysis.timing.windows import period_of
-from pimviz.core.trace import NONE, Trace, event_layers, events_of, require_events, steps_of
+from pimviz.core.trace import NONE, UNKNOWN, Trace, event_layers, events_of, require_events, steps_of
 from pimviz.explorer.wire import Differences
 from pimviz.plots.run_tracks import run_tracks
 
@@ -34,7 +34,7 @@ def packed_events(trace: Trace) -> dict[str, Any]:
     numbers = {name: table[name].to_numpy() for name in ("peer", "group", "partner", "cause_event", "bytes")}
     return {
         "length": trace.length_ns,
-        "mode": trace.mode,
+        "mode": UNKNOWN if trace.chip is None else trace.mode,  # The page takes it to say whether causes are known.
         "period": period_of(trace),
         "cores": trace.cores["core"].tolist(),
         "starts": np.append(np.searchsorted(table["core"], trace.cores["core"]), len(table)),

@@ -25,7 +25,8 @@ function unpackTimes({ mask, values, unit, fromStart }, count, events) {
 }
 
 export function unpackSparse({ mask, values, usual = -1 }, count, fromRow) {
-  const column = new (values instanceof Float32Array ? Float32Array : Int32Array)(count).fill(usual);
+  const Whole = values instanceof Uint32Array || values instanceof Float64Array ? Float64Array : Int32Array;
+  const column = new (values instanceof Float32Array ? Float32Array : Whole)(count).fill(usual);
   for (let row = 0, next = 0; row < count; row++) {
     if (hasBit(mask, row)) column[row] = values[next++] + (fromRow ? row : 0);
   }

@@ -10,7 +10,7 @@ from typing import Any
 
 import pimviz
 from pimviz.analysis.timing.windows import selected_events
-from pimviz.core.trace import NONE, UNKNOWN, Trace
+from pimviz.core.trace import NONE, Trace
 from pimviz.explorer.expression import Expression, call
 from pimviz.explorer.parts import Content, Picture, Zoom, button, go, picker, spacer, toolbar
 from pimviz.explorer.scene import Scene
@@ -161,7 +161,7 @@ def view(scene: Scene) -> View:
     happened = int(run.happens.sum())
     unreached = len(run.events) - happened
     note = f"{runs.origin(scene)} · {{cores}} · {{events}} of {plural(happened, 'event')} in this window, none left out"
-    note += f" · {unreached:,} {'with no time' if trace.mode == UNKNOWN else 'never reached'}" * (unreached > 0)
+    note += f" · {unreached:,} {'with no time' if trace.chip is None else 'never reached'}" * (unreached > 0)
     shown = values["cores"] or shown_cores(trace, None, None, values["layer"], values["core"])
     events = selected_events(trace, scene.window, values["layer"]) & run.happens
     cores = f"{f'{len(shown):,} of ' * (len(shown) < len(run.cores))}{plural(len(run.cores), 'core')}"
