@@ -16,7 +16,7 @@ import jinja2
 from pimviz import __version__
 from pimviz.core.ir import without_collection
 from pimviz.explorer import answers, assets, parts
-from pimviz.explorer.catalog import SCREENS, screens_of
+from pimviz.explorer.catalog import SCREENS
 from pimviz.explorer.expression import Expression, call
 from pimviz.explorer.keys import PLACE
 from pimviz.explorer.scene import Scene
@@ -43,7 +43,7 @@ def render(session: Session, selection: Mapping[str, Any], title: str | None = N
         with without_collection():
             store = _Store(session)
             root = answers.outline(session) | {"selection": session.selection, "title": title, "note": note}
-            parcels = store.closed(root | {"places": _places(session, store)})
+            parcels = store.closed(root | {"places": _places(session, store, root["stages"])})
     finally:
         session.selection, session.live = opened_on, True
     environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True)
@@ -93,27 +93,36 @@ class _Store:
         ]
 
 
-def _places(session: Session, store: _Store) -> list[dict[str, Any]]:
+def _places(session: Session, store: _Store, stages: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Each stage, and each other run that a screen leads to, with the handles of its screens' views."""
     places: list[dict[str, Any]] = [{"stage": name} if name else {} for name in session.stages]
-    more = [session.selection]
+    more, screens = [session.selection], {stage["name"]: stage["screens"].values() for stage in stages}
     for stage in session.stages.values():
         scene = Scene(session, {**session.selection, "stage": stage.name}).selecting(program=None, changes=None)
-        for name in screens_of(session, stage).values():
+        for name in screens[stage.name]:
             more += answers.attempt(lambda: list(SCREENS[name].runs(scene))).get("data", [])  # noqa: B023
     for patch in more:
         place = {"stage": session.default_stage.name} | {key: patch[key] for key in PLACE if patch.get(key)}
         places += [place] if place not in places and place["stage"] else []
-    found = []
     with progress("Writing the report", len(places)) as done:
-        for place in places:
-            screens = screens_of(session, Scene(session, place).stage).values()
-            held = {name: call(_held, session.itself, _as_seen_by(name, place), name) for name in screens}
+        for count, place in enumerate(_alike_together(session, places), 1):
+            names = screens[Scene(session, place).stage.name]
+            held = {name: call(_held, session.itself, _as_seen_by(name, place), name) for name in names}
             handles = {name: store.handle(views) for name, views in held.items()}
-            found.append({**place, "views": handles, "context": store.handle(call(_context, session.itself, place))})
+            context = store.handle(call(_context, session.itself, place))
             store.flush()
-            done(len(found))
-    return found
+            place |= {"views": handles, "context": context}
+            done(count)
+    return places
+
+
+def _alike_together(session: Session, places: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each stage that repeats another comes right after it, while the session still remembers what they share."""
+    groups: dict[str | int, list[dict[str, Any]]] = {}
+    for number, place in enumerate(places):
+        is_stage = list(place) == ["stage"]
+        groups.setdefault(Scene(session, place).alike.get("stage") if is_stage else number, []).append(place)
+    return [place for group in groups.values() for place in group]
 
 
 def _context(session: Session, place: dict[str, Any]) -> dict[str, Any]:

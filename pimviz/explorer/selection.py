@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pimviz.explorer.catalog import SCREENS, TABS, screens_of
-from pimviz.explorer.expression import Expression, call
+from pimviz.explorer.expression import Expression, call, literal
 from pimviz.explorer.keys import COMMON_KEYS, PLACE
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.session import Session
@@ -96,8 +96,14 @@ def settle(session: Session, selection: Mapping[str, Any]) -> Settled:
 
 
 def limits(scene: Scene) -> dict[str, Expression[Limit]]:
-    place, others = {key: scene.get(key) for key in PLACE}, list(scene.session.others)
-    return {name: call(_limit, scene.session.itself, place, name, others) for name, key in KEYS.items() if key.limit}
+    session = scene.session
+    own, alike = (literal({key: each.get(key) for key in PLACE}) for each in (scene, scene.alike))
+    itself, others = session.itself, literal(list(session.others))
+    return {
+        name: call(_limit, itself, own if name == "line" else alike, name, others)
+        for name, key in KEYS.items()
+        if key.limit
+    }
 
 
 def _limit(session: Session, place: dict[str, Any], name: str, _others: list[str]) -> Limit:

@@ -32,6 +32,8 @@ _NAME_LETTERS = 18
 _TITLE_LETTERS = 44
 _LANES_SHARE = 0.83
 _PITCH = 21
+_ROOM = 380
+"""What the lanes take, in pixels, where that leaves them readable."""
 _DECIMALS = 3
 """Time is a whole number of picoseconds."""
 
@@ -108,7 +110,7 @@ class Comparison:
         markers = [{"color": COLOURS[ink.colour], "line": {"width": 0}} if ink.is_bar else hollow for ink in inks]
         return [
             line | {"uid": "parting", "line": {"color": COLOURS["text"], "width": 1.5}},
-            line | {"uid": "selected", "line": {"color": COLOURS["muted"], "width": 1}},
+            line | {"uid": "selected", "line": {"color": COLOURS["text"], "width": 1}, "zorder": 1},
             *(bar | beside | {"uid": f"change{kind}", "marker": marker} for kind, marker in enumerate(markers)),
             line | beside | {"uid": "zero", "line": {"color": COLOURS["muted"], "width": 1}},
         ]
@@ -122,9 +124,9 @@ class Comparison:
             lanes = [lane for side in sides for lane in (None, *(place for place in places if place[0] == side))]
             titles = dict(zip((y for y, lane in enumerate(lanes) if not lane), map(self._title, sides), strict=True))
         names = [f" {theme.text(shortened(name, _NAME_LETTERS))}" * (arrange == "cores") for name in self.names]
-        height = max(min(_PITCH * len(lanes), ROOM.lanes), min(ROOM.least_pitch * len(lanes), ROOM.most_lanes))
+        height = max(min(_PITCH * len(lanes), _ROOM), min(ROOM.least_pitch * len(lanes), ROOM.most_lanes))
         labels = [f"core {lane[1]}{names[lane[0]]}" if lane else "" for lane in lanes]
-        axis = drawing.lane_axis(labels, height // ROOM.least_pitch) | {"ticklabelstandoff": 3}
+        axis = drawing.lane_axis(labels, height // ROOM.least_pitch) | {"ticks": "", "ticklabelstandoff": 3}
         heights = {lane: y for y, lane in enumerate(lanes) if lane}
         bars, figures, reach = self._beside(heights)
         is_tall = len(lanes) > ROOM.axis_on_top

@@ -15,6 +15,7 @@ import pandas as pd
 
 from pimviz.core.ir.model import Op, Problem, Section, Value
 from pimviz.core.ir.source import Source
+from pimviz.support.columns import categorical, nullable
 from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 
@@ -73,7 +74,7 @@ class Dump:
         return self._single[index]
 
     def _frame(self, data: Any, **options: Any) -> pd.DataFrame:
-        frame = pd.DataFrame(data, **options)
+        frame = pd.DataFrame(data, copy=False, **options)
         if self.path is not None:
             frame.attrs["source"] = str(self.path)
         return frame
@@ -93,18 +94,18 @@ class Dump:
         ops, first = all_ops(self), all_ops(self)[0].index
         parents = [op.block.parent for op in ops]
         layers = [op.layer for op in ops]
-        cores = pd.array(np.full(len(ops), None), dtype="Int64")
+        cores = nullable([None] * len(ops))
         for core, number in core_ids(self).items():
             cores[core.index - first : core.index - first + sum(1 for _ in core.walk())] = number
         columns = {
             "section": self._section_column(lambda part: part.ops),
-            "line": [op.line for op in ops],
-            "name": pd.Categorical([op.name for op in ops]),
-            "parent": pd.array([parent.index if parent else None for parent in parents], dtype="Int64"),
+            "line": np.array([op.line for op in ops], np.int64),
+            "name": categorical([op.name for op in ops]),
+            "parent": nullable([parent.index if parent else None for parent in parents]),
             "core": cores,
-            "end_line": [op.end_line for op in ops],
-            "understood": [op.problem is None for op in ops],
-            "layer": pd.Categorical(layers, categories=pd.Index(dict.fromkeys(filter(None, layers)), dtype=str)),
+            "end_line": np.array([op.end_line for op in ops], np.int64),
+            "understood": np.array([op.problem is None for op in ops], bool),
+            "layer": categorical(layers, dict.fromkeys(filter(None, layers))),
         }
         return self._frame(columns, index=pd.RangeIndex(first, first + len(ops)))
 
@@ -116,7 +117,7 @@ class Dump:
             "section": self._section_column(lambda part: part.values),
             "line": np.array([value.line for value in values], np.int64),
             "name": pd.Series([value.name for value in values], dtype=str).array,
-            "type": pd.Categorical([value.type and value.type.text for value in values]),
+            "type": categorical([value.type.text if value.type else None for value in values]),
             "op": np.array([value.owner.index for value in values], np.int64),  # type: ignore[union-attr]
         }
         return self._frame(columns, index=pd.RangeIndex(first, first + len(values)))
@@ -219,4 +220,7 @@ def op_at(dump: Dump, line: int) -> Op | None:
 
 def core_ids(dump: Dump) -> dict[Op, int]:
     """Each op that is a core, with its id. A core without an id is numbered by its position in its section."""
-    return {op: number for part in sections_of(dump) for op, number in CORE_FINDER.find(part).items()}
+    key, cache = ("core ids", CORE_FINDER.find), cache_of(dump)
+    if key not in cache:
+        cache[key] = {op: number for part in sections_of(dump) for op, number in CORE_FINDER.find(part).items()}
+    return cache[key]

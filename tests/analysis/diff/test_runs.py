@@ -1,4 +1,6 @@
+import dataclasses
 import json
+import re
 
 import numpy as np
 import pytest
@@ -145,3 +147,41 @@ def test_words():
         "50× faster",
         "under 0.01% faster",
     ]
+
+
+def test_runs_are_called_by_their_names_where_those_differ():
+    a, b = foreign((0, "x", "pe", 0, 5), name="old.csv"), foreign((0, "x", "pe", 0, 7), name="new.csv")
+    assert pimviz.diff(a, b).first_difference.what == "x ends 2 ns later in new.csv"
+    assert pimviz.diff(a, b, names=("one", "two")).first_difference.what == "x ends 2 ns later in two"
+
+
+def test_a_run_that_is_not_known_to_finish_is_never_faster(cli, tmp_path):
+    for name, end in (("good", "90"), ("open", "")):
+        rows = f"core,op,unit,start_ns,end_ns\n0,x,pe,0,5\n0,x,pe,5,{end}\n"
+        (tmp_path / f"{name}.csv").write_text(rows, encoding="utf-8")
+    files = [tmp_path / "good.csv", tmp_path / "open.csv"]
+    assert "faster" not in pimviz.diff(*files).headline
+    result = pimviz.diff(files[0], dataclasses.replace(foreign((0, "x", "pe", 0, 5)), latency_ns=None))
+    assert result.headline.startswith("other.csv is not known to finish")
+    assert result.regressions(5)["quantity"].tolist() == ["unfinished"]
+    assert "slower" not in pimviz.diff(*files[::-1]).headline
+    assert [cli("diff", *files, "--threshold", "5", *only).status for only in ([], ["--only", "latency"])] == [1, 1]
+
+
+@pytest.mark.parametrize("mode", [{}, THROUGHPUT])
+def test_a_deadlock_is_a_regression_in_any_mode(mode):
+    back = [{"op": "recv", "core": 1, "size": 8}, {"op": "send", "core": 0, "size": 8}]
+    good, bad = run([SEND, back[0]], [RECV, back[1]], **mode), run([SEND, back[0]], [back[1], RECV], **mode)
+    result = pimviz.diff(good, bad)
+    assert result.headline.startswith("B hangs after")
+    assert np.isnan(result.totals.set_index("quantity")["change"].get("outputs_per_s" if mode else "latency_ns"))
+    assert result.regressions(1000)["quantity"].tolist() == ["stuck_cores"]
+    also_bad = run([LOAD, SEND, back[0]], [back[1], RECV], **mode)
+    assert pimviz.diff(also_bad, bad).regressions(1000)["quantity"].tolist() == ["stuck_cores"]
+
+
+def test_the_headline_names_a_cause_on_the_critical_path():
+    # Core 1 waits 500 ns more for its loads, but ends long before core 0, whose vector work grows by less.
+    slow = "core_config.vector_latency_cycle"
+    a, b = (run([RELU] * 2, [LOAD], **{slow: 2000 + n, GLOBAL_READ: 8 + 50 * n}) for n in (0, 10))
+    assert re.search(r"slower: core 0 works \d+ ns more on the vector unit$", pimviz.diff(a, b).headline)

@@ -116,8 +116,8 @@ def _links(runs: _Runs) -> Content:
     """Opening the old run makes it the selected one. The new one then takes its place as the other side."""
     scene, links = runs.scene, []
     for side in (side for side in runs.sides if side.place and runs.has_events):
-        is_swap = runs.diff and side is runs.sides[0] and not isinstance(scene.get("against"), str)
-        swap = {"against": runs.sides[1].place if scene.live else None} if is_swap else {}
+        is_lost = isinstance(scene.get("against"), dict) or side.origin is None  # A name or a stage is found again.
+        swap = {"against": runs.sides[1].place} if runs.diff and side is runs.sides[0] and is_lost else {}
         links.append(
             ui.link(f"Timeline of {side.name}", ui.go(tab="timeline", pc=None, round=None, **side.place or {}, **swap))
         )
@@ -133,6 +133,14 @@ def lanes_data(plan: Comparison) -> dict[str, Any]:
         "sections": inspector.core_sections(plan),
         **{name: getattr(plan, name) for name in ("names", "cores", "whole", "tables", "legends")},
     }
+
+
+def lane_controls(scene: Scene) -> Content:
+    return [
+        ui.picker("Colour", "colour", [(None, "unit"), ("cause", "cause")], scene.get("colour")),
+        ui.picker("Lanes", "arrange", [(None, "by run"), ("cores", "by core")], scene.get("arrange")),
+        ui.button("Fit", ui.go(window=None), "Show the runs whole"),
+    ]
 
 
 def _lanes(runs: _Runs) -> View:
@@ -154,17 +162,11 @@ def _lanes(runs: _Runs) -> View:
     values["arrange"] = scene.get("arrange") or (None if scene.live else ARRANGEMENTS[0])
     given = {name: argument(scene, name, value) for name, value in values.items()}
     figure = call(pimviz.plots.compare_runs, runs.subject, **given)
-    controls = ui.toolbar(
-        ui.spacer(),
-        ui.picker("Colour", "colour", [(None, "unit"), ("cause", "cause")], colour),
-        ui.picker("Lanes", "arrange", [(None, "by run"), ("cores", "by core")], scene.get("arrange")),
-        ui.button("Fit", ui.go(window=None), "Show the runs whole"),
-    )
     zoom = Zoom("window", plan.whole, SHORTEST_WINDOW_NS, scale=NS_PER_S)
     models = [
         {name: part for name, part in run_data(each).items() if name != "causes"} for each in runs.expressions.values()
     ]
-    body = [controls, Picture("Runs", figure, zooms=[zoom])]
+    body = Picture("Runs", figure, zooms=[zoom])
     return replace(
         base, body=body, frame=frame, figure=figure, data={"runs": models, "plan": call(lanes_data, comparison)}
     )

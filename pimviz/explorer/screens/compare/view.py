@@ -56,8 +56,12 @@ def view(scene: Scene) -> View:
     except PimvizError as error:  # The controls stay, so that the other half or another side can still be chosen.
         half = "dumps" if half == "dumps" else "runs"
         shown = View(headline=f"These {half} cannot be compared", body=ui.error_box(str(error)))
-    switch = len(halves) > 1 and ui.segments("Compare", "half", [(name, name.capitalize()) for name in halves], half)
-    controls = _controls(scene, options, against, ui.spacer(), switch)
+    switch = len(halves) > 1 and ui.segments(
+        "What to show", "half", [(name, name.capitalize()) for name in halves], half
+    )
+    controls = _controls(
+        scene, options, against, ui.spacer(), "plan" in shown.data and runs.lane_controls(scene), switch
+    )
     return replace(shown, body=[controls, shown.body], inspector=[shown.inspector, _workspaces(pair)])
 
 
