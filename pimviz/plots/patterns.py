@@ -141,7 +141,7 @@ def intrinsic_match(result: MatchResult, attempt: Match | Mismatch | None = None
     ]
     left = min(wanted[0], max(int(_LETTERS * 0.44), _LETTERS - wanted[1]))
     split = (1 - _GUTTER) * left / _LETTERS
-    traces, shapes, notes, row_of = [], [], [], []
+    traces, shapes, notes, row_of = list[Spec](), list[Spec](), [], []
     for number, (side, room) in enumerate(zip(sides, (left - margins[0], _LETTERS - left - margins[1]), strict=True)):
         rows = [
             _Row(line, text, part, not at) for line, text in side.lines for at, part in enumerate(_wrapped(text, room))

@@ -166,7 +166,8 @@ def schedule_methods(results: Sequence[Schedule], *, chosen: str | None = None, 
     targets = theme.boxes(*span, rows - 0.5, rows + 0.5, theme.tint("paper", 0), hover)
     targets |= {"customdata": names, "meta": theme.selects("algorithm", replay=None)}
     at = names.index(chosen) if chosen in names else None
-    frame = theme.outline(*np.clip(window or span, *span), (at or 0) - 0.46, (at or 0) + 0.46)
+    left, right = np.clip(window or span, *span)
+    frame = theme.outline(left, right, (at or 0) - 0.46, (at or 0) + 0.46)
     shapes = [frame | {"name": "window", "visible": window is not None and at is not None}, _bound_line(bound)]
     below = {"type": "rect", "layer": "below", "line": {"width": 0}, "x0": 0}
     if at is not None:

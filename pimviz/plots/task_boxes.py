@@ -144,7 +144,7 @@ def words(source: TaskGraph | Schedule, rows: np.ndarray) -> dict[str, list[Any]
     """For these tasks, the `text`, `hovertext` and `customdata` of their bars."""
     graph = graph_of(source)
     known = parts_of(source).tasks if isinstance(source, Schedule) else columns(graph.tasks)
-    tasks = {name: known[name][rows].tolist() for name in ("id", "weight", "line", "name", "layer") if name in known}
+    tasks = {name: known[name][rows].tolist() for name in known if name in ("id", "weight", "line", "name", "layer")}
     if isinstance(source, Schedule):
         waits = waits_of(source)
         tasks |= {name: getattr(waits, name)[rows].tolist() for name in ("core", "start", "finish", "slack")}

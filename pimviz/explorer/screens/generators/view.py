@@ -85,7 +85,7 @@ def _control(scene: Scene, parameter: Parameter, setting: Setting) -> Content:
     values = sorted({*parameter.values, setting[name]})
     options = [(setting | {name: value}, ("on" if value else "off") if is_switch else str(value)) for value in values]
     if len(options) > _MOST_BUTTONS:
-        choice = parts.picker(name, "setting", options, setting)
+        choice = [parts.picker(name, "setting", options, setting)]
     else:
         choice = [code(name), parts.segments(name, "setting", options, setting)]
     other = scene.live and not is_switch and parts.text_box(f"Another {name}", ("setting", name), None, "other")

@@ -161,7 +161,7 @@ def view(scene: Scene) -> View:
     choices, typed = offered(scene), scene.get("pattern")
     pattern = typed if isinstance(typed, str) else next(iter(choices))
     choices = {pattern: "your pattern"} | choices if pattern not in choices else choices
-    asked = {"question": "find", "hit": None}
+    asked: dict[str, Any] = {"question": "find", "hit": None}
     box = parts.text_box("Pattern", "pattern", pattern, lines=max(2, pattern.count("\n") + 1), **asked)
     head = [
         controls(

@@ -72,7 +72,8 @@ def offered(scene: Scene) -> list[str]:
 
 
 def _controls(scene: Scene) -> Content:
-    names, chosen, asked = offered(scene), scene.get("description"), {"question": "instructions"}
+    names, chosen = offered(scene), scene.get("description")
+    asked: dict[str, Any] = {"question": "instructions"}
     options = [(None, "every instruction"), *((name, Path(name).name) for name in names)]
     typed = chosen if isinstance(chosen, str) and not descriptions.named(chosen) else None
     return controls(
@@ -153,7 +154,7 @@ def _binding(outcome: Match | Mismatch, name: str) -> Content:
 def _row(nest: _Nest, is_selected: bool) -> Content:
     name = code(instruction_of(nest.description))
     if nest.reason is not None:
-        cells = [fault("✕"), muted(name), muted(nest.reason)]
+        cells: list[Content] = [fault("✕"), muted(name), muted(nest.reason)]
     else:
         scattered = nest.is_scattered and muted("; " * bool(nest.sizes), "an operand is not contiguous")
         cells = [strong("✓"), strong(name), [nest.sizes and f"{nest.sizes} elements", scattered]]
