@@ -153,7 +153,7 @@ def cost_per_byte_of(graph: TaskGraph) -> float:
 
 def row_of(graph: TaskGraph, task: object) -> int:
     """The row in `tasks` of the task with this id."""
-    rows = np.flatnonzero(np.asarray(graph.tasks["id"]) == task) if np.isscalar(task) else []
+    rows = np.flatnonzero(np.asarray(graph.tasks["id"]) == task) if np.isscalar(task) else np.zeros(0, int)
     if not len(rows):
         raise PimvizError(f"there is no task {_name(task)}", graph.path)
     return int(rows[0])
