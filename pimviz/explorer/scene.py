@@ -15,7 +15,7 @@ from pimviz.core.ir import Dump, MemRefType, all_values, core_ids, line_numbers,
 from pimviz.core.ir.dump import source_of
 from pimviz.core.isa import Chip, Program, code_of
 from pimviz.core.trace import Trace
-from pimviz.explorer.expression import Expression, call
+from pimviz.explorer.expression import Expression, call, literal
 from pimviz.explorer.session import Session, Stage
 from pimviz.support.errors import PimvizError
 from pimviz.workspace.workspace import has_program, has_run
@@ -40,6 +40,10 @@ class Scene:
 
     def value(self, expression: Expression[T]) -> T:
         return self.session.value(expression)
+
+    def argument(self, name: str, value: Any) -> Expression[Any] | None:
+        """A value on a line of its own in the copied Python, where a report's script can put another."""
+        return None if value is None and self.live else literal(value).named(name)
 
     def selecting(self, **patch: Any) -> Scene:
         return Scene(self.session, {k: value for k, value in {**self.selection, **patch}.items() if value is not None})

@@ -22,6 +22,8 @@ LAB_SETTINGS = {
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
 }
 
+NOT_NEEDED = {f"@jupyterlab/{name}-extension": True for name in ("debugger", "lsp", "terminal", "extensionmanager")}
+
 expect.set_options(timeout=60_000)
 
 
@@ -178,6 +180,8 @@ class Lab:
         self.home = self.folder / ".jupyter"
         for name, settings in LAB_SETTINGS.items():
             self.set(name, settings)
+        (self.home / "config/labconfig").mkdir()
+        (self.home / "config/labconfig/page_config.json").write_text(json.dumps({"disabledExtensions": NOT_NEEDED}))
         places = {f"JUPYTER_{name.upper()}_DIR": str(self.home / name) for name in ("config", "data", "runtime")}
         flags = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0", "--expose-app-in-browser"]
         with (self.home / "log").open("w") as log:

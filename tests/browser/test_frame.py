@@ -16,7 +16,7 @@ def test_selection_history_jump_box_and_keyboard(report):
     assert "memref.subview" in screen.strip.inner_text()
     assert screen.jump("core 99").root.get_by_role("status").inner_text() == "There is no core 99"
 
-    for key in ("Escape", "3"):
+    for key in ("Escape", str(screen.tabs.index("Strided view") + 1)):
         screen.page.keyboard.press(key)
     assert "wrong address" in screen.settle().headline.inner_text()
     screen.page.keyboard.press("Escape")

@@ -21,12 +21,13 @@ function bytesOf(element) {
 
 /**
  * The held view that is nearest to the selection, and the amendments that bring it nearer.
- * @param {Data[]} entries @param {Selection} selection
+ * @param {Data[]} entries @param {Selection} selection @param {string[]} recent
  */
-export function heldView(entries, selection) {
+export function heldView(entries, selection, recent = []) {
   const held = nearest(
     entries.filter((entry) => !entry.amendment),
     selection,
+    recent,
   );
   const matched = new Set(Object.keys(held.selection));
   const amendments = [];
@@ -51,6 +52,9 @@ export async function startReport(scripts) {
   };
   const root = await valueAt(elements.length - 1, 0);
   const value = (/** @type {Handle} */ handle) => valueAt(root.values[handle][0], root.values[handle][1]);
+  /** The keys that have been changed, the newest first. @type {string[]} */
+  let recent = [];
+  let before = root.selection;
   /** @type {Host} */
   const host = {
     live: false,
@@ -62,11 +66,13 @@ export async function startReport(scripts) {
     shown() {},
     /** @returns {Promise<Answer>} */
     async view(screen, selection) {
+      recent = [...new Set([...Object.keys(selection).filter((key) => !same(selection[key], before[key])), ...recent])];
+      before = selection;
       const at = (/** @type {string[]} */ keys, /** @type {Selection} */ wanted) =>
         root.places.find((/** @type {Data} */ each) => keys.every((key) => same(each[key], wanted[key])));
       const place = at(PLACE, selection);
       const context = await value((place ?? at(["stage"], selection)).context);
-      if (place) return { ...heldView(await value(place.views[screen]), selection), context };
+      if (place) return { ...heldView(await value(place.views[screen]), selection, recent), context };
       const why = "The report does not hold that run for this stage";
       return { view: null, context, refused: "changes" in selection ? { changes: why } : { program: why } };
     },

@@ -39,19 +39,16 @@ export function refusal({ refusal, members, span, counts }, value, core) {
 }
 
 /**
- * Of the entries whose `selection` is a part of this one, that which has most keys; the last of equals.
+ * Of the entries whose `selection` is a part of this one, that which has most keys; the last of equals. The newest of
+ * the `recent` keys that any of them has comes first, so that a choice always shows.
  * @template {{selection: Selection}} T
- * @param {T[]} entries @param {Selection} selection
+ * @param {T[]} entries @param {Selection} selection @param {string[]} recent
  */
-export function nearest(entries, selection) {
-  /** @type {T | undefined} */
-  let best;
-  for (const entry of entries) {
-    const keys = Object.keys(entry.selection);
-    const fits = keys.every((key) => same(entry.selection[key], selection[key]));
-    if (fits && keys.length >= Object.keys(best?.selection ?? {}).length) best = entry;
-  }
-  return best;
+export function nearest(entries, selection, recent = []) {
+  const fitting = entries.filter((entry) => Object.keys(entry.selection).every((key) => same(entry.selection[key], selection[key])));
+  const newest = recent.find((key) => fitting.some((entry) => key in entry.selection));
+  const candidates = fitting.filter((entry) => newest === undefined || newest in entry.selection);
+  return candidates.toSorted((a, b) => Object.keys(a.selection).length - Object.keys(b.selection).length).at(-1);
 }
 
 /** A JSON value as Python writes it. @param {Data} value @returns {string} */

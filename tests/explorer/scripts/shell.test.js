@@ -84,6 +84,9 @@ test("a report shows its nearest view, and says which keys that covers", () => {
   ];
   const held = heldView(entries, { core: 1, value: "%a", step: 4 });
   assert.deepEqual([held.view.headline, held.amendments, held.matched], ["one", ["a"], ["core", "value"]]);
+  const opening = { selection: { core: 1, step: 4 }, data: { view: { headline: "opening" } } };
+  const choice = { selection: { measure: "bytes" }, data: { view: { headline: "choice" } } };
+  assert.equal(heldView([...entries, opening, choice], { core: 1, step: 4, measure: "bytes" }, ["tab", "measure"]).view.headline, "choice");
   assert.equal(heldView(entries, { core: 7 }).view.headline, "all");
   assert.ok(same({ a: [1], b: 2 }, { b: 2, a: [1] }) && !same({ a: 1 }, { a: 1, b: 2 }));
 });

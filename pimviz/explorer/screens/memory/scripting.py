@@ -3,18 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 from pimviz.analysis.occupancy.spans import checked_range
-from pimviz.explorer.expression import Expression, literal
+from pimviz.explorer.expression import Expression
 from pimviz.explorer.scene import Scene
 from pimviz.plots.theme import Spec
 from pimviz.support.errors import PimvizError
-
-
-def argument(scene: Scene, name: str, value: Any) -> Expression[Any] | None:
-    """A value on a line of its own in the copied Python, where a report's script can put another."""
-    return None if value is None and scene.live else literal(value).named(name)
 
 
 def blank_in_report(scene: Scene, figure: Expression[Spec], blank: Expression[Spec]) -> Expression[Spec]:

@@ -16,7 +16,7 @@ from pimviz.explorer.parts import Content, Patch, Picture, Zoom, code, go, link,
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.memory import data
 from pimviz.explorer.screens.memory.ranks import beside, page_links
-from pimviz.explorer.screens.memory.scripting import argument, blank_in_report, refused_ranges
+from pimviz.explorer.screens.memory.scripting import blank_in_report, refused_ranges
 from pimviz.explorer.view import Key, Screen, View
 from pimviz.plots.memory import ELSEWHERE, Subject, live_blank, map_blank, subject_of
 from pimviz.support.units import format_bytes, plural
@@ -56,8 +56,8 @@ def _memory_view(scene: Scene, memories: Memories, place: int) -> View:
     if scene.get("step", 0) >= len(subject.memory.live):
         return View(headline="", refused={"step": f"There is no step {scene.get('step')} on {peak.label}"})
     whole = {"steps": subject.memory.steps, "addresses": subject.addresses}
-    shown = {name: argument(scene, name, scene.get(name, span)) for name, span in whole.items()}
-    step, line, value = (argument(scene, name, scene.get(name)) for name in ("step", "line", "value"))
+    shown = {name: scene.argument(name, scene.get(name, span)) for name, span in whole.items()}
+    step, line, value = (scene.argument(name, scene.get(name)) for name in ("step", "line", "value"))
     which = {"space": peak.space, "chip": scene.chip, "layer": peak.layer}
     live = call(
         plots.live_bytes, scene.dump, peak.core, **which, step=step, line=line, value=value, steps=shown["steps"]

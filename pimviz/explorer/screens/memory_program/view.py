@@ -19,7 +19,7 @@ from pimviz.explorer.keys import layer_names
 from pimviz.explorer.parts import Content, Patch, Picture, Zoom, code, facts, fault, section, slot
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.memory.ranks import beside, page_links
-from pimviz.explorer.screens.memory.scripting import argument, blank_in_report, refused_ranges
+from pimviz.explorer.screens.memory.scripting import blank_in_report, refused_ranges
 from pimviz.explorer.screens.source.data import instruction_layers, program_data
 from pimviz.explorer.screens.timeline.packing import packed_events
 from pimviz.explorer.view import Key, Screen, View
@@ -54,11 +54,11 @@ def view(scene: Scene) -> View:
 def _memory_view(scene: Scene, memories: RunMemories, place: int) -> View:
     layer = scene.get("layer")
     memory = memories.ranked(layer)[place]
-    core = argument(scene, "core", scene.get("core") if memory.core is None else memory.core)
-    shown = {name: argument(scene, name, scene.get(name)) for name in ("window", "addresses")}
+    core = scene.argument("core", scene.get("core") if memory.core is None else memory.core)
+    shown = {name: scene.argument(name, scene.get(name)) for name in ("window", "addresses")}
     which = {"space": None if memory.core is not None else "global", "layer": layer, **shown}
     turn = scene.get("round") if isinstance(scene.get("round"), int) else None
-    marked = {"pc": argument(scene, "pc", scene.get("pc")), "round": argument(scene, "turn", turn)}
+    marked = {"pc": scene.argument("pc", scene.get("pc")), "round": scene.argument("turn", turn)}
     blank = call(_blank, scene.trace, layer, place)
     figure = blank_in_report(scene, call(plots.program_memory, scene.trace, core, **which, **marked), blank)
     whole = memories.addresses(memory)

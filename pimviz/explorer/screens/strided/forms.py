@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pimviz.analysis.strided import words
-from pimviz.analysis.strided.cells import FATE_NAMES, Fate, cells_of, geometry_of, obstacle
+from pimviz.analysis.strided.cells import FATE_NAMES, cells_of, obstacle
 from pimviz.analysis.strided.subjects import Subject
 from pimviz.analysis.strided.words import Terms
 from pimviz.core.memory import row_major_strides
@@ -145,8 +145,5 @@ def _facts(subject: Subject, terms: Terms) -> Content:
         even = [words.amount(subject, each) for each in words.even_runs(subject) or ()]
         pairs.append(("runs", _number(layout.runs) + (" × {}, {} apart".format(*even) if even else "")))
     if is_drawn(subject) and subject.buffer_size:
-        found, geometry = cells_of(subject), geometry_of(subject)
-        own = found.cells[-geometry.origin :][: geometry.buffer_size]
-        share = ((own >= Fate.UNUSED) & (own != Fate.OTHER) & (own != Fate.STRAY)).mean()
-        pairs.append(("covers", f"{percent(share)} of its buffer"))
+        pairs.append(("covers", f"{percent(cells_of(subject).covered)} of its buffer"))
     return section(terms.value if terms.value.startswith("The ") else ["View ", code(terms.value)], facts(pairs))

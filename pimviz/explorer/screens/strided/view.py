@@ -19,7 +19,7 @@ from pimviz.core.memory import HOST
 from pimviz.explorer.expression import Expression, call, literal
 from pimviz.explorer.parts import Content, box, code, error_box, go, link, muted, slot, spacer, text_box, toolbar
 from pimviz.explorer.scene import Scene
-from pimviz.explorer.screens.memory.scripting import argument, blank_in_report, refused_ranges
+from pimviz.explorer.screens.memory.scripting import blank_in_report, refused_ranges
 from pimviz.explorer.screens.strided import data
 from pimviz.explorer.screens.strided.forms import ZOOMS, form_of, is_drawn
 from pimviz.explorer.view import Key, Screen, View
@@ -102,7 +102,7 @@ def _case_view(scene: Scene) -> View:
         toolbar(slot("chain"), typing, spacer(), slot("counters")),
         f"Read from {dump.path.name if dump.path else 'the dump'}",
     )
-    keywords = {name: argument(scene, name, value) for name, value in which.items()}
+    keywords = {name: scene.argument(name, value) for name, value in which.items()}
     note += "" if scene.is_held_in_full else " · the report has no findings for this stage"
     found = _view_of(scene, used_subject(use, iteration), names_of(use), (scene.dump,), keywords, top, note, given)
     if found.refused or found.data["form"].is_fault or pd.isna(error := table["error"].iloc[case]):
@@ -148,7 +148,7 @@ def _view_of(
     if element is not None and not 0 <= element < (subject.layout.size or 0):
         return View(headline="", refused={"element": REFUSALS["element"].format(element)})
     state = {"element": element, "dims": scene.get("dims"), "zoom": zoom or None}
-    keywords = which | {name: argument(scene, name, value) for name, value in state.items()}
+    keywords = which | {name: scene.argument(name, value) for name, value in state.items()}
     figures = {part: call(plots.strided_view, *source, **keywords, part=part) for part in PARTS}
     form = form_of(subject, terms_of(subject, names), figures if scene.live else None)
     has_figure = is_drawn(subject) or given.get("held") is not None  # A report's Python also stands for other cases.

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from pimviz.core.ir import core_ids
 from pimviz.core.trace import Trace, event_layers
-from pimviz.explorer.expression import Expression, literal
 from pimviz.explorer.parts import Content, Patch, picker
 from pimviz.explorer.scene import LOWERING, Scene
 from pimviz.explorer.session import PROGRAM
@@ -31,11 +29,6 @@ def origin(scene: Scene) -> str:
     chip = scene.value(scene.trace).chip
     said = " ".join(chip.assumptions if chip else ())
     return " · ".join([scene.run_origin, *(text for words, text in _IN_THE_FOOTER.items() if words in said)])
-
-
-def argument(scene: Scene, name: str, value: Any) -> Expression[Any] | None:
-    """A value on a line of its own in the copied Python, where a report's script can put another."""
-    return None if value is None and scene.live else literal(value).named(name)
 
 
 def layer_names(scene: Scene) -> tuple[str, ...]:

@@ -155,7 +155,7 @@ def view(scene: Scene) -> View:
     values = {key: scene.get(key) for key in ("window", "layer", "sort", "units", "core")}
     values |= {"cores": _page(scene, trace), "event": event, "line": None if is_of_event else line}
     values |= {key: scene.get(key, None if scene.live else usual) for key, usual in (("colour", "unit"), ("causes", 4))}
-    given = {name: runs.argument(scene, name, value) for name, value in values.items()}
+    given = {name: scene.argument(name, value) for name, value in values.items()}
     figure = call(pimviz.plots.timeline, scene.trace, **given)
 
     happened = int(run.happens.sum())

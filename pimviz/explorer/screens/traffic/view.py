@@ -66,7 +66,7 @@ def view(scene: Scene) -> View:
         "core": core,
         "flow": pairs.get(get("flow")),
     }
-    given = {name: runs.argument(scene, name, value) for name, value in values.items()}
+    given = {name: scene.argument(name, value) for name, value in values.items()}
     frame = call(pimviz.traffic, scene.trace, window=given["window"], layer=given["layer"])
     flows, measure = flows_of(scene.value(frame)), network.measure(values["measure"])
     headline, detail = traffic_summary(flows, measure, scene.window, get("layer"))
