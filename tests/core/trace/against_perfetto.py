@@ -51,9 +51,12 @@ def perfetto_rows(folder, paths):
 
 
 def seeded(seed):
-    """Nested, asynchronous and unfinished slices on three cores, with flows that step and fan out, in any order."""
+    """Nested, asynchronous and unfinished slices on three cores, with flows that step and fan out, in any order.
+
+    It leaves out what pimviz reads otherwise on purpose: see docs/traces.md.
+    """
     rng, records, spans = random.Random(seed), [], []
-    origin, clock = rng.choice([0, 1_700_000_000_000_000]), iter(range(10, 10**9, 10))
+    origin, clock = rng.choice([0, 200_000_000_000]), iter(range(10, 10**9, 10))
 
     def add(phase, pid, ns, **more):
         ts = f"{origin + ns // 1000}.{ns % 1000:03}"
@@ -83,7 +86,7 @@ def seeded(seed):
         add("f", last[0], last[1] + 1, bp="e", **flow) if rng.random() < 0.5 else add("f", last[0], last[1] - 1, **flow)
     for name in ("dma_in", "dma_out"):
         for phase, ns in zip("be", sorted(rng.sample(range(2000), 2)), strict=True):
-            add(phase, 1, 10_000 + ns + 2000 * (phase == "e"), name=name, cat="dma", id=1)
+            add(phase, 1, 10_000 + ns + 2000 * (phase == "e"), name=name, cat="dma", id=name)
     add(rng.choice("Bi"), 2, next(clock), name="last")
     rng.shuffle(records)
     return rng.choice(["[%s]", "[%s,", '{"traceEvents":[%s,]}']) % ",\n".join(map(json.dumps, records))

@@ -1,7 +1,7 @@
 // Runs the trace processor of Perfetto's web UI, a web worker, as a filter: requests on stdin, replies on stdout.
-const { readFileSync } = require("node:fs");
-const { join } = require("node:path");
-const { runInNewContext } = require("node:vm");
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { runInNewContext } from "node:vm";
 
 const folder = process.argv[2];
 const requests = new Uint8Array(readFileSync(0));

@@ -47,7 +47,7 @@ def read(path: Path) -> Run:
     data = _parsed(path)
     records = data.get("traceEvents") if isinstance(data, dict) else data
     other = other if isinstance(data, dict) and isinstance(other := data.get("otherData"), dict) else {}
-    version = known_version(str(other[VERSION_KEY]), path) if VERSION_KEY in other else None
+    version = known_version(str(other[VERSION_KEY]).removesuffix(".0"), path) if VERSION_KEY in other else None
     if not isinstance(records, list):
         raise PimvizError('is not a Chrome trace, which is an array of events or an object with "traceEvents"', path)
     contents = Contents(records, fault)
