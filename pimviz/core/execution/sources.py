@@ -39,9 +39,9 @@ def network_in(source: Any, model: StrPath | None = None) -> Network | None:
         has_dump = bool(getattr(source, "dumps", None))
     if has_dump or (compiled := compiled_of(source, model)) is None:
         return None
-    if "network" not in (kept := vars(compiled)):
-        kept["network"] = Network(compiled)
-    return kept["network"]
+    if "runnable" not in (kept := vars(compiled)):
+        kept["runnable"] = Network(compiled)
+    return kept["runnable"]
 
 
 def verification_of(network: Network, inputs: Inputs, seed: int, skip_dropped: bool) -> Verification:

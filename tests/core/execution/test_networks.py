@@ -284,3 +284,9 @@ def test_the_bars_are_the_frames_counts():
     assert list(figure.data[2].text) == [f"{count:,}" for count in frame["wrong"]]
     assert figure.data[1].y[-1] == frame["wrong"].iloc[-1] / frame["elements"].iloc[-1]
     assert (figure.layout.shapes[0].x0, list(figure.data[0].customdata)) == (1.6, list(frame["layer"]))
+
+
+def test_a_workspace_still_gives_its_layers_after_it_was_verified():
+    workspace = pimviz.load(pimviz.example("network"))
+    checked = verify(workspace)
+    assert [name for name in workspace.model.layers if name != "flatten"] == checked["layer"].tolist()
