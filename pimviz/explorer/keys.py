@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -39,7 +40,7 @@ def _cores(scene: Scene) -> Limit:
 
 def _lines(scene: Scene) -> Limit:
     if scene.stage.kind == "dump":
-        lines = line_numbers(scene.value(scene.dump))
+        lines: Sequence[int] = line_numbers(scene.value(scene.dump))
     elif (generator := scene.session.workspace.generator) is not None:
         lines = parts_of(generator).lines
     else:
@@ -62,7 +63,8 @@ def _instructions(scene: Scene) -> dict[int, int]:
     if not scene.has_run:
         return {}
     trace = scene.value(scene.trace)
-    return dict.fromkeys(trace.cores["core"].tolist(), 0) | (events_of(trace).groupby("core")["pc"].max() + 1).to_dict()
+    counts = (events_of(trace).groupby("core")["pc"].max() + 1).reindex(trace.cores["core"], fill_value=0)
+    return dict(zip(counts.index.tolist(), counts.tolist(), strict=True))
 
 
 def _pcs(scene: Scene) -> Limit:

@@ -68,12 +68,9 @@ def open_session(
     for each in (session, *session.others.values()):
         session.files.note(*inputs_of(each.workspace).stamps)
     for given in (reference, inputs):
-        session.files.note(*map(Path, filter(_is_path, given if isinstance(given, list | tuple) else [given])))
+        listed = given if isinstance(given, list | tuple) else [given]
+        session.files.note(*(Path(each) for each in listed if isinstance(each, str | os.PathLike)))
     return session
-
-
-def _is_path(given: object) -> bool:
-    return isinstance(given, str | os.PathLike)
 
 
 def _session_of(source: Any, chip: Chip | None) -> Session:

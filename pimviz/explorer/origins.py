@@ -52,7 +52,7 @@ def _spelled(result: Any, program: Program | None = None) -> str:
             return f"pimviz.read_generator({place})"
         case pimviz.Workspace():
             chip, onnx = given_parts(result).get("chip"), inputs_of(result).named_onnx
-            more = [chip and f"chip={_chip(chip, result.program)}", onnx and f"model={str(onnx)!r}"]
+            more = [f"chip={_chip(chip, result.program)}" if chip else "", f"model={str(onnx)!r}" if onnx else ""]
             return f"pimviz.load({', '.join(filter(None, [place, *more]))})"
     return f"YOUR_{type(result).__name__.upper()}"  # No file holds it, so running the copy names what it lacks.
 

@@ -42,7 +42,11 @@ def render(session: Session, selection: Mapping[str, Any], title: str | None = N
         session.selection = dict(settle(session, session.selection).scene.selection)
         with without_collection():
             store = _Store(session)
-            root = answers.outline(session) | {"selection": session.selection, "title": title, "note": note}
+            root: dict[str, Any] = answers.outline(session) | {
+                "selection": session.selection,
+                "title": title,
+                "note": note,
+            }
             parcels = store.closed(root | {"places": _places(session, store, root["stages"])})
     finally:
         session.selection, session.live = opened_on, True

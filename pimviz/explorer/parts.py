@@ -63,8 +63,10 @@ class Picture:
 
 
 def pictures_in(content: Content) -> list[Picture]:
-    if isinstance(content, Part | list | tuple):
-        return [found for each in getattr(content, "arguments", content) for found in pictures_in(each)]
+    if isinstance(content, Part):
+        return pictures_in(content.arguments)
+    if isinstance(content, list | tuple):
+        return [found for each in content for found in pictures_in(each)]
     return [content] if isinstance(content, Picture) else []
 
 

@@ -21,7 +21,7 @@ def carried(selection: dict[str, Any], old: Session, new: Session) -> tuple[dict
     if stage not in new.stages and stage is not None:
         rest = {key: value for key, value in rest.items() if key not in ("stage", "pc", "task")}
         return rest, [f"The stage {stage} is gone, so this is {new.default_stage.name}"]
-    before, after = (session.workspace.dumps.get(stage) for session in (old, new))
+    before, after = (session.workspace.dumps.get(stage or "") for session in (old, new))
     if before is None or after is None or before is after or not places:
         return selection, []
     pairs = dict(alignment_of(diff_dumps(before, after)).pairs)

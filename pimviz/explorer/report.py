@@ -41,6 +41,6 @@ def write_report(
         session = open_session(source, chip=chip, reference=reference, inputs=inputs)
     read_all(session.workspace)
     chip = session.workspace.chip
-    check_outputs([path], [*session.files.stamps, chip and network_file(chip)])
+    check_outputs([path], [*session.files.stamps, network_file(chip) if chip else None])
     write_text(path, render(session, checked_selection(selection or {}), title, note))
     return Path(path)

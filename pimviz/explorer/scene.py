@@ -89,7 +89,7 @@ class Scene:
     def elsewhere(self) -> Scene | None:
         """The scene in another source, if the run is one that the workspace is compared with."""
         other = self.session.others.get(self.get("program"))
-        return other and Scene(other, {}).selecting(changes=self.get("changes"))
+        return Scene(other, {}).selecting(changes=self.get("changes")) if other else None
 
     @property
     def is_lowered(self) -> bool:

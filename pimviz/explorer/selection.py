@@ -92,7 +92,7 @@ def settle(session: Session, selection: Mapping[str, Any]) -> Settled:
     for name in [name for name in KEYS if name in selection and screens]:
         if why := _refusal(scene, name):
             refused[name], scene = why, scene.selecting(**{name: None})
-    return Settled(scene, screens.get(tab), refused)
+    return Settled(scene, screens.get(tab or ""), refused)
 
 
 def limits(scene: Scene) -> dict[str, Expression[Limit]]:

@@ -132,7 +132,7 @@ class Explorer(anywidget.AnyWidget, FrontEnd):
     def _open(self, source: object, options: dict[str, object], old: Session | None = None) -> None:
         """Show `source`. If it cannot be read, what is open stays and the error is raised; or else the error shows."""
         try:
-            session, problem = open_session(source, before=old and old.workspace, **options), None
+            session, problem = open_session(source, before=old.workspace if old else None, **options), None
             answers.outline(session)  # Reads what the tabs depend on, which may fail.
         except PimvizError as error:
             if self._source is not None and self._problem is None:

@@ -59,7 +59,7 @@ def bars(headline: str, panels: Sequence[Panel], stacked: bool = False, colours:
         for position, name in enumerate(series):
             values = panel.values[name].to_numpy(float, na_value=0 if stacked else np.nan)
             texts = ["" if np.isnan(value) else f"{float(f'{value:.3g}'):,g}{panel.suffix}" for value in values]
-            trace = {"type": "bar", "orientation": "h", "x": values, "y": rows, "xaxis": f"x{axis}"}
+            trace: Spec = {"type": "bar", "orientation": "h", "x": values, "y": rows, "xaxis": f"x{axis}"}
             trace |= {
                 "name": theme.text(name),
                 "legendgroup": str(position),

@@ -77,7 +77,7 @@ def latency_and_energy(runs: Runs | Mapping[str, Mapping[str, Source]], baseline
         table = table if is_nested else table.T
         counted = table if is_nested else table.drop(index=baseline)
         if len(counted) > 1:
-            table.loc[MEAN] = np.exp(np.log(counted.where(counted > 0)).mean(skipna=False))
+            table.loc[MEAN] = np.exp(np.log(counted.where(counted > 0).to_numpy()).mean(axis=0))
         panels.append(Panel(f"{title}, relative", table, "×"))
     mean = "" if is_nested or len(names) < 3 else "; the mean is over the others"
     figure = bars(f"Latency and energy, relative to {baseline}{mean}", panels)
@@ -150,9 +150,10 @@ def power_over_time(runs: Runs, bins: int = 200) -> Spec:
     """A row for each run, with its power stacked by unit. The area of a row is that run's energy."""
     found = named_runs(runs)
     tables = [power(run.trace, bins).pivot_table("mw", "start_ns", "unit", observed=True) for run in found]
-    units = list(dict.fromkeys([STATIC, UNPLACED, *(unit for table in tables for unit in table)]))
+    units = list(dict.fromkeys([STATIC, UNPLACED, *(str(unit) for table in tables for unit in table)]))
     peak, longest = max(table.sum(axis=1).max() for table in tables), max(run.trace.length_ns for run in found)
-    traces, axes, names = [], {}, []
+    traces: list[Spec] = []
+    axes, names = {}, []
     for row, (run, table) in enumerate(zip(found, tables, strict=True)):
         axis = str(row + 1) if row else ""
         levels, power_unit = scaled(table, _POWER, peak)

@@ -114,7 +114,7 @@ def pareto(
     ]
     if own:
         diamond = {"symbol": "diamond-open", "size": 12, "color": COLOURS["text"]}
-        traces.append(ring(*own) | {"marker": diamond, "name": "the chip as it is", "showlegend": True})
+        traces.append(ring(own[0], own[1]) | {"marker": diamond, "name": "the chip as it is", "showlegend": True})
     for label, colour in ((marked, "transfer"), (point, "text")):
         traces += [ring(time[row], energy[row], colour) for row in np.flatnonzero(labels == label)[:1]]
     return theme.figure(
@@ -219,7 +219,8 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
     ranked = one_program(ranked, program)
     felt = ranked[ranked["effect"] > 0]
     shown = felt.iloc[:most]
-    names, traces, axes = [short_key(key) for key in shown["key"]], [], {}
+    names, traces = [short_key(key) for key in shown["key"]], []
+    axes: Spec = {}
     for number, measure in zip(("", "2"), MEASURES, strict=True):
         for way, colour in (("halved", "pale"), ("doubled", "crossbar")):
             changes = shown[f"{measure}_{way}"].to_numpy()

@@ -91,10 +91,10 @@ def busy_arrays(tracks: Mapping[int, Track], inks: Sequence[Ink], window: Window
         texts[y] = theme.text(percent(round(sum(shares[[ink.works for ink in inks]]), 9)))
     if not bars:
         return {}
-    y, base, x, colours = map(list, zip(*bars, strict=True))
+    heights, base, x, colours = map(list, zip(*bars, strict=True))
     shown = [at for at in labelled if at in texts]
     return {
-        "busy": {"y": y, "base": base, "x": x, "marker": {"color": colours, "line": {"width": 0}}},
+        "busy": {"y": heights, "base": base, "x": x, "marker": {"color": colours, "line": {"width": 0}}},
         "percent": {"x": [1] * len(shown), "y": shown, "text": [f" {texts[at]}" for at in shown]},
     }
 

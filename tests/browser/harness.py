@@ -22,7 +22,7 @@ LAB_SETTINGS = {
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
 }
 
-NOT_NEEDED = {f"@jupyterlab/{name}-extension": True for name in ("debugger", "lsp", "terminal", "extensionmanager")}
+NOT_NEEDED = {"@jupyterlab/debugger-extension": True}  # It logs errors of its own when a kernel restarts.
 
 expect.set_options(timeout=60_000)
 

@@ -25,10 +25,10 @@ Record = dict[str, Any]
 def _records(frames: dict[str, pd.DataFrame]) -> list[Record]:
     """The first rows of each stage's frame, with `None` for what is missing."""
     return [
-        {"stage": stage} | {str(name): None if pd.isna(value) else value for name, value in record.items()}
+        dict(zip(frame.columns, row, strict=True), stage=stage)
         for stage, frame in frames.items()
         if len(frame)
-        for record in frame.head(_MOST_ROWS).to_dict("records")
+        for row in frame.head(_MOST_ROWS).to_numpy(object, na_value=None).tolist()  # type: ignore[arg-type]
     ]
 
 
@@ -55,7 +55,7 @@ def _go(scene: Scene, finding: Record) -> Part:
 
 def first_error(scene: Scene, found: Survey) -> tuple[str, Part] | None:
     """A headline, and a link to that error."""
-    count = sum(int(verdict.findings["severity"].eq("error").sum()) for verdict in found.verdicts.values())
+    count = sum(verdict.findings["severity"].tolist().count("error") for verdict in found.verdicts.values())
     if not count:
         return None
     first = _findings(found)[0]

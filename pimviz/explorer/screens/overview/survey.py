@@ -63,11 +63,10 @@ class Survey:
 
 
 def survey(scene: Scene) -> Survey:
-    found, is_dump = Survey(), scene.stage.kind == "dump"
+    found, is_dump, alike = Survey(), scene.stage.kind == "dump", scene.alike
     with found.trying("Not read"):
-        _count(scene, found, scene.dump if is_dump else scene.program if scene.has_program else scene.trace)
-    alike = scene.selecting(stage=scene.repeats or scene.stage.name)
-    checked = {alike.stage.name or "": alike.dump} if is_dump else {}
+        _count(alike, found, alike.dump if is_dump else scene.program if scene.has_program else scene.trace)
+    checked: dict[str, Expression[Any]] = {alike.stage.name or "": alike.dump} if is_dump else {}
     if not scene.is_lowered and scene.has_program:
         checked[PROGRAM] = scene.program
     for stage, subject in checked.items():

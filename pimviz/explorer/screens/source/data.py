@@ -52,7 +52,8 @@ def dump_data(scene: Scene) -> DumpData:
     numbers = line_numbers(scene.value(scene.dump))
     pages = [call(_lines, scene.dump, first) for first in range(0, len(numbers), _PAGE_LINES)]
     findings = call(_findings, scene.findings) if scene.is_held_in_full else None
-    return DumpData((numbers[0], numbers[-1]), _PAGE_LINES, pages, call(_structure, scene.dump), findings)
+    structure = call(_structure, scene.dump, scene.alike.dump)
+    return DumpData((numbers[0], numbers[-1]), _PAGE_LINES, pages, structure, findings)
 
 
 def program_data(scene: Scene) -> ProgramData:
@@ -71,9 +72,10 @@ def _findings(findings: pd.DataFrame) -> pd.DataFrame:
     return findings[["rule", "severity", "line", "core", "pc", "value", "message"]]
 
 
-def _structure(dump: Dump) -> dict[str, Any]:
-    """Ops, values and operands, numbered from 0 within the stage."""
-    ops, values, uses = dump.ops, dump.values, dump.uses
+def _structure(dump: Dump, alike: Dump) -> dict[str, Any]:
+    """Ops, values and operands, numbered from 0 within the stage. `alike` has the same text, perhaps further up."""
+    ops, values, uses = alike.ops, alike.values, alike.uses
+    shift = line_numbers(dump)[0] - line_numbers(alike)[0]
     first_op, rows = ops.index[0], table()
     types = [
         text if len(text) < _LONGEST_TYPE else f"{text[:_LONGEST_TYPE]}… ({number})"
@@ -82,7 +84,7 @@ def _structure(dump: Dump) -> dict[str, Any]:
     return {
         "title": sections_of(dump)[0].title,
         "ops": {
-            "line": Differences(ops["line"].to_numpy()),
+            "line": Differences(ops["line"].to_numpy() + shift),
             "length": ops["end_line"].to_numpy() - ops["line"].to_numpy(),
             "name": ops["name"],
             "layer": ops["layer"],
@@ -92,7 +94,7 @@ def _structure(dump: Dump) -> dict[str, Any]:
         "units": {name: rows[name].unit for name in ops["name"].cat.categories if name in rows and rows[name].unit},
         "values": {
             "name": values["name"],
-            "line": Differences(values["line"].to_numpy()),
+            "line": Differences(values["line"].to_numpy() + shift),
             "type": {"codes": values["type"].cat.codes.to_numpy(), "names": types},
             "op": Differences(values["op"].to_numpy() - first_op),
         },
@@ -110,7 +112,7 @@ def _pass_changes(dump: Dump) -> dict[str, Any] | None:
     """What the pass changed. A removed op is marked at the line that now follows its place."""
     found = pass_diff(whole_file(dump), sections_of(dump)[0].index) if whole_file(dump) is not dump else None
     if found is None or found.equal:
-        return found and {"tally": None, "changes": []}
+        return None if found is None else {"tally": None, "changes": []}
     aligned = alignment_of(found)
     place_of = {line: place for place, line in enumerate(aligned.lines_a)}
     anchors = sorted(
@@ -171,4 +173,4 @@ def _operands(program: Program, chip: Chip | None) -> dict[str, Any]:
 def instruction_layers(program: Program) -> dict[str, Any] | None:
     """The layer of each instruction, as a categorical column."""
     layers = layers_of(program)
-    return layers and {"codes": layers.codes, "names": layers.names}
+    return None if layers is None else {"codes": layers.codes, "names": layers.names}

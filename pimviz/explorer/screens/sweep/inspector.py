@@ -34,7 +34,12 @@ class Points:
         self.held: Container[int] = range(len(frame))
         self.compared: Container[int] = self.held
         self._settings = {key: frame[key].tolist() for key in swept_keys(frame)}
-        self._outcomes = frame[["status", "cause", "power_mw", "outputs"]].to_numpy(object, na_value=None)
+        self._outcomes = (
+            (outcomes := frame[["status", "cause", "power_mw", "outputs"]])
+            .astype(object)
+            .where(outcomes.notna(), None)
+            .to_numpy()
+        )
 
     def run(self, row: int) -> Patch:
         """What selects a point's run."""

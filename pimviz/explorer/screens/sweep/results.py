@@ -164,10 +164,9 @@ def _origin(session: Session, frame: pd.DataFrame, programs: Expression[Any], ch
 
 def as_it_is(scene: Scene, job: Job, name: str) -> tuple[float, float, int] | None:
     """Time and energy for one output on the unchanged chip, and the instructions that the run takes."""
-    program = job.programs.get(name)
-    return program and scene.value(
-        call(_outcome, scene.session.origin(program), given(job.chip, chip_digest(job.chip), str))
-    )
+    if (program := job.programs.get(name)) is None:
+        return None
+    return scene.value(call(_outcome, scene.session.origin(program), given(job.chip, chip_digest(job.chip), str)))
 
 
 def _outcome(program: Program, chip: Chip) -> tuple[float, float, int] | None:

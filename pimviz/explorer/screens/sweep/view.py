@@ -82,7 +82,9 @@ def view(scene: Scene) -> View:
         _points(scene, found, name),
         *(_rows_of(scene, each, name) for each in (found.swept, found.ranked)),
     )
-    grid = grid_of(scene, found.job.chip, points and points.frame) if scene.live and found.job.programs else None
+    grid = (
+        grid_of(scene, found.job.chip, points.frame if points else None) if scene.live and found.job.programs else None
+    )
     own, names = as_it_is(scene, found.job, name or ""), _programs(scene, found)
     body: list[Content] = [
         grid is not None and editor(scene, found, grid),
@@ -210,8 +212,8 @@ def _ranks(
 def _note(scene: Scene, found: Results, points: Points | None, ranked: Expression[pd.DataFrame] | None) -> str:
     origin = "Estimated from pimviz's own lowering" if scene.is_lowered else "Simulated by pimviz"
     origin += ", varied from a default chip" * found.job.chip.assumed
-    ranks = ranked and f"{plural(len(scene.value(ranked)), 'parameter')} ranked"
-    return " · ".join(filter(None, [origin, points and extent(points.frame), ranks]))
+    ranks = f"{plural(len(scene.value(ranked)), 'parameter')} ranked" if ranked else None
+    return " · ".join(filter(None, [origin, extent(points.frame) if points else None, ranks]))
 
 
 def _applies(scene: Scene) -> bool:
