@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.core.isa.chip import Chip, as_chip, source_attrs
+from pimviz.core.isa.fit import compiled_for
 from pimviz.core.isa.opcodes import OP_NAMES
 from pimviz.core.isa.program import Program, code_of, named
 from pimviz.core.isa.reading import as_program
@@ -101,7 +102,11 @@ def _group_shapes(program: Program, chip: Chip, core: int) -> np.ndarray:
     crossbars = program.groups(core)
     rows, columns = chip["core_config.matrix_config.xbar_size"]
     shapes = np.zeros((len(crossbars), 4), np.int64)
-    shapes[:, :3] = rows, 0, columns * chip["core_config.matrix_config.cell_precision"]
+    bits_a_cell = chip["core_config.matrix_config.cell_precision"]
+    if "cell_precision" in compiled_for(program):  # PIMCOMP-NN writes that key, but counts a cell for a whole weight.
+        code = code_of(program)
+        bits_a_cell = max(bits_a_cell, int(code.records["mbiw"][code.rows(core)].max(initial=0)))
+    shapes[:, :3] = rows, 0, columns * bits_a_cell
     shapes[:, 3] = crossbars
     if known := program.config.get("array_group_shapes", {}).get(f"core{core}"):
         shapes[:, :2] = known

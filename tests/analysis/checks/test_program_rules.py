@@ -157,3 +157,8 @@ def test_compiled_programs_have_only_the_races_of_their_loads_and_stores(name):
     assert check(path, chips / "mesh64.json").empty
     findings = check(path, chips / "mesh64_rob8.json")
     assert findings["message"].str.contains("takes every `(?:ld|st)`").all()
+
+
+def test_a_correct_compile_with_layers_wider_than_its_cells_would_allow_has_no_finding():
+    """With 2 bits a cell, a row would hold 32 weights. The compiler puts 48 into one, and `vrelu` reads them all."""
+    assert check(example("network")).empty
