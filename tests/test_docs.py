@@ -11,6 +11,7 @@ import pytest
 
 import pimviz
 from pimviz.core.dialects import reset_ops
+from tests import screenshots
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -51,11 +52,32 @@ def test_commands_print_what_the_page_says(page, empty_folder, cli):
                 assert piece in printed + errors
 
 
+def without_blocks(page):
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", without_blocks(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_to_files(page):
-    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_links_lead_to_files_and_headings(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`]*`", "", without_blocks(page)))
+    targets = [(page.parent / (name or page.name), anchor) for name, anchor in links]
+    assert [path for path, _ in targets if not path.exists()] == []
+    assert [f"{path.name}#{anchor}" for path, anchor in targets if anchor and anchor not in anchors(path)] == []
+
+
+def test_the_screenshots_are_those_that_the_script_makes_and_the_pages_show():
+    shown = {name for page in PAGES for name in re.findall(r"images/([\w-]+)\.png", without_blocks(page))}
+    assert shown == set(screenshots.NAMES) == {path.stem for path in screenshots.IMAGES.iterdir()}
+
+
+def test_the_api_page_names_every_public_call():
+    words = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`]*)`", without_blocks(CHECKOUT / "docs/api.md")))))
+    assert {*pimviz.__all__, *pimviz.plots.__all__} - words == set()
 
 
 def test_the_readme_lists_every_page():
