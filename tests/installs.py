@@ -16,7 +16,6 @@ from pathlib import Path
 from tests.browser.harness import Lab, Screen, chromium, open_report
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-WRONG_BYTES = "60 of 72 elements come from the wrong address"
 
 
 def run(*command, **options):
@@ -74,12 +73,12 @@ def lowest(folder):
 def try_out(folder):
     command, work = folder / "env/bin/pimviz", folder / "work"
     work.mkdir()
-    run(command, "report", "strided_fault", "-o", "report.html", cwd=work)
+    run(command, "report", "network", "-o", "report.html", cwd=work)
     lab = Lab(work, [command, "lab"])
     try:
         with chromium() as browser:
             for screen in (open_report(browser, work / "report.html"), Screen(*lab.visit(browser, "")).settle()):
-                assert screen.press("Show it").headline.inner_text() == WRONG_BYTES
+                assert "agree with onnxruntime" in screen.tab("Values").headline.inner_text()
                 assert "critical path" in screen.tab("Timeline").body.inner_text()
                 assert screen.problems == []
     finally:

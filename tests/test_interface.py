@@ -21,6 +21,7 @@ def results(folder):
     dump, graph = pimviz.read_ir(pimviz.example("strided_fault")), pimviz.task_graph(pimviz.example("task_graph"))
     workspace, generator = pimviz.load(pimviz.example("pipeline")), pimviz.read_generator(pimviz.example("generator"))
     program, chip, trace, nests = workspace.program, workspace.chip, workspace.trace, pimviz.example("intrinsic")
+    network, faulty = pimviz.load(pimviz.example("network")), pimviz.example("network_fault")
     other = pimviz.simulate(program, chip.replace({"core_config.rob_size": 1}))
     with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.suppress(SystemExit):
         app(["simulate", str(pimviz.example("pipeline"))])
@@ -28,7 +29,14 @@ def results(folder):
     return {
         **{call: getattr(pimviz, call)(dump) for call in ("views", "accesses", "buffers", "peak_memory", "check")},
         **{call: getattr(pimviz, call)(trace) for call in ("stalls", "critical_path", "traffic", "energy")},
+        **{call: getattr(pimviz, call)(network) for call in ("layers", "crossbars", "verify", "totals")},
+        **{call: getattr(pimviz, call)(trace) for call in ("power", "events_in", "timed_accesses")},
+        "what_if": pimviz.what_if(network, top=1),
+        "unchecked": pimviz.unchecked(dump),
+        "view_elements": pimviz.view_elements(dump),
+        "first_divergence of a network": pimviz.first_divergence(faulty),
         "load": workspace,
+        "load.model": network.model,
         "read_ir": dump,
         "read_program": program,
         "read_chip": chip,

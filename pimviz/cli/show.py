@@ -12,6 +12,7 @@ from pimviz.cli.common import app
 from pimviz.support.outputs import check_outputs
 
 ChipOption = Annotated[Path | None, typer.Option(help="The chip file to simulate on.")]
+ModelOption = Annotated[Path | None, typer.Option(help="The network's ONNX file, if the folder has not just one.")]
 ReferenceOption = Annotated[Path | None, typer.Option(help="A right output (.npy), for the Values screen.")]
 InputsOption = Annotated[list[str] | None, typer.Option("--input", help="An input (.npy) that gave it; one for each.")]
 
@@ -24,6 +25,7 @@ def _path_or_example(source: str) -> Path:
 def lab(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE] [--JUPYTER-OPTION=VALUE]...")] = None,
     chip: ChipOption = None,
+    model: ModelOption = None,
     reference: ReferenceOption = None,
     inputs: InputsOption = None,
 ) -> None:
@@ -40,9 +42,10 @@ def lab(
         path = pimviz.example(source)
     else:
         path = _path_or_example(source)
-        pimviz.load(path, chip)  # Bad input is reported here, before a server starts.
+        pimviz.load(path, chip, model)  # Bad input is reported here, before a server starts.
     given = [repr(source) if path == Path(source) else f"pimviz.example({source!r})"]
-    given += [f"{name}={str(value)!r}" for name, value in (("chip", chip), ("reference", reference)) if value]
+    files = {"chip": chip, "model": model, "reference": reference}
+    given += [f"{name}={str(file)!r}" for name, file in files.items() if file]
     given += [f"inputs={inputs!r}"] if inputs else []
     serve(f"import pimviz\n\nexplorer = pimviz.explore({', '.join(given)})\nexplorer", rest)
 
@@ -52,6 +55,7 @@ def report(
     source: Annotated[str, typer.Argument(help="A workspace, a file or an example's name.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
     chip: ChipOption = None,
+    model: ModelOption = None,
     reference: ReferenceOption = None,
     inputs: InputsOption = None,
     against: Annotated[Path | None, typer.Option(help="An older compile or run, for the Compare screen.")] = None,
@@ -63,7 +67,8 @@ def report(
 
     path = _path_or_example(source)
     check_outputs([output], [path, chip, against])
-    subject = path if against is None else pimviz.diff(against, path, chip=chip)
+    opened = path if model is None else pimviz.load(path, chip, model)
+    subject = opened if against is None else pimviz.diff(against, opened, chip=chip)
     written = pimviz.write_report(
         subject, output, chip=chip, reference=reference, inputs=inputs or None, title=title, note=note
     )

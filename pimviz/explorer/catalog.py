@@ -10,13 +10,10 @@ from pimviz.explorer.scene import Scene
 from pimviz.explorer.session import Session, Stage
 from pimviz.explorer.view import Screen
 
-_found = {}
-for _folder in pkgutil.iter_modules(screens.__path__):
-    try:
-        _found[_folder.name] = importlib.import_module(f"{screens.__name__}.{_folder.name}.view").SCREEN
-    except Exception as _error:  # A screen that is not converted yet.
-        if "explorer.core" not in str(_error):
-            print(f"screen {_folder.name} left out: {_error!r}")
+_found = {
+    folder.name: importlib.import_module(f"{screens.__name__}.{folder.name}.view").SCREEN
+    for folder in pkgutil.iter_modules(screens.__path__)
+}
 
 SCREENS: dict[str, Screen] = dict(sorted(_found.items(), key=lambda item: item[1].position))
 TABS = {screen.tab: screen.title for screen in SCREENS.values()}

@@ -25,16 +25,16 @@ from pimviz.explorer.screens.patterns.questions import opening_of
 from pimviz.explorer.screens.schedule.choices import settings_of
 from pimviz.explorer.screens.values.opening import opened_on
 from pimviz.explorer.session import BASELINE, PROGRAM, Session
-from pimviz.support.errors import PimvizError
+from pimviz.support.errors import PimvizError, expect
 from pimviz.workspace.workspace import (
     Workspace,
     contents_of,
-    given_parts,
     has_program,
     has_run,
     inputs_of,
     load,
     reopened,
+    with_parts,
 )
 
 _TAB_OF_PART = {"graph": "schedule", "generator": "generators"}
@@ -51,12 +51,22 @@ _TAB_OF_COLUMN = {
 
 
 def open_session(
-    source: Any, *, chip: Any = None, reference: object = None, inputs: object = None, before: Workspace | None = None
+    source: Any,
+    *,
+    chip: Any = None,
+    model: Any = None,
+    reference: object = None,
+    inputs: object = None,
+    before: Workspace | None = None,
 ) -> Session:
     """With the workspace that was open `before`, what came from files is replaced by what those files hold now."""
     if chip is not None and not isinstance(chip, Chip):
         chip = read_chip(chip)
-    if before is None or before.path is None:
+    if model is not None and (before is None or before.path is None):
+        expect(source, str | os.PathLike | Workspace, "a path or a workspace to go with the model")
+        opened = with_parts(source, chip, model) if isinstance(source, Workspace) else load(source, chip, model)
+        session = _session_of(opened, None)
+    elif before is None or before.path is None:
         session = _session_of(source, chip)
     elif isinstance(source, str | os.PathLike):
         session = _session_of(reopened(before), None)
@@ -158,9 +168,7 @@ def _workspace_of(source: Any, chip: Chip | None) -> Workspace:
         case str() | os.PathLike():
             return load(source, chip)
         case Workspace():
-            return (
-                source if chip is None else Workspace(path, contents_of(source), **given_parts(source) | {"chip": chip})
-            )
+            return source if chip is None else with_parts(source, chip)
         case Dump():
             return Workspace(path, Contents(dumps=(path,) if path else ()), dumps=stages_of(source), chip=chip)
         case Program():

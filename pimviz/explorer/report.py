@@ -23,6 +23,7 @@ def write_report(
     path: StrPath,
     *,
     chip: object = None,
+    model: object = None,
     reference: object = None,
     inputs: object = None,
     selection: Mapping[str, Any] | None = None,
@@ -38,7 +39,7 @@ def write_report(
     if isinstance(source, FrontEnd):
         session, selection = session_of(source), source.selection if selection is None else selection
     else:
-        session = open_session(source, chip=chip, reference=reference, inputs=inputs)
+        session = open_session(source, chip=chip, model=model, reference=reference, inputs=inputs)
     read_all(session.workspace)
     chip = session.workspace.chip
     check_outputs([path], [*session.files.stamps, network_file(chip) if chip else None])

@@ -265,6 +265,7 @@ def explore(
     source: object = None,
     *,
     chip: object = None,
+    model: object = None,
     reference: object = None,
     inputs: object = None,
     selection: dict[str, Any] | None = None,
@@ -272,8 +273,10 @@ def explore(
 ) -> Explorer:
     """The explorer, on a path, a `Workspace` or any result of pimviz. With no source it offers a path box.
 
-    `chip` is the chip to simulate on, and `reference` a right output for the Values screen, with the `inputs` that
+    A dict from name to source opens Compare on all of them.
+
+    `chip` and `model` are as for `load`. `reference` is a right output for the Values screen, with the `inputs` that
     gave it (arrays or `.npy` files). Input that cannot be read is reported in the widget, not raised.
     """
-    options = {"chip": chip, "reference": reference, "inputs": inputs}
+    options = {"chip": chip, "model": model, "reference": reference, "inputs": inputs}
     return Explorer(source, options, selection=selection or {}, height=height)

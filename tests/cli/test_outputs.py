@@ -19,7 +19,7 @@ def folder(tmp_path, monkeypatch):
     (tmp_path / "link.json").symlink_to("program.json")
     (tmp_path / "kept.csv").write_text("kept")
     (tmp_path / "kept.csv").chmod(0o444)
-    for work in ("core.sim.simulate", "analysis.sweeps.workers.simulate_totals", "explorer.report.render"):
+    for work in ("core.sim.simulation._run", "explorer.report.render"):
         monkeypatch.setattr(f"pimviz.{work}", lambda *_, **__: pytest.fail("the work began"))
     return tmp_path
 

@@ -173,3 +173,34 @@ def test_a_long_log_holds_the_memory_of_each_text_once(tmp_path):
     text = text_in(pimviz.write_report(tmp_path / "log.mlir", tmp_path / "r.html"))
     # Strided view and Memory, of all but the first, the one that differs, and the last.
     assert text.count("This stage has the same text as 0 P0") == 2 * 11
+
+
+def test_a_stage_that_repeats_another_keeps_its_own_lines_and_its_place(tmp_path):
+    bodies = [f"func.func @f() {{\n  %a = memref.alloc() : memref<{size}xf32>\n  return\n}}\n" for size in (4, 8)]
+    sections = [f"// -----// IR Dump After P{stage} //----- //\n{bodies[stage % 2]}" for stage in range(14)]
+    (tmp_path / "log.mlir").write_text("".join(sections))
+    report = pimviz.write_report(tmp_path / "log.mlir", tmp_path / "r.html")
+    outline, parcels = outline_of(report), [(json.loads(text), body) for text, body in parcels_of(report)]
+
+    def value(handle):
+        parcel, position = outline["values"][handle]
+        return parcels[parcel][0][position]["data"], parcels[parcel][1]
+
+    assert [place["stage"] for place in outline["places"]] == [f"{stage} P{stage}" for stage in range(14)]
+    for stage, place in enumerate(outline["places"]):
+        context, _ = value(place["context"])
+        structure, body = value(context["strip"]["dump"]["structure"])
+        assert value(context["limits"]["line"])[0]["span"][0] == 5 * stage + 1
+        assert structure["title"] == f"After P{stage}"
+        assert structure["values"]["type"]["names"] == [f"memref<{4 << stage % 2}xf32>"]
+        assert [body[structure[rows]["line"]["start"]] for rows in ("ops", "values")] == [5 * stage + 2, 5 * stage + 3]
+
+
+def test_an_onnx_file_from_elsewhere_gives_the_values(cli, tmp_path):
+    folder = shutil.copytree(pimviz.example("network"), tmp_path / "net")
+    model = (folder / "model.onnx").rename(tmp_path / "elsewhere.onnx")
+    explorer = pimviz.explore(folder, model=model, selection={"tab": "values"})
+    explorer.reload()
+    assert explorer.frame["wrong"].sum() == 0 and "elsewhere.onnx" in explorer.code
+    assert cli("report", folder, "--model", model, "-o", tmp_path / "r.html").status == 0
+    assert "agree with onnxruntime" in text_in(tmp_path / "r.html")
