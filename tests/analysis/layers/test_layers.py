@@ -133,7 +133,7 @@ def test_a_saved_trace_and_another_chip(network, tmp_path):
     saved, own = pimviz.layers(tmp_path / "run.parquet"), pimviz.layers(network)
     same = ["layer", "instructions", "cores", "critical_ns", "energy_pj"]
     pd.testing.assert_frame_equal(saved[same], own[same])
-    assert saved["crossbars"].isna().all()
+    assert saved["crossbars"].equals(own["crossbars"])
     chip = network.chip.replace({"core_config.matrix_config.xbar_latency": 700})
     slow = pimviz.layers(network, chip)
     assert slow["critical_crossbar_ns"].sum() > own["critical_crossbar_ns"].sum()

@@ -208,7 +208,7 @@ def test_another_simulators_trace_shows_what_it_lacks():
     assert rows(trace.events, "core", "pc", "partner") == [(2, 0, 3), (2, 1, -1), (2, 2, -1), (4, 0, 0)]
     assert (trace.latency_ns, trace.energy_pj) == (12, None)
     assert causes(trace, 2) == {"unknown": 3, "working on dma": 4, "working on alu": 2, "finished": 3}
-    assert causes(trace, 4) == {"unknown": 1, "working": 11}
+    assert causes(trace, 4) == {"unknown": 1, "waiting for another core": 11}
     assert rows(critical_path(trace), "core", "cause", "ns") == [(-1, "unknown", 12)]
     assert rows(traffic(trace), "source", "target", "messages", "bytes") == [(GLOBAL_MEMORY, 2, 1, -1), (2, -1, 1, -1)]
     assert energy(trace).empty

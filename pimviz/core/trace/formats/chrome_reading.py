@@ -183,7 +183,7 @@ def _unit(piece: Slice, of_thread: str | None) -> str:
     return str(piece.args.get("unit", of_thread or UNKNOWN))
 
 
-def _labels(values: list[Any]) -> pd.Categorical[str]:
+def _labels(values: list[Any]) -> pd.Categorical[Any]:
     texts = [None if value is None else str(value) for value in values]
     stored = {text: text and foreign.as_text(text) for text in set(texts)}
     return pd.Categorical([stored[text] for text in texts])

@@ -26,7 +26,7 @@ TIME_COLUMNS = [*(name for name in EVENT_COLUMNS if name.endswith("_ns")), "dura
 NUMBER_COLUMNS = [*WHOLE_COLUMNS, *TIME_COLUMNS, "energy_pj"]
 STAMP_COLUMN = "pimviz_format"
 
-_KNOWN = {*EVENT_COLUMNS, *NUMBER_COLUMNS, STAMP_COLUMN}
+_KNOWN = {*EVENT_COLUMNS, *NUMBER_COLUMNS, STAMP_COLUMN, "layer"}
 _NS_IN = {"ps": 1e-3, "ns": 1.0, "us": 1e3, "µs": 1e3, "μs": 1e3, "ms": 1e6, "s": 1e9}
 _SYNONYMS = {
     "core_id": "core",

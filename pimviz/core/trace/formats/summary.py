@@ -98,6 +98,7 @@ def with_summary(run: Run, summary: dict[str, Any], path: Path) -> Run:
             column = events.get("layer", pd.Series(index=events.index, dtype=object)).astype("category")
             column = column.map(lambda name: saved.get(name, name), na_action="ignore").astype("category")
             events = events.assign(layer=column.cat.set_categories([*dict.fromkeys([*names, *column.cat.categories])]))
+        fields["name"] = run.name
         whole = recorded_run(steps_of(run), events=events, **fields)
         check_trace(whole)
     return whole
@@ -122,4 +123,4 @@ def _frame(columns: dict[str, list[Any]], kinds: dict[str, str]) -> pd.DataFrame
 def _layer(saved: dict[str, Any]) -> LayerFacts:
     types = {"name": pa.string(), "op": pa.string(), "providers": pa.list_(pa.string()), "energy_pj": pa.float64()}
     facts = {name: pa.scalar(saved[name], types.get(name, pa.int64())).as_py() for name in LayerFacts._fields}
-    return LayerFacts(**facts | {"name": str(facts["name"]), "providers": tuple(map(str, facts["providers"]))})
+    return LayerFacts(**facts)._replace(name=str(facts["name"]), providers=tuple(map(str, facts["providers"])))

@@ -26,7 +26,8 @@ def with_ending(run: Run, path: Path, is_own: bool, is_whole: bool = False) -> R
         warnings.warn(f"{path}: {cause}", PimvizWarning, stacklevel=2)
         return with_deadlock(dataclasses.replace(run, latency_ns=None, cores=run.cores.assign(finish_ns=float("nan"))))
     if is_own and events["dispatch_ns"].notna().any():
-        standing = pd.concat([standing, events[(events["unit"] != "scalar") & events["commit_ns"].isna()]])
+        must_commit = (events["unit"] != "scalar") | (events["op"] == "nop")
+        standing = pd.concat([standing, events[must_commit & events["commit_ns"].isna()]])
     if is_whole and events["decode_ns"].notna().any():  # A core whose last instruction is a scalar never finishes.
         last = events.drop_duplicates("core", keep="last")
         standing = pd.concat([standing, last[last["unit"] == "scalar"]])
