@@ -53,7 +53,7 @@ def perfetto_rows(folder, paths):
 def seeded(seed):
     """Nested, asynchronous and unfinished slices on three cores, with flows that step and fan out, in any order.
 
-    It leaves out what pimviz reads otherwise on purpose: see docs/traces.md.
+    It leaves out what pimviz reads otherwise on purpose: see "Traces" in docs/formats.md.
     """
     rng, records, spans = random.Random(seed), [], []
     origin, clock = rng.choice([0, 200_000_000_000]), iter(range(10, 10**9, 10))
