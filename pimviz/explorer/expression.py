@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import math
 import os
@@ -69,6 +70,8 @@ def literal(value: Any) -> Expression[Any]:
     """A plain value, or a list or dict of expressions."""
     if isinstance(value, Expression):
         return value
+    if type(value) in (str, int):
+        return _simple(value)
     if isinstance(value, Mapping) and any(isinstance(item, Expression) for item in value.values()):
         names = list(value)
         spell = lambda *items: "{" + ", ".join(map("{!r}: {}".format, names, items)) + "}"  # noqa: E731
@@ -78,6 +81,12 @@ def literal(value: Any) -> Expression[Any]:
     plain = _plain(value)
     text = repr(plain)
     return given(plain, text, lambda: text)
+
+
+@functools.lru_cache(4096)
+def _simple(value: str | int) -> Expression[Any]:
+    text = repr(value)
+    return given(value, text, lambda: text)
 
 
 def _plain(value: Any) -> Any:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 import pimviz
+from pimviz.core.dialects import table, tiled
 from pimviz.core.ir import Dump, MemRefType, all_values, core_ids, line_numbers, whole_file
 from pimviz.core.ir.dump import source_of
 from pimviz.core.isa import Chip, Program, code_of
@@ -102,13 +103,18 @@ class Scene:
     def has_run(self) -> bool:
         if self.elsewhere:
             return self.elsewhere.has_run
-        return self.value(call(_has_cores, self.dump)) if self.is_lowered else has_run(self.session.workspace)
+        return self.can_lower if self.is_lowered else has_run(self.session.workspace)
 
     @property
     def has_program(self) -> bool:
         if self.elsewhere:
             return self.elsewhere.has_program
         return self.has_run if self.is_lowered else has_program(self.session.workspace)
+
+    @property
+    def can_lower(self) -> bool:
+        """Whether the stage is a dump for the simulator's chip. That of another tiled chip has cores, but no run."""
+        return self.stage.kind == "dump" and self.value(call(_is_for_the_chip, self.dump))
 
     @property
     def has_memrefs(self) -> bool:
@@ -203,8 +209,11 @@ def _text_below_heading(dump: Dump) -> str:
     return source.digested("\n".join(source.lines[numbers[0] : numbers[-1]])).rstrip()
 
 
-def _has_cores(dump: Dump) -> bool:
-    return bool(core_ids(dump))
+def _is_for_the_chip(dump: Dump) -> bool:
+    rows, cores, foreign = table(), core_ids(dump), {row.meaning for row in tiled.ROWS}
+    if any(rows[op.name].meaning not in foreign for op in cores):
+        return True
+    return bool(cores) and any(name in rows and rows[name].on_chip for name in dump.ops["name"].unique())
 
 
 def _has_memrefs(dump: Dump) -> bool:

@@ -16,7 +16,10 @@ import pandas as pd
 from pimviz.explorer.expression import Expression
 from pimviz.explorer.parts import Part, Picture
 
-_INTEGERS = (np.uint8, np.int8, np.uint16, np.int16, np.uint32, np.int32)
+_INTEGERS = [
+    (np.dtype(code), np.iinfo(code).min, np.iinfo(code).max) for code in ("<u1", "<i1", "<u2", "<i2", "<u4", "<i4")
+]
+_AS_THEY_ARE = frozenset([str, int, bool, type(None)])
 
 
 @dataclasses.dataclass(frozen=True)
@@ -58,14 +61,14 @@ class Parcel:
         return zlib.compress(struct.pack("<I", len(text)) + text.encode("ascii") + self._body, level)
 
     def _plain(self, value: Any) -> Any:
-        if value is None or isinstance(value, str | int):
+        if isinstance(value, (dict, pd.DataFrame)):
+            return {str(key): item if type(item) in _AS_THEY_ARE else self._plain(item) for key, item in value.items()}
+        if isinstance(value, (list, tuple)):
+            return [item if type(item) in _AS_THEY_ARE else self._plain(item) for item in value]
+        if value is None or isinstance(value, (str, int)):
             return value
-        if isinstance(value, float | np.floating):
+        if isinstance(value, (float, np.floating)):
             return float(value) if math.isfinite(value) else None
-        if isinstance(value, dict | pd.DataFrame):
-            return {str(name): self._plain(item) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._plain(item) for item in value]
         if isinstance(value, Part):
             return {"$part": value.kind, "of": self._plain(value.arguments)}
         if isinstance(value, Picture):
@@ -87,13 +90,11 @@ class Parcel:
         return None if value is pd.NA else [self._plain(item) for item in value]
 
     def _array(self, array: np.ndarray) -> dict[str, Any]:
-        dtype: type[np.number] = np.float32 if array.dtype == np.float32 else np.float64
+        dtype: np.dtype = np.dtype("<f4" if array.dtype == np.float32 else "<f8")
         if array.dtype.kind != "f":
             low, high = int(array.min(initial=0)), int(array.max(initial=0))
-            dtype = next(
-                (each for each in _INTEGERS if np.iinfo(each).min <= low and high <= np.iinfo(each).max), dtype
-            )
-        narrow = array.ravel().astype(np.dtype(dtype).newbyteorder("<"))
+            dtype = next((each for each, least, most in _INTEGERS if least <= low and high <= most), dtype)
+        narrow = array.ravel().astype(dtype)
         start = len(self._body)
         # All first bytes, then all second bytes: high bytes are much alike, and compress better side by side.
         self._body += narrow.view(np.uint8).reshape(-1, narrow.itemsize).T.tobytes()
@@ -101,8 +102,8 @@ class Parcel:
 
 
 def _column(column: pd.Series) -> Any:
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return {"codes": column.cat.codes.to_numpy(), "names": column.cat.categories.tolist()}
+    if isinstance(array := column.array, pd.Categorical):
+        return {"codes": array.codes, "names": array.categories.tolist()}
     if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
         return column.tolist()
-    return column.to_numpy(np.float64, na_value=np.nan) if column.hasnans else column.to_numpy()
+    return column.to_numpy(np.float64, na_value=np.nan) if pd.isna(array).any() else column.to_numpy()

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import pandas as pd
 
 from pimviz.analysis.checks import dump as dump_rules
@@ -22,12 +25,14 @@ from pimviz.core.ir import Dump, read_ir, sections_of, without_collection
 from pimviz.core.isa import Chip, Program, read_chip, read_program
 from pimviz.core.memory import Unrolled, unroll_sections
 from pimviz.core.trace import read_trace
+from pimviz.support.columns import categorical, nullable
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
 
 _COLUMNS = ["rule", "severity", "file", "line", "core", "message", "section", "pc", "count", "step", "operand", "value"]
 _INTEGERS = ["line", "core", "section", "pc", "count", "step", "operand"]
+_LABELS = ["rule", "severity", "file", "op"]
 _UNCHECKED_COLUMNS = ["file", "line", "core", "op", "reason", "count", "section", "pc"]
 
 
@@ -64,10 +69,10 @@ class Verdict:
     unchecked: pd.DataFrame
     counts: Counts
 
-    @property
+    @cached_property
     def tally(self) -> str:
         """Such as "1 error, 0 warnings, 2 notes"."""
-        found = self.findings["severity"].value_counts()
+        found = Counter(self.findings["severity"].tolist())
         return ", ".join(plural(found[severity], severity) for severity in SEVERITIES)
 
     @property
@@ -121,9 +126,14 @@ def _between_sections(dump: Dump) -> _Part:
     return _Part(found, Counts(unchecked=len(rows)), rows)
 
 
-def _frame(rows: list[dict[str, Any]], columns: list[str], kinds: dict[str, Any]) -> pd.DataFrame:
-    integers = dict.fromkeys([name for name in _INTEGERS if name in columns], "Int64")
-    return pd.DataFrame(rows, columns=columns).astype({"file": "category", **kinds, **integers})
+def _column(name: str, entries: list[Any]) -> Any:
+    if name in _LABELS:
+        return categorical(entries, SEVERITIES if name == "severity" else None)
+    return nullable(entries) if name in _INTEGERS else np.array(entries, object)
+
+
+def _frame(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
+    return pd.DataFrame({name: _column(name, [row[name] for row in rows]) for name in columns}, copy=False)
 
 
 def verdict_of(dumps: Sequence[Dump], program: Program | None, chip: Chip | None) -> Verdict:
@@ -143,8 +153,8 @@ def verdict_of(dumps: Sequence[Dump], program: Program | None, chip: Chip | None
         undecided += [{**place, **each._asdict()} for each in part.unchecked]
     findings.sort(key=lambda row: (SEVERITIES.index(row["severity"]), row["file"] or "", row["line"] or 0))
     return Verdict(
-        _frame(findings, _COLUMNS, {"rule": "category", "severity": pd.CategoricalDtype(list(SEVERITIES))}),
-        _frame(undecided, _UNCHECKED_COLUMNS, {"op": "category"}),
+        _frame(findings, _COLUMNS),
+        _frame(undecided, _UNCHECKED_COLUMNS),
         Counts(*[sum(column) for column in zip(*[part.counts for *_, part in parts], strict=True)]),
     )
 

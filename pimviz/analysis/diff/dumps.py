@@ -15,6 +15,7 @@ from pimviz.analysis.diff.passes import align_pass, align_stages
 from pimviz.analysis.diff.trees import Alignment, Change, Comparison
 from pimviz.core.ir import Dump, Op, as_dump, line_numbers, reading_alike, sections_of
 from pimviz.core.ir.states import State
+from pimviz.support.columns import categorical, nullable
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
 
@@ -40,12 +41,13 @@ class DumpDiff:
         found = self._alignment.changes
         return pd.DataFrame(
             {
-                "change": pd.Categorical([each.change for each in found], categories=CHANGES),
-                "line_a": pd.array([each.a.line if each.a else None for each in found], dtype="Int64"),
-                "line_b": pd.array([each.b.line if each.b else None for each in found], dtype="Int64"),
-                "op": pd.Categorical([_name(each) for each in found]),
-                "what": pd.Series([each.what for each in found], dtype=str),
-            }
+                "change": categorical([each.change for each in found], CHANGES),
+                "line_a": nullable([each.a.line if each.a else None for each in found]),
+                "line_b": nullable([each.b.line if each.b else None for each in found]),
+                "op": categorical([_name(each) for each in found]),
+                "what": pd.Series([each.what for each in found], dtype=str).array,
+            },
+            copy=False,
         )
 
     @cached_property

@@ -14,9 +14,11 @@ from pimviz.analysis.matching.joins import Hit, search
 from pimviz.analysis.matching.patterns import Pattern, parse_pattern
 from pimviz.core.ir import Dump, as_dump, sections_of
 from pimviz.support import files
+from pimviz.support.columns import nullable
 from pimviz.support.errors import PimvizError, quote
 
 _MAX_FILE_BYTES = 1 << 20
+_COLUMNS = ["name", "required", "found", "count", "line", "pattern"]
 _BOX = "%box = memref.subview -> memref<1x2x8400xf32, strided<[*, 8400, 1], offset: 16800>>"
 
 DETECTION_TAIL: dict[str, Any] = {
@@ -67,10 +69,11 @@ def signature(source: Dump | files.StrPath, patterns: Mapping[str, Any] | files.
         (name, required, bool(hits[name]), len(hits[name]), hits[name][0].found[-1].line if hits[name] else None, text)
         for name, required, text, _ in rules
     ]
-    checks = pd.DataFrame(rows, columns=["name", "required", "found", "count", "line", "pattern"])
-    holds = bool(checks.found[checks.required].all())
+    columns: dict[str, Any] = dict(zip(_COLUMNS, map(list, zip(*rows, strict=True)), strict=True))
+    checks = pd.DataFrame(columns | {"line": nullable(columns["line"])})
+    holds = all(hits[name] for name, required, *_ in rules if required)
     lines = _script_lines(dump, hits, holds) if patterns is None else _plain_lines(dump, hits, holds)
-    return Signature(holds, checks.astype({"line": "Int64"}), "\n".join(lines), dump, patterns)
+    return Signature(holds, checks, "\n".join(lines), dump, patterns)
 
 
 def _rules(patterns: Mapping[str, Any] | files.StrPath) -> list[tuple[str, bool, str, Pattern]]:

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from pimviz.core.ir import Dump, cache_of, section_at
 from pimviz.core.memory import HOST, NONE, Unrolled, unroll
 from pimviz.core.memory.numbers import constant
 from pimviz.core.memory.view_uses import ViewUse, view_uses
+from pimviz.support.columns import categorical
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.units import plural
 
@@ -38,8 +39,10 @@ class Cases:
     def __init__(self, unrolled: Unrolled) -> None:
         self.unrolled = unrolled
         self.uses = view_uses(unrolled)
-        table = pd.DataFrame(map(_row, self.uses), columns=_COLUMNS)
-        self.table = table.astype(dict.fromkeys(["value", "op", "role"], "category"))
+        rows = list(map(_row, self.uses))
+        columns: dict[str, Any] = {name: [row[at] for row in rows] for at, name in enumerate(_COLUMNS)}
+        labels = {name: categorical(columns[name]) for name in ("value", "op", "role")}
+        self.table = pd.DataFrame(columns | labels, copy=False)
 
     @cached_property
     def _by_site(self) -> tuple[np.ndarray, np.ndarray]:

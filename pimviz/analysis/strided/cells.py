@@ -96,8 +96,15 @@ class Cells:
     @functools.cached_property
     def counts(self) -> list[int]:
         """The cells of each fate; but the elements, for a fault that several can have at one address."""
-        found = [int(np.count_nonzero(self.cells == fate)) for fate in Fate]
+        found = [int(np.count_nonzero(self.cells == np.uint8(fate))) for fate in Fate]
         return [self.faults[fate] if fate > Fate.STRAY else found[fate] for fate in Fate]
+
+    @functools.cached_property
+    def covered(self) -> float:
+        """The share of the buffer's own cells that are in the view."""
+        own = self.cells[-self.geometry.origin :][: self.geometry.buffer_size]
+        unused, other, stray = np.array([Fate.UNUSED, Fate.OTHER, Fate.STRAY], np.uint8)
+        return int(np.count_nonzero((own >= unused) & (own != other) & (own != stray))) / len(own)
 
     @property
     def first_pick(self) -> int:
@@ -185,7 +192,7 @@ def cells_of(subject: Subject) -> Cells:
             Fate.STRAY: found.on_chip & (address != offset + element),
         }
         own = fates[start : start + _CHUNK] = np.select(list(tests.values()), list(tests), Fate.RIGHT).astype(np.uint8)
-        faults = {fate: count + int(np.count_nonzero(own == fate)) for fate, count in faults.items()}
+        faults = {fate: count + int(np.count_nonzero(own == np.uint8(fate))) for fate, count in faults.items()}
         own[(own == Fate.STRAY) | (own == Fate.RIGHT)] = Fate.MISSED if found.on_chip else Fate.RIGHT
         np.maximum.at(cells, address - found.origin, own)
     if found.on_chip:

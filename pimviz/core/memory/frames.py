@@ -17,6 +17,7 @@ from pimviz.core.memory.layouts import Layout
 from pimviz.core.memory.model import HOST, NONE
 from pimviz.core.memory.numbers import MISSING, column, greatest_over
 from pimviz.core.memory.unrolled import Unrolled, unroll_sections
+from pimviz.support.columns import coded
 from pimviz.support.errors import PimvizWarning
 from pimviz.support.files import StrPath
 
@@ -37,7 +38,7 @@ def _flags(flags: Sequence[bool | None], rows: np.ndarray) -> Any:
 def _labels(labels: Sequence[str | None], rows: np.ndarray | slice = slice(None)) -> pd.Categorical:
     codes, names = pd.factorize(np.array(labels, object))
     narrow = codes.astype(np.min_scalar_type(-len(names) - 1))
-    return pd.Categorical.from_codes(narrow[rows], pd.Index(names), validate=False)
+    return coded(narrow[rows], names.tolist())
 
 
 def _core_names(unrolled: Unrolled, cores: np.ndarray) -> pd.Categorical:
@@ -61,9 +62,7 @@ def _gather(parts: Sequence[Unrolled], build: Callable[[Unrolled], dict[str, Any
     """One frame for the sections. `attrs["gaps"]` counts the ops that were not followed in full, by kind."""
     frames = []
     for unrolled in [part for part in parts if part.sites or part.cores or part.views] or parts[:1]:
-        frame = pd.DataFrame(build(unrolled), copy=False)
-        frame["section"] = np.int32(unrolled.section.index)
-        frames.append(frame)
+        frames.append(pd.DataFrame({**build(unrolled), "section": np.int32(unrolled.section.index)}, copy=False))
     frames = [frame for frame in frames if len(frame)] or frames[:1]
     whole = frames[0]
     if len(frames) > 1:

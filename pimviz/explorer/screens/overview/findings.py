@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import pandas as pd
 
 from pimviz.explorer import parts as ui
 from pimviz.explorer.parts import Content, Part
 from pimviz.explorer.scene import Scene
-from pimviz.explorer.screens.overview.survey import Survey
+from pimviz.explorer.screens.overview.survey import MOST_ROWS, Record, Survey
 from pimviz.support.units import plural
 
 _SIGNS = {"error": "✕", "warning": "▲", "note": "•"}
@@ -17,23 +15,10 @@ _TAB_OF_RULE = {
     **dict.fromkeys(["non-contiguous-operand", "out-of-bounds", "offset-view", "overlapping-operands"], "strided"),
     **dict.fromkeys(["memory-overflow", "dead-write", "overlapping-buffers"], "memory"),
 }
-_MOST_ROWS = 2000
-
-Record = dict[str, Any]
-
-
-def _records(frames: dict[str, pd.DataFrame]) -> list[Record]:
-    """The first rows of each stage's frame, with `None` for what is missing."""
-    return [
-        dict(zip(frame.columns, row, strict=True), stage=stage)
-        for stage, frame in frames.items()
-        if len(frame)
-        for row in frame.head(_MOST_ROWS).to_numpy(object, na_value=None).tolist()  # type: ignore[arg-type]
-    ]
 
 
 def _findings(found: Survey) -> list[Record]:
-    records = _records({stage: verdict.findings for stage, verdict in found.verdicts.items()})
+    records = [record | {"stage": stage} for stage, each in found.verdicts.items() for record in each.findings]
     return sorted(records, key=lambda record: list(_SIGNS).index(record["severity"]))
 
 
@@ -55,7 +40,7 @@ def _go(scene: Scene, finding: Record) -> Part:
 
 def first_error(scene: Scene, found: Survey) -> tuple[str, Part] | None:
     """A headline, and a link to that error."""
-    count = sum(verdict.findings["severity"].tolist().count("error") for verdict in found.verdicts.values())
+    count = sum(each.errors for each in found.verdicts.values())
     if not count:
         return None
     first = _findings(found)[0]
@@ -66,7 +51,7 @@ def first_error(scene: Scene, found: Survey) -> tuple[str, Part] | None:
 
 
 def _left_out(frames: list[pd.DataFrame], call: str) -> Content:
-    count = sum(max(0, len(frame) - _MOST_ROWS) for frame in frames)
+    count = sum(max(0, len(frame) - MOST_ROWS) for frame in frames)
     return count > 0 and ui.paragraph(ui.muted(f"{count:,} more are in ", ui.code(call), "."))
 
 
@@ -81,23 +66,22 @@ def findings_section(scene: Scene, found: Survey) -> Content:
             ui.row(name, ui.prose(finding["message"]), ui.link(_place(finding), go), click=go, style="pv-finding")
         )
     serious = sum(finding["severity"] != "note" for finding in findings)
-    labelled = list(found.verdicts) != [scene.stage.name]
+    verdicts = {stage: each.verdict for stage, each in found.verdicts.items()}
+    labelled = list(verdicts) != [scene.stage.name]
     return ui.section(
         "Findings",
-        [ui.paragraph(labelled and ui.muted(f"{stage}: "), each.sentence) for stage, each in found.verdicts.items()],
+        [ui.paragraph(labelled and ui.muted(f"{stage}: "), each.sentence) for stage, each in verdicts.items()],
         rows and ui.table(["rule", "what, and what would fix it", "where>"], rows, limit=min(8, max(serious, 3))),
-        _left_out([verdict.findings for verdict in found.verdicts.values()], "pimviz.check"),
+        _left_out([each.findings for each in verdicts.values()], "pimviz.check"),
     )
 
 
 def unchecked_section(found: Survey) -> Content:
-    frames = {stage: verdict.unchecked for stage, verdict in found.verdicts.items()}
+    frames = [each.verdict.unchecked for each in found.verdicts.values()]
     rows = []
-    for record in _records(frames):
+    for record in [record | {"stage": stage} for stage, each in found.verdicts.items() for record in each.unchecked]:
         go = ui.go(tab="source", value=None, **{key: record[key] for key in ("stage", "line", "core", "pc")})
         cells = [ui.code(record["op"]), ui.prose(record["reason"]), f"{record['count']:,}", ui.link(_place(record), go)]
         rows.append(ui.row(*cells, click=go, style="pv-finding"))
     table = ui.table(["op", "why", "times>", "where>"], rows, limit=6)
-    return rows and ui.section(
-        "Not understood, so not checked", table, _left_out([*frames.values()], "pimviz.unchecked")
-    )
+    return rows and ui.section("Not understood, so not checked", table, _left_out(frames, "pimviz.unchecked"))

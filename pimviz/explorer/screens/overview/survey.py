@@ -24,6 +24,10 @@ from pimviz.explorer.session import PROGRAM
 from pimviz.plots.overview import op_counts
 from pimviz.support.errors import PimvizError, PimvizWarning
 
+MOST_ROWS = 2000
+
+Record = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Peak:
@@ -31,6 +35,16 @@ class Peak:
     is_lower_bound: bool
     core: int | None
     place: str
+
+
+@dataclass(frozen=True)
+class Listed:
+    """A verdict with the first rows of its frames, in which `None` stands for what is missing."""
+
+    verdict: Verdict
+    findings: list[Record]
+    unchecked: list[Record]
+    errors: int
 
 
 @dataclass
@@ -42,7 +56,7 @@ class Survey:
     frame: Expression[pd.DataFrame] | None = None
     size: int = 0
     cores: int = 0
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    verdicts: dict[str, Listed] = field(default_factory=dict)
     """By stage: this one's, and the program's."""
     peak: Peak | None = None
     trace: Trace | None = None
@@ -71,8 +85,8 @@ def survey(scene: Scene) -> Survey:
         checked[PROGRAM] = scene.program
     for stage, subject in checked.items():
         with found.trying("Not checked"):
-            found.verdicts[stage] = scene.value(call(verdict, subject, scene.chip))
-    if scene.stage.name in found.verdicts and len(found.verdicts[scene.stage.name].findings):
+            found.verdicts[stage] = scene.value(call(_listed, call(verdict, subject, scene.chip)))
+    if scene.stage.name in found.verdicts and found.verdicts[scene.stage.name].findings:
         found.frame = scene.findings
     if not scene.is_held_in_full:
         return found
@@ -85,6 +99,17 @@ def survey(scene: Scene) -> Survey:
             found.trace = scene.value(scene.trace)
     found.values = values_view.verdict(scene)
     return found
+
+
+def _listed(found: Verdict) -> Listed:
+    errors = found.findings["severity"].tolist().count("error")
+    return Listed(found, _records(found.findings), _records(found.unchecked), errors)
+
+
+def _records(frame: pd.DataFrame) -> list[Record]:
+    names = list(map(str, frame))
+    rows = frame.head(MOST_ROWS).to_numpy(object, na_value=None).tolist() if len(frame) else []
+    return [dict(zip(names, row, strict=True)) for row in rows]
 
 
 def _count(scene: Scene, found: Survey, subject: Expression[Any]) -> None:

@@ -82,6 +82,8 @@ def _answer(scene: Scene, found: Survey) -> tuple[str, Content]:
     if error := first_error(scene, found):
         return error[0], [f"{size}. ", error[1]]
     if trace is None or scene.is_lowered or len(trace.halted):
+        if unchecked := sum(each.verdict.counts.unchecked for each in found.verdicts.values()):
+            size += f"; {unchecked:,} could not be checked"
         return size, pace and [f"{pace[0]}, by pimviz’s own lowering. ", to_timeline]
     length = format_ns(trace.length_ns)
     if trace.mode == "throughput":
@@ -130,7 +132,7 @@ def _stages(scene: Scene) -> Content:
     here = [name for name, _ in sizes].index(scene.stage.name)
     first = max(0, min(here - _STAGES_AROUND, len(sizes) - 2 * _STAGES_AROUND - 1))
     rows = []
-    for at, (name, size) in list(enumerate(sizes))[first : first + 2 * _STAGES_AROUND + 1]:
+    for at, (name, size) in enumerate(sizes[first : first + 2 * _STAGES_AROUND + 1], first):
         change = size - (sizes[at - 1][1] or 0) if at and size is not None else 0
         cells = ["" if size is None else f"{size:,}", f"{change:+,}".replace("-", "−") if change else ""]
         label = ui.box("", name, inline=True, title=name)

@@ -13,7 +13,7 @@ import pimviz
 from pimviz.analysis.diff.dumps import alignment_of, pass_diff, tally
 from pimviz.analysis.timing import line_costs
 from pimviz.core.dialects import table
-from pimviz.core.ir import Dump, all_values, core_ids, line_numbers, sections_of, whole_file
+from pimviz.core.ir import Dump, all_values, line_numbers, sections_of, whole_file
 from pimviz.core.isa import Chip, Program, code_of, layers_of
 from pimviz.core.isa.addresses import addresses
 from pimviz.core.isa.opcodes import FIELD_RANGES, FIELDS_OF, OP_NAMES, UNIT_NAMES, UNIT_OF, Op, uses_field
@@ -52,7 +52,7 @@ def dump_data(scene: Scene) -> DumpData:
     numbers = line_numbers(scene.value(scene.dump))
     pages = [call(_lines, scene.dump, first) for first in range(0, len(numbers), _PAGE_LINES)]
     findings = call(_findings, scene.findings) if scene.is_held_in_full else None
-    structure = call(_structure, scene.dump, scene.alike.dump)
+    structure = call(_structure, scene.dump, call(_outline, scene.alike.dump))
     return DumpData((numbers[0], numbers[-1]), _PAGE_LINES, pages, structure, findings)
 
 
@@ -72,19 +72,29 @@ def _findings(findings: pd.DataFrame) -> pd.DataFrame:
     return findings[["rule", "severity", "line", "core", "pc", "value", "message"]]
 
 
-def _structure(dump: Dump, alike: Dump) -> dict[str, Any]:
-    """Ops, values and operands, numbered from 0 within the stage. `alike` has the same text, perhaps further up."""
-    ops, values, uses = alike.ops, alike.values, alike.uses
-    shift = line_numbers(dump)[0] - line_numbers(alike)[0]
+def _structure(dump: Dump, outline: dict[str, Any]) -> dict[str, Any]:
+    """The `outline` of the stage's text, at the stage's own lines, and what the log says of the stage."""
+    first = line_numbers(dump)[0]
+    return outline | {
+        **{name: outline[name] | {"line": Differences(outline[name]["line"] + first)} for name in ("ops", "values")},
+        "title": sections_of(dump)[0].title,
+        "problems": [(problem.line, problem.message) for problem in dump.problems],
+        "skipped": dump.skipped_lines,
+        "pass": _pass_changes(dump),
+    }
+
+
+def _outline(dump: Dump) -> dict[str, Any]:
+    """Ops, values, operands and lines, numbered from 0 within the stage."""
+    ops, values, uses, first_line = dump.ops, dump.values, dump.uses, line_numbers(dump)[0]
     first_op, rows = ops.index[0], table()
     types = [
         text if len(text) < _LONGEST_TYPE else f"{text[:_LONGEST_TYPE]}… ({number})"
         for number, text in enumerate(values["type"].cat.categories)
     ]
     return {
-        "title": sections_of(dump)[0].title,
         "ops": {
-            "line": Differences(ops["line"].to_numpy() + shift),
+            "line": ops["line"].to_numpy() - first_line,
             "length": ops["end_line"].to_numpy() - ops["line"].to_numpy(),
             "name": ops["name"],
             "layer": ops["layer"],
@@ -94,7 +104,7 @@ def _structure(dump: Dump, alike: Dump) -> dict[str, Any]:
         "units": {name: rows[name].unit for name in ops["name"].cat.categories if name in rows and rows[name].unit},
         "values": {
             "name": values["name"],
-            "line": Differences(values["line"].to_numpy() + shift),
+            "line": values["line"].to_numpy() - first_line,
             "type": {"codes": values["type"].cat.codes.to_numpy(), "names": types},
             "op": Differences(values["op"].to_numpy() - first_op),
         },
@@ -102,9 +112,6 @@ def _structure(dump: Dump, alike: Dump) -> dict[str, Any]:
             "op": Differences(uses["op"].to_numpy() - first_op),
             "value": Differences(uses["value"].to_numpy() - (values.index[0] if len(values) else 0)),
         },
-        "problems": [(problem.line, problem.message) for problem in dump.problems],
-        "skipped": dump.skipped_lines,
-        "pass": _pass_changes(dump),
     }
 
 
@@ -139,7 +146,7 @@ def aliases(dump: Dump) -> Differences:
 
 def costs(scene: Scene) -> Expression[pd.DataFrame] | None:
     """Time and energy by line, from pimviz's own lowering."""
-    if not core_ids(scene.value(scene.dump)):
+    if not scene.can_lower:
         return None
     program = call(pimviz.lower, scene.dump, scene.session.part("chip")).named("program")
     return call(line_costs, call(pimviz.simulate, program, scene.chip).named("trace"))

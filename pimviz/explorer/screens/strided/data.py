@@ -18,8 +18,8 @@ from pimviz.core.ir import Dump
 from pimviz.core.memory import HOST, NONE, View
 from pimviz.core.memory.numbers import Number, Unknown, simplest
 from pimviz.core.memory.scopes import Scope
-from pimviz.explorer.expression import Expression, call, given
-from pimviz.explorer.screens.strided.forms import Form, form_of, is_drawn
+from pimviz.explorer.expression import Expression
+from pimviz.explorer.screens.strided.forms import Form, blank_form, is_drawn
 from pimviz.explorer.wire import Differences
 
 PAGE = 500
@@ -133,7 +133,7 @@ def held_forms(dump: Dump, index: Index, most: int) -> dict[str, Any]:
             key = is_odd, subject if is_odd or not subject.offset else replace(subject, offset=1)
             if key not in numbers and left > 0:
                 numbers[key] = len(forms)
-                forms.append(call(form_of, given(subject, repr(subject), str), given(SLOTS, "slots", str)))
+                forms.append(blank_form(subject, SLOTS))
                 found = geometry_of(subject) if is_drawn(subject) else None
                 left -= _FORM_COST + (found.size + found.buffer_size // 8 if found else 0)
             own[code] = numbers.get(key, NONE)

@@ -69,6 +69,11 @@ def form_of(subject: Subject, terms: Terms, figures: Mapping[str, Expression[Spe
     )
 
 
+def blank_form(subject: Subject, terms: Terms) -> Expression[Form]:
+    """The form with blank pictures, which is made once for all views that are alike."""
+    return call(form_of, given(subject, repr(subject), str), given(terms, repr(terms), str))
+
+
 def _body(subject: Subject, terms: Terms, drawing: Drawing, figures: Mapping[str, Expression[Spec]]) -> Content:
     """The script tells each zoom what its whole is, since that follows the choice of dimensions and the offset."""
     geometry = drawing.geometry

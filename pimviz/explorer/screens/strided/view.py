@@ -21,7 +21,7 @@ from pimviz.explorer.parts import Content, box, code, error_box, go, link, muted
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.memory.scripting import blank_in_report, refused_ranges
 from pimviz.explorer.screens.strided import data
-from pimviz.explorer.screens.strided.forms import ZOOMS, form_of, is_drawn
+from pimviz.explorer.screens.strided.forms import ZOOMS, blank_form, form_of, is_drawn
 from pimviz.explorer.view import Key, Screen, View
 from pimviz.plots.strided_blank import PARTS
 from pimviz.support.errors import PimvizError
@@ -150,7 +150,8 @@ def _view_of(
     state = {"element": element, "dims": scene.get("dims"), "zoom": zoom or None}
     keywords = which | {name: scene.argument(name, value) for name, value in state.items()}
     figures = {part: call(plots.strided_view, *source, **keywords, part=part) for part in PARTS}
-    form = form_of(subject, terms_of(subject, names), figures if scene.live else None)
+    terms = terms_of(subject, names)
+    form = form_of(subject, terms, figures) if scene.live else scene.value(blank_form(subject, terms))
     has_figure = is_drawn(subject) or given.get("held") is not None  # A report's Python also stands for other cases.
     blank: Expression[Any] = form.blanks["buffer"] if form.blanks else literal(None)
     return View(
