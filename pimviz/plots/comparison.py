@@ -15,6 +15,7 @@ from pimviz.support.units import format_ns, format_pj
 from pimviz.workspace.compare import Source, TraceDiff, WorkspaceDiff, as_run_diff
 
 _BARS = {"removed": "waiting", "added": "crossbar", "changed": "transfer"}
+_KINDS = {"critical_ns": "time", "energy_pj": "energy"}
 _MEASURES = {
     "critical_ns": ("critical path", ("ns", "µs", "ms", "s")),
     "energy_pj": ("dynamic energy", ("pJ", "nJ", "µJ", "mJ", "J")),
@@ -55,7 +56,10 @@ def layers_headline(result: TraceDiff) -> str:
             layer = changes.abs().idxmax()
             amount = f"{worded(abs(changes[layer]))} {'more' if changes[layer] > 0 else 'less'}"
             return f"{layer} changes most: it takes {amount} {of} in {result.names[1]}"
-    return "No layer changes in time or energy"
+    is_known = {word: result.layers[f"change_{name}"].notna().all() for name, word in _KINDS.items()}
+    same, unknown = (" or ".join(word for word in is_known if is_known[word] == wanted) for wanted in (True, False))
+    parts = [same and f"no layer changes in {same}", unknown and f"one trace does not give {unknown} by layer"]
+    return "; ".join(filter(None, parts)).capitalize()
 
 
 @theme.picture
@@ -65,7 +69,6 @@ def compare_layers(a: Source | TraceDiff | WorkspaceDiff, b: Source | None = Non
     if result.layers.empty:
         raise PimvizError("the change by layer needs two runs that both know the layer of each instruction")
     table = result.layers.set_index("layer")
-    table = table[table[["a_instructions", "b_instructions"]].any(axis=1)]
     panels = []
     for name, (title, units) in _MEASURES.items():
         both = pd.DataFrame({run: table[f"{side}_{name}"] for side, run in zip("ab", result.names, strict=True)})

@@ -133,6 +133,9 @@ def test_the_change_by_layer(tmp_path):
     most = change.abs().idxmax()
     assert view_of(explorer).headline.startswith(f"{most} changes most: it takes {format_ns(abs(change[most]))}")
     assert pimviz.diff(workspace, workspace).layers["layer"].tolist() == frame.index.tolist()
+    workspace.trace.save(tmp_path / "base.csv")  # It keeps the layers, but no critical path.
+    title = pimviz.plots.compare_layers(tmp_path / "base.csv", wide).layout.title.text
+    assert "No layer changes in energy; one trace does not give time" in title
 
 
 def test_a_typed_chip_is_watched_and_read_again(tmp_path):
@@ -155,6 +158,18 @@ def test_a_typed_chip_is_watched_and_read_again(tmp_path):
     assert view_of(explorer).headline == "The runs are the same"
     explorer.select(against=str(tmp_path / "absent"))
     assert "absent" in text_of(list(parts_in(view_of(explorer).body, "errorBox")))
+
+
+def test_reload_reads_the_baseline_again(tmp_path):
+    old = shutil.copytree(pimviz.example("pipeline"), tmp_path / "old")
+    explorer = pimviz.explore(pimviz.diff(old, pimviz.example("pipeline")))
+    assert view_of(explorer).headline == "The runs are the same"
+    chip = json.loads((old / "chip.json").read_text(encoding="utf-8"))
+    chip["chip_config"]["core_config"]["rob_size"] = 1
+    (old / "chip.json").write_text(json.dumps(chip), encoding="utf-8")
+    assert session_of(explorer).files.changed()
+    explorer.reload()
+    assert view_of(explorer).headline.startswith("43% faster")
 
 
 def test_points_of_a_sweep_are_named_by_what_differs():
@@ -182,7 +197,7 @@ def test_a_section_of_one_function_removes_no_other():
     explorer.select(tab="compare", stage=stage)
     removed = explorer.frame.query("change == 'removed'")["op"].astype(str)
     assert "stream.cmd.execute" in set(removed)
-    assert not removed.str.startswith(("llvm.", "nvvm.")).any()
+    assert removed.str.startswith("stream.").all()
 
 
 @pytest.mark.parametrize("kinds", [("fractions", "lowered"), ("stuck", "foreign", "throughput"), ("empty", "deadlock")])

@@ -48,6 +48,7 @@ MADE = {
     "sweep_file": swept,
     "edited_chip": edited_chip,
     "saved_trace": saved_trace,
+    "named_runs": lambda _: {name: pimviz.example(name) for name in ("pipeline", "hang", "tiled_conv")},
     "typed": lambda _: "memref<16x32xf32> [14, 0] [4, 32] [1, 1]",
     "own_weights": lambda _: pimviz.schedule(pimviz.task_graph(pimviz.example("task_graph"), hidden_edges=True), 3),
 }
@@ -61,7 +62,7 @@ WALKS = {
     "timeline": ["network", "hang", "tiled_conv", "saved_trace"],
     "traffic": ["network", "edited_chip"],
     "schedule": ["task_graph", "own_weights"],
-    "compare": ["pass_log", "edited_chip"],
+    "compare": ["pass_log", "edited_chip", "named_runs"],
     "values": ["strided_fault", "network_fault"],
     "patterns": ["intrinsic", "tiled_conv"],
     "generators": ["generator"],

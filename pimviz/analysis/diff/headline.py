@@ -53,9 +53,10 @@ class Reason:
 
     def __str__(self) -> str:
         amount = f"{format_ns(abs(self.change_ns))} {'more' if self.change_ns > 0 else 'less'} {self.doing}"
+        verb = _PHRASES.get(self.state, ("work",))[0]
         if not self.by_core:
-            return f"the critical path spends {amount}"
-        verb = _PHRASES.get(self.state, ("work",))[0] + "s" * (len(self.by_core) == 1)
+            return f"the critical path {'waits' if verb == 'wait' else 'spends'} {amount}"
+        verb += "s" * (len(self.by_core) == 1)
         is_even = len({format_ns(abs(change)) for change in self.by_core.values()}) == 1
         return f"{name_cores(self.by_core)} {verb} {'' if is_even else 'up to '}{amount}"
 

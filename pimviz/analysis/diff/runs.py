@@ -92,7 +92,7 @@ class TraceDiff:
 
     @cached_property
     def layers(self) -> pd.DataFrame:
-        """A row for each layer of either run, with `critical_ns`, `energy_pj` and `instructions` as for `cores`.
+        """A row for each layer that has work, with `critical_ns`, `energy_pj` and `instructions` as for `cores`.
 
         It is empty unless both runs know their layers. What a run that never finished would have spent is missing.
         """
@@ -139,13 +139,14 @@ class TraceDiff:
         """The rows of `totals` in which `b` is worse than `a` by more than `percent`.
 
         A run that hangs, or has a fixed time, spends more where it gets further. Its sums are not held against it.
-        If `b` is not known to finish, that is a regression, unless the runs are equal.
+        Unless the runs are equal, it is a regression if `b` hangs, or if the latency of either is not known.
         """
         worse = self.totals["quantity"].isin(worse_by(self.totals, percent)["quantity"])
         if any(not is_finished(trace) or trace.mode == "throughput" for trace in (self.a, self.b)):
             worse &= ~self.totals["quantity"].isin(_SUMS)
-        if not is_finished(self.b) and not self.equal:
-            worse |= self.totals["quantity"].isin(["stuck_cores", "unfinished"]) & (self.totals["b"] > 0)
+        if not self.equal:
+            worse |= (self.totals["quantity"] == "stuck_cores") & (self.totals["b"] > 0)
+            worse |= self.totals["quantity"] == "unfinished"
         return self.totals[worse].reset_index(drop=True)
 
     def to_dict(self) -> dict[str, Any]:
@@ -180,6 +181,8 @@ def layer_changes(*traces: Trace | None) -> pd.DataFrame:
     tables = [(layer_table((), trace, None) if is_known else none).set_index("layer") for trace in traces]
     names = pd.Index(list(dict.fromkeys(name for table in tables for name in table.index)), dtype=str, name="layer")
     a, b = (table[list(_OF_LAYERS)].astype(_OF_LAYERS).reindex(names, fill_value=0) for table in tables)
+    is_used = a.any(axis=1) | b.any(axis=1)
+    a, b = a[is_used].copy(), b[is_used].copy()
     for side, trace in zip((a, b), traces, strict=True):
         if trace is not None and not is_finished(trace):
             side[["critical_ns", "energy_pj"]] = float("nan")

@@ -164,6 +164,7 @@ def test_a_run_that_is_not_known_to_finish_is_never_faster(cli, tmp_path):
     result = pimviz.diff(files[0], dataclasses.replace(foreign((0, "x", "pe", 0, 5)), latency_ns=None))
     assert result.headline.startswith("other.csv is not known to finish")
     assert result.regressions(5)["quantity"].tolist() == ["unfinished"]
+    assert pimviz.diff(result.b, result.a).regressions(5)["quantity"].tolist() == ["unfinished"]
     assert "slower" not in pimviz.diff(*files[::-1]).headline
     assert [cli("diff", *files, "--threshold", "5", *only).status for only in ([], ["--only", "latency"])] == [1, 1]
 

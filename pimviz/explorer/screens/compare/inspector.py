@@ -95,7 +95,10 @@ def total_sections(diff: TraceDiff) -> Content:
         _unfinished(dict(zip(diff.names, (diff.a, diff.b), strict=True))),
         reason
         and bool(amounts)
-        and ui.section(f"Time {reason.doing}", ui.box("pv-headless", ui.table(["", ">"], amounts, 4))),
+        and ui.section(
+            f"{'Waiting' if reason.doing.startswith('for ') else 'Time'} {reason.doing}",
+            ui.box("pv-headless", ui.table(["", ">"], amounts, 4)),
+        ),
         bool(settings) and ui.section("The chips", ui.box("pv-headless pv-totals", ui.table(["", ">"], settings, 4))),
     ]
 

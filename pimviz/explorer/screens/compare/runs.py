@@ -16,7 +16,6 @@ from pimviz.explorer.parts import Content, Picture, Zoom
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.compare import inspector
 from pimviz.explorer.screens.compare.sides import Side
-from pimviz.explorer.screens.timeline.runs import argument
 from pimviz.explorer.screens.timeline.view import SHORTEST_WINDOW_NS, run_data
 from pimviz.explorer.view import View
 from pimviz.plots.comparison import layers_headline
@@ -160,7 +159,7 @@ def _lanes(runs: _Runs) -> View:
     values = {"window": scene.get("window"), "core": scene.get("core")}
     values["colour"] = colour or (None if scene.live else COLOURINGS[0])
     values["arrange"] = scene.get("arrange") or (None if scene.live else ARRANGEMENTS[0])
-    given = {name: argument(scene, name, value) for name, value in values.items()}
+    given = {name: scene.argument(name, value) for name, value in values.items()}
     figure = call(pimviz.plots.compare_runs, runs.subject, **given)
     zoom = Zoom("window", plan.whole, SHORTEST_WINDOW_NS, scale=NS_PER_S)
     models = [

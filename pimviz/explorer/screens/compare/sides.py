@@ -15,7 +15,7 @@ from typing import Any
 
 import pimviz
 from pimviz.analysis.contents import survey
-from pimviz.analysis.diff.totals import LETTERS, side_names
+from pimviz.analysis.diff.totals import LETTERS, Names, side_names
 from pimviz.core.ir import Dump
 from pimviz.core.trace import Trace
 from pimviz.explorer.expression import Expression, call
@@ -57,9 +57,19 @@ def named_place(session: Session, name: str) -> dict[str, Any]:
     return {"stage": home_stage(session), "program": name if name in session.others else None, "changes": None}
 
 
+def _given_names(session: Session) -> Names:
+    """Those of the sides of the diff that was given."""
+    own = side_names(session.others[BASELINE].workspace.name, session.workspace.name)
+    return getattr(session.subject, "names", own)
+
+
 def own_name(scene: Scene) -> str:
     session = scene.session
-    return scene.get("program") or (session.named[-1] if session.named else session.workspace.name) or "this run"
+    if (program := scene.get("program")) and (program != BASELINE or session.named):
+        return program
+    if BASELINE in session.others and not session.named:
+        return _given_names(session)[program != BASELINE]
+    return session.named[-1] if session.named else session.workspace.name or "this run"
 
 
 def choices(scene: Scene) -> list[tuple[Against, str]]:
@@ -67,7 +77,7 @@ def choices(scene: Scene) -> list[tuple[Against, str]]:
     session, here, program = scene.session, place_of(scene), scene.get("program")
     found: list[tuple[Against, str]] = [(None, f"all {len(session.named)} runs")] * (len(session.named) > 2)
     for name in session.named or session.others.keys() & {BASELINE}:
-        label = name if session.named else f"{session.others[name].workspace.name or 'A'} (the baseline)"
+        label = name if session.named else f"{_given_names(session)[0]} (the baseline)"
         found += [(name, label)] * (name != own_name(scene) if session.named else name != program)
     points = [] if scene.live else scene.value(call(_points, session.itself, scene.stage.name, session.selection))
     if scene.get("changes") and (scene.live or here in points):
@@ -76,7 +86,9 @@ def choices(scene: Scene) -> list[tuple[Against, str]]:
         found.append((here | {"program": None}, "the workspace's own run"))
     if here in points or not scene.get("changes"):
         found += [
-            (each, changes_text(each["changes"])) for each in points if each["program"] == program and each != here
+            (dict(each), changes_text(each["changes"]))
+            for each in points
+            if each["program"] == program and each != here
         ]
     if scene.stage.kind == "dump" and not scene.elsewhere and (scene.live or not scene.get("changes")):
         names = list(session.workspace.dumps)
@@ -181,7 +193,7 @@ def _outside(scene: Scene, against: str) -> tuple[Side, Side]:
         place = None if has_run(other.workspace) or old.stage != other.default_stage else place
     names = [against if session.named else other.workspace.name, own_name(scene.selecting(program=None))]
     if against == BASELINE and not session.named:
-        names = list(getattr(session.subject, "names", names))
+        names = list(_given_names(session))
     if scene.get("program") not in (None, LOWERING) or scene.get("changes"):
         names = [
             names[0] or LETTERS[0],
