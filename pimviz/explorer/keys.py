@@ -95,7 +95,7 @@ def _layers(scene: Scene) -> Limit:
 
 
 def _programs(scene: Scene) -> Limit:
-    lowering = [LOWERING] if scene.stage.kind == "dump" and core_ids(scene.value(scene.dump)) else []
+    lowering = [LOWERING] if scene.can_lower else []
     others = [name for name, other in scene.session.others.items() if Scene(other, {}).has_run]
     return Limit("This stage has no run of {}", members=[*scene.session.programs, *others, *lowering])
 

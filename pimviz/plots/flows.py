@@ -25,7 +25,7 @@ WORDS = {
     "window": "in the {length} from {start}, ",
     "layer": " of {layer}",
     "none": "{window}no data{layer} moves between cores, or to or from global memory",
-    "heaviest": "{window}the heaviest flow{layer} is from {source} to {target}: {amount}, {share} of all traffic",
+    "heaviest": "{window}the heaviest flow{layer} is from {source} to {target}: {amount}, {share} of the total",
     "sized": "{bytes} in {messages}, between {pairs}.",
     "unsized": "{messages}, between {pairs}.",
     "unsized_amount": "an unknown size",

@@ -40,7 +40,7 @@ class Room:
     lanes: int = 440
     """What the lanes take where that leaves them readable."""
     most_lanes: int = 1400
-    axis_on_top: int = 40
+    axis_on_top: int = 13
     """With more lanes than this, the bottom of the figure is out of sight."""
     worded_waits: int = 26
 

@@ -126,7 +126,7 @@ def _axis(shape: Sequence[int], per_bin: int, bins: int) -> Spec:
         step = next(each for power in range(20) for m in (1, 2, 5) if (each := m * 10**power) * _TICKS >= outer)
         marked = np.arange(0, outer, step) * (math.prod(shape) // outer)
     names = {str(number): ", ".join(map(str, index_of(number * per_bin, shape))) for number in range(bins)}
-    text = [",".join(map(str, index_of(position, shape))) for position in marked.tolist()]
+    text = [", ".join(map(str, index_of(position, shape))) for position in marked.tolist()]
     labels = {"tickvals": marked // per_bin, "ticktext": text, "labelalias": names, "hoverformat": "d", "tickangle": 0}
     return {"range": [-0.5, bins - 0.5], "showline": False, "ticks": "", "ticklabelstandoff": 3, **labels}
 

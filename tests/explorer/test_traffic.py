@@ -47,8 +47,8 @@ def test_the_frame_and_the_headline_follow_the_window_the_layer_and_the_measure(
         assert explorer.frame.set_index(["source", "target"])[measure].to_dict() == sums
         (source, target), most = max(sorted(sums.items()), key=lambda item: item[1])
         amount = format_bytes(most) if measure == "bytes" else plural(most, "message")
-        said = f"from {place_name(source)} to {place_name(target)}: {amount}, {percent(most / sums.total())} of all"
-        assert said in view_of(explorer).headline
+        said = f"from {place_name(source)} to {place_name(target)}: {amount}, {percent(most / sums.total())} of"
+        assert view_of(explorer).headline.endswith(f"{said} the total")
 
 
 def test_an_empty_window_has_no_rows():

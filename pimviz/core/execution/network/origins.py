@@ -168,7 +168,8 @@ class Origins:
     def _remark_on_shift(self, writer: int, span: range, read: _Read) -> None:
         steps = self._steps
         wrote, reads = (
-            f"{self._local(writer, each.start):,}–{self._local(writer, each[-1]):,}" for each in (span, read.span)
+            f"0x{self._local(writer, each.start):04X}–0x{self._local(writer, each[-1]):04X}"
+            for each in (span, read.span)
         )
         if (reader := steps.entries[read.step]) < 0:
             self._remarks[writer].append(f"writes {wrote}, but the pixel lies at {reads}")

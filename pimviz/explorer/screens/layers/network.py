@@ -8,7 +8,6 @@ from collections.abc import Callable
 import pandas as pd
 
 import pimviz
-from pimviz.core.ir import core_ids
 from pimviz.core.model import Files
 from pimviz.core.trace import Trace
 from pimviz.explorer.expression import Expression, call
@@ -22,7 +21,7 @@ def compile_of(scene: Scene) -> Files | None:
 
 
 def can_lower(scene: Scene) -> bool:
-    return scene.stage.kind == "dump" and bool(core_ids(scene.value(scene.dump)))
+    return scene.can_lower
 
 
 def run_of(scene: Scene) -> Expression[Trace] | None:

@@ -275,7 +275,7 @@ SCREEN = Screen(
     applies=_applies,
     view=view,
     follows=(
-        Key("point", "{}"),
+        Key("point", "point {}"),
         Key("marked", "marked {}"),
         "swept_program",
         "grid",

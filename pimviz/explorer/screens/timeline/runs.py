@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from pimviz.core.ir import core_ids
 from pimviz.core.trace import Trace, event_layers
 from pimviz.explorer.parts import Content, Patch, picker
 from pimviz.explorer.scene import LOWERING, Scene
@@ -51,5 +50,5 @@ def run_picker(scene: Scene) -> Content:
 
 def other_runs(scene: Scene) -> Iterator[Patch]:
     has_both = scene.stage.kind == "dump" and has_run(scene.session.workspace)
-    if has_both and scene.is_held_in_full and core_ids(scene.value(scene.dump)):
+    if has_both and scene.is_held_in_full and scene.can_lower:
         yield {"stage": scene.stage.name, "program": LOWERING}

@@ -54,7 +54,7 @@ function flowSection(shown, ends) {
       `${flowText(network, [flow])}. `,
       link("Show the first", () => app.frame.busy(showFirst)),
     ),
-    facts([flow.bytes >= 0 && ["each, on average", bytes(flow.bytes / flow.messages)], ["of all traffic", share]]),
+    facts([flow.bytes >= 0 && ["each, on average", bytes(flow.bytes / flow.messages)], ["of the total", share]]),
   );
 }
 

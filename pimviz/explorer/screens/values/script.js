@@ -60,12 +60,12 @@ function lensTable({ grid, sides }, exact, lens, picked, pick) {
       values.map((value) => h("div", null, number(value, 3))),
     );
   };
-  const head = columns.map((column) => h("th", null, unravel(column, grid.shape.slice(grid.split)).join(",")));
+  const head = columns.map((column) => h("th", null, unravel(column, grid.shape.slice(grid.split)).join(", ")));
   const rows = range(lens.row, lens.rows).map((row) =>
     h(
       "tr",
       null,
-      h("th", null, unravel(row, grid.shape.slice(0, grid.split)).join(",")),
+      h("th", null, unravel(row, grid.shape.slice(0, grid.split)).join(", ")),
       columns.map((at) => cell(row * grid.columns + at)),
     ),
   );

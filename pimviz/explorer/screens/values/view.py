@@ -13,7 +13,7 @@ from pimviz.core.execution.mismatch import ATOL, RTOL, comparison_of
 from pimviz.core.execution.outputs import Compared
 from pimviz.core.execution.script import Script
 from pimviz.core.execution.sources import tracer_of
-from pimviz.core.ir import Dump, core_ids
+from pimviz.core.ir import Dump
 from pimviz.explorer import parts as ui
 from pimviz.explorer.expression import Expression, call, literal
 from pimviz.explorer.scene import Scene
@@ -292,7 +292,7 @@ SCREEN = Screen(
     tab="values",
     title="Values",
     position=100,
-    applies=lambda scene: scene.stage.kind == "dump" and bool(core_ids(scene.value(scene.dump))) and scene.has_memrefs,
+    applies=lambda scene: scene.can_lower and scene.has_memrefs,
     view=view,
     follows=("line", "step", "reference", "inputs", "files", elements.ELEMENT, *_OWN_KEYS),
     held=_held,

@@ -85,7 +85,7 @@ def _origins(frame: pd.DataFrame, places: list[ui.Patch]) -> ui.Part:
             if pd.isna(value):
                 return None
             return ui.link(
-                f"{'global ' * is_global}{value:,}", _to_memory(place, is_global), f"0x{value:04X}, in Memory"
+                f"{'global ' * is_global}0x{value:04X}", _to_memory(place, is_global), f"Address {value:,}, in Memory"
             )
 
         return ui.row(
