@@ -141,7 +141,7 @@ def address_blank(memories: RunMemories, memory: Footprint) -> Spec:
         labels.append({"name": "label", "text": peak, "yref": "paper", "y": 1, "yanchor": "top", "showarrow": False})
         top = max(int(memories.live[memories.operands(memories.find(memory.core, "local", None))[0]].max(initial=0)), 1)
         layout["yaxis"] |= {"domain": [0, 0.77]}
-        layout["yaxis2"] = spans.byte_axis(top, 1.25) | {
+        layout["yaxis2"] = spans.byte_axis(top, 1.6) | {
             "domain": [0.81, 1],
             "title": {"text": "live bytes", "standoff": 2},
         }

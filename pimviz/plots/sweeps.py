@@ -13,6 +13,7 @@ from pimviz.analysis.sweeps.results import on_front, per_output, swept_keys
 from pimviz.analysis.sweeps.sentences import (
     MEASURES,
     change_text,
+    needs_recompile,
     point_labels,
     ranking_summary,
     sweep_summary,
@@ -29,6 +30,7 @@ _PJ_PER_J = 1e12
 _BINS = (120, 80)
 """Points off the front that fall in one cell of this grid are one mark."""
 _MOST_LABELLED = (6, 12)
+_RECOMPILE = "{}<br><i>needs a recompile</i>"
 _RANK_PIXELS = 26
 
 
@@ -219,7 +221,8 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
     ranked = one_program(ranked, program)
     felt = ranked[ranked["effect"] > 0]
     shown = felt.iloc[:most]
-    names, traces = [short_key(key) for key in shown["key"]], []
+    keys = list(shown["key"])
+    names, traces = [short_key(key) for key in keys], []
     axes: Spec = {}
     for number, measure in zip(("", "2"), MEASURES, strict=True):
         for way, colour in (("halved", "pale"), ("doubled", "crossbar")):
@@ -235,7 +238,7 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
                 | {"legendgroup": way, "showlegend": not number, "marker": {"color": COLOURS[colour]}}
                 | {"text": [change_text(change) if change else "" for change in changes], "textposition": "outside"}
                 | {"constraintext": "none", "textfont": {"size": 10, "color": COLOURS["muted"]}, "hoverinfo": "text"}
-                | {"hovertext": hovers, "customdata": list(shown["key"]), "meta": theme.selects()}
+                | {"hovertext": hovers, "customdata": keys, "meta": theme.selects()}
             )
         both = np.nan_to_num(shown[[f"{measure}_halved", f"{measure}_doubled"]].to_numpy())
         low, high = both.min(initial=0), both.max(initial=0)
@@ -264,6 +267,7 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
             "range": [len(names) - 0.5, -0.5],
             "dtick": 1,
             "tickfont": {"color": COLOURS["text"]},
+            "labelalias": {short_key(key): _RECOMPILE.format(short_key(key)) for key in keys if needs_recompile(key)},
         },
         **axes,
     )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from pimviz.analysis.sweeps.grid import short_key, value_text
 from pimviz.analysis.sweeps.results import GRID_SIZE, ORIGIN, on_front, per_output, swept_keys
+from pimviz.core.isa.fit import COMPILED_KEYS, MATRIX
 from pimviz.support.units import format_ns, format_pj, plural
 
 MEASURES = ("latency", "energy")
@@ -64,15 +65,29 @@ def sweep_summary(frame: pd.DataFrame, own_ns: float = np.nan) -> tuple[str, str
         headline = f"Every point takes {format_ns(time[fastest])}" + ("" if np.isnan(own_ns) else f", {against}")
     lean = "It also takes" if fastest == leanest else f"{labels[leanest]} takes"
     front = f"On the Pareto front: {on_front(frame).sum():,} of {extent(frame)}."
-    return headline, f"{lean} the least energy, {format_pj(energy[leanest])}. {front}{unfinished}"
+    warning = (
+        f" Of the fastest: {cause.replace('`', '')}"
+        if (cause := frame["cause"].iloc[fastest]) and isinstance(cause, str)
+        else ""
+    )
+    return headline, f"{lean} the least energy, {format_pj(energy[leanest])}. {front}{unfinished}{warning}"
+
+
+def needs_recompile(key: str) -> bool:
+    return key.removeprefix(MATRIX) in COMPILED_KEYS
 
 
 def ranking_summary(ranked: pd.DataFrame) -> str:
-    """A headline on one program's ranking: the step that saves most time, or else most energy."""
+    """A headline on one program's ranking: the step that saves most time, or else most energy.
+
+    Smaller crossbars are no saving: the same instructions on them would leave out some of the weights.
+    """
+    is_same_program = np.array([not needs_recompile(key) for key in ranked["key"]], bool)
+    ranked, unless = ranked[is_same_program], "" if is_same_program.all() else ", short of a recompile"
     for measure in MEASURES:
         changes = ranked[[f"{measure}_halved", f"{measure}_doubled"]].fillna(0).to_numpy()
         if changes.size and changes.min() < 0:
             row, way = np.unravel_index(changes.argmin(), changes.shape)
             step = f"{('Halving', 'Doubling')[way]} {short_key(ranked['key'].iloc[int(row)])}"
             return f"{step} saves most: {_share(1 + changes.min())} of the {measure}"
-    return "No parameter saves time or energy when it is halved or doubled"
+    return "No parameter saves time or energy when it is halved or doubled" + unless

@@ -13,13 +13,14 @@ from pimviz.support.errors import PimvizError, PimvizWarning
 from pimviz.support.units import plural
 
 MATRIX = "core_config.matrix_config."
-_KEYS = ("xbar_size", "xbar_array_count", "cell_precision")
+COMPILED_KEYS = ("xbar_size", "xbar_array_count", "cell_precision")
+"""The keys of a chip that decide how a compiler cuts up the weights."""
 
 
 def compiled_for(program: Program) -> dict[str, Any]:
     """What the program's `config` says of the crossbars. pimsim-nn ignores these keys, so a bad one is no error."""
     values = {}
-    for key in _KEYS:
+    for key in COMPILED_KEYS:
         try:
             values[key] = checked(MATRIX + key, program.config.get(key))
         except ValueError:

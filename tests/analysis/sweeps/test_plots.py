@@ -37,3 +37,11 @@ def test_the_ranking(program, chip):
     assert [bar.y for bar in chart.data] == [("adc_count", "rob_size")] * 4
     assert chart.data[1].x.tolist() == ranked["latency_doubled"][:2].tolist()
     assert "Doubling adc_count saves most" in chart.layout.title.text
+
+
+def test_smaller_crossbars_are_not_recommended(program, chip):
+    ranked = pimviz.sensitivity(program, chip, ["core_config.matrix_config.xbar_size", ADC])
+    assert ranked["latency_halved"].min() < ranked["latency_doubled"].min() < 0
+    layout = plots.sensitivity(ranked).layout
+    assert "Doubling adc_count saves most" in layout.title.text
+    assert list(layout.yaxis.labelalias) == ["xbar_size"]
