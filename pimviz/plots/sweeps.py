@@ -238,7 +238,7 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
                 | {"legendgroup": way, "showlegend": not number, "marker": {"color": COLOURS[colour]}}
                 | {"text": [change_text(change) if change else "" for change in changes], "textposition": "outside"}
                 | {"constraintext": "none", "textfont": {"size": 10, "color": COLOURS["muted"]}, "hoverinfo": "text"}
-                | {"hovertext": hovers, "customdata": keys, "meta": theme.selects()}
+                | {"hovertext": hovers, "customdata": keys, "meta": theme.selects(), "cliponaxis": False}
             )
         both = np.nan_to_num(shown[[f"{measure}_halved", f"{measure}_doubled"]].to_numpy())
         low, high = both.min(initial=0), both.max(initial=0)

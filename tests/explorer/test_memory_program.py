@@ -109,3 +109,18 @@ def test_bytes_are_grey_from_a_write_to_their_last_read():
     ends = pimviz.timed_accesses(trace).query("role == 'read'")["to_ns"].tolist()
     assert [round(y - width / 2) for y, width in zip(held.y, held.width, strict=True)] == [0, 32, 40]
     assert (held.base + held.x) * 1e9 == pytest.approx([ends[0], ends[1], ends[0]], rel=0.01)
+
+
+WRITERS = """(page, cases, load) => Promise.all(cases.map(async ({data}) => {
+  const [program, run] = [await page.loadProgram({load}, data.program), await page.loadRun({load}, data.events)];
+  const found = new page.Accesses(program, run, 0);
+  const read = found.of(found.event.at(-1)).find((id) => !found.writes(id));
+  return [false, true].map((surely) => program.kind(found.row[found.neighbour(read, surely)]).name);
+}))"""
+
+
+def test_a_write_of_an_estimated_length_does_not_hide_the_sure_writer():
+    code = [WIDTHS, op("lldi", 16, len=8), op("mvmul", 0, 512, group=0, mbiw=8), op("vrelu", 256, 16, len=8)]
+    session, view = views(pimviz.simulate(program(code), default_chip()), "memory_program")
+    cases = [{"data": view({"stage": "program", "core": 0}, live=False).data}]
+    assert in_page(session, MODULES, WRITERS, cases) == [["mvmul", "lldi"]]

@@ -65,11 +65,8 @@ def sweep_summary(frame: pd.DataFrame, own_ns: float = np.nan) -> tuple[str, str
         headline = f"Every point takes {format_ns(time[fastest])}" + ("" if np.isnan(own_ns) else f", {against}")
     lean = "It also takes" if fastest == leanest else f"{labels[leanest]} takes"
     front = f"On the Pareto front: {on_front(frame).sum():,} of {extent(frame)}."
-    warning = (
-        f" Of the fastest: {cause.replace('`', '')}"
-        if (cause := frame["cause"].iloc[fastest]) and isinstance(cause, str)
-        else ""
-    )
+    cause = frame["cause"].iloc[fastest]
+    warning = f" Of the fastest: {cause.replace('`', '')}" if isinstance(cause, str) and cause else ""
     return headline, f"{lean} the least energy, {format_pj(energy[leanest])}. {front}{unfinished}{warning}"
 
 

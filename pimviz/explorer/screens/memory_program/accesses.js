@@ -166,16 +166,18 @@ export class Accesses {
   /**
    * For a read, the latest write before it to any of its bytes. For a write, the first read after it, unless all of it
    * is written again first. Within a core that is by program order, and between cores by time. -1 if there is none.
+   * With `surely`, only the first byte of another's estimated length counts.
    * @param {number} id
    */
-  neighbour(id) {
+  neighbour(id, surely = false) {
     const { low, high, start } = this.spans;
     const direction = this.writes(id) ? 1 : -1;
     const order = this.core === null ? start : this.event;
     let best = -1;
     for (let other = 0; other < order.length; other++) {
-      if (high[other] <= low[id] || low[other] >= high[id] || (order[other] - order[id]) * direction <= 0) continue;
-      const replaces = this.writes(id) && low[other] <= low[id] && high[other] >= high[id];
+      const reach = surely && !this.exact[other] ? low[other] + 1 : high[other];
+      if (reach <= low[id] || low[other] >= high[id] || (order[other] - order[id]) * direction <= 0) continue;
+      const replaces = this.writes(id) && low[other] <= low[id] && reach >= high[id];
       if ((this.writes(other) !== this.writes(id) || replaces) && (best < 0 || (order[other] - order[best]) * direction < 0)) best = other;
     }
     return best >= 0 && this.writes(best) === this.writes(id) ? -1 : best;

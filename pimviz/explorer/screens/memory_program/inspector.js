@@ -1,6 +1,6 @@
 // What the inspector says of any one window, and of any one instruction.
 
-import { bytes, hex, instant, ns } from "../../shell/format.js";
+import { bytes, count, hex, instant, ns } from "../../shell/format.js";
 import { code, facts, link, muted, paragraph, section, swatch, table } from "../../shell/parts.js";
 import { QUALITY } from "../source/program.js";
 
@@ -30,7 +30,7 @@ export function instructionSection(found, event, choose, zoom) {
 
   const linkTo = (/** @type {number} */ id) => {
     const other = found.event[id];
-    const place = `pc ${run.events.pc[other]}${run.coreOf(other) === core ? "" : `, core ${run.coreOf(other)}`}`;
+    const place = `pc ${count(run.events.pc[other])}${run.coreOf(other) === core ? "" : `, core ${run.coreOf(other)}`}`;
     return link(`${program.kind(found.row[id]).name} at ${place}`, () => choose(id));
   };
   const operandFacts = (/** @type {number} */ index) => {
@@ -40,12 +40,16 @@ export function instructionSection(found, event, choose, zoom) {
     if (operand.quality === QUALITY.unknown) return [[verb, muted("an address that comes from data")]];
     if (!operand.bytes) return [[verb, muted("no bytes")]];
     const id = own.find((each) => found.operand[each] === index);
-    const other = id === undefined ? null : found.neighbour(id);
+    const [nearest, sure] = [false, true].map((surely) => (id === undefined ? null : found.neighbour(id, surely)));
     const size = `${operand.quality === QUALITY.exact ? "" : "~"}${bytes(operand.bytes)}`;
     return [
       [verb, [code(`${hex(operand.address)}–${hex(operand.address + operand.bytes - 1)}`), ` · ${size}`]],
       operand.stride > 0 && ["stride", bytes(operand.stride)],
-      other !== null && [operand.writes ? "↳ next read by" : "↳ last written by", other < 0 ? muted("nothing") : linkTo(other)],
+      sure !== null && [
+        operand.writes ? "↳ next read by" : "↳ last written by",
+        sure < 0 ? muted(nearest === sure ? "nothing" : "nothing for certain") : linkTo(sure),
+      ],
+      nearest !== null && nearest >= 0 && nearest !== sure && ["↳ or, by an estimate", linkTo(nearest)],
     ];
   };
   const { name, unit } = program.kind(row);
@@ -54,7 +58,7 @@ export function instructionSection(found, event, choose, zoom) {
       ? "The length of whole crossbars: the program does not hold the matrix."
       : "No setbw has run, so an element is taken to be a byte.";
   return section(
-    `Core ${core}, pc ${pc}${run.mode === "throughput" ? `, round ${run.events.round[event]}` : ""}`,
+    `Core ${core}, pc ${count(pc)}${run.mode === "throughput" ? `, round ${run.events.round[event]}` : ""}`,
     paragraph(code(`${name} ${program.fieldText(row)}`)),
     facts([
       unit !== "scalar" && ["starts", Number.isNaN(start) ? muted("never") : instant(start, 0.001)],

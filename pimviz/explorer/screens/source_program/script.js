@@ -25,10 +25,15 @@ const COPIES = ["ld", "st", "lldi", "lmv"];
 
 const isLocal = (/** @type {Data} */ operand) => !operand.global && operand.quality >= QUALITY.estimated;
 
-/** The row that last wrote bytes that `operand` reads, or that next reads bytes that it writes. @param {Listed} listed @param {number} row @param {Data} operand */
-function partnerOf({ program, first, end }, row, operand) {
+/**
+ * The row that last wrote bytes that `operand` reads, or that next reads bytes that it writes. With `surely`, only the
+ * first byte of that row's estimated length counts.
+ * @param {Listed} listed @param {number} row @param {Data} operand
+ */
+function partnerOf({ program, first, end }, row, operand, surely = true) {
+  const reach = (/** @type {Data} */ other) => other.address + (surely && other.quality !== QUALITY.exact ? 1 : other.bytes);
   const overlaps = (/** @type {Data} */ other) =>
-    other && isLocal(other) && operand.address < other.address + other.bytes && other.address < operand.address + operand.bytes;
+    other && isLocal(other) && operand.address < reach(other) && other.address < operand.address + operand.bytes;
   const step = operand.writes ? 1 : -1;
   for (let at = row + step; isLocal(operand) && at >= first && at < end; at += step) {
     if (operand.writes ? overlaps(program.operand(at, 1)) || overlaps(program.operand(at, 2)) : overlaps(program.operand(at, 0))) return at;
@@ -138,8 +143,10 @@ export function mount(app, panel) {
     const kind = program.kind(at);
     /** @param {Data} each @param {number} index */
     const operand = (each, index) => {
-      const other = partners[index];
-      const partner = other === null ? "none" : link(`${program.kind(other).name}, pc ${count(other - first)}`, () => pick(other - first));
+      const [sure, nearest] = [partners[index], partnerOf(listed, at, each, false)];
+      const linkTo = (/** @type {number} */ other) =>
+        link(`${program.kind(other).name}, pc ${count(other - first)}`, () => pick(other - first));
+      const partner = sure !== null ? linkTo(sure) : nearest === null ? "none" : "none for certain";
       const isKnown = each.quality >= QUALITY.estimated;
       const pairs = [
         ["memory", each.global ? "global" : "local"],
@@ -147,6 +154,7 @@ export function mount(app, panel) {
         isKnown && ["bytes", `${count(each.bytes)}${each.quality === QUALITY.exact ? "" : ", estimated"}`],
         each.stride > 0 && ["stride", bytes(each.stride)],
         isLocal(each) && [each.writes ? "next read by" : "last written by", partner],
+        nearest !== null && nearest !== sure && ["or, by an estimate", linkTo(nearest)],
       ];
       return section(each.writes ? "Writes" : "Reads", facts(pairs));
     };
