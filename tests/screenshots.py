@@ -38,7 +38,7 @@ SHOTS = {
     "values": ("faulty", {"tab": "values", "layer": "conv1"}, 960),
     "strided-view": ("example('strided_fault')", {"tab": "strided"}, 800),
     "memory": ("example('strided_fault')", {"tab": "memory"}, 760),
-    "sweep": ("sweep(pipeline.program, pipeline.chip, grid)", {}, 700),
+    "sweep": ("sweep(pipeline.program, pipeline.chip, grid)", {}, 635),
     "compare": ("example('pass_log')", {"tab": "compare"}, 640),
     "patterns": ("example('intrinsic')", {"tab": "patterns", "question": "instructions", "line": 39}, 740),
     "generators": ("example('generator')", {}, 760),

@@ -12,6 +12,7 @@ import pytest
 import pimviz
 from pimviz.core.dialects import reset_ops
 from tests import screenshots
+from tests.browser.harness import chromium_path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
@@ -86,7 +87,9 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebooks_run_and_are_stored_bare(path, tmp_path):
+def test_notebooks_run_and_are_stored_bare(path, tmp_path, monkeypatch):
+    if browser := chromium_path():  # Saving a figure starts a browser, and this is the lightest.
+        monkeypatch.setenv("BROWSER_PATH", browser)
     notebook = nbformat.read(path, as_version=4)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert [cell.outputs for cell in code] == [[]] * len(code)
