@@ -19,7 +19,7 @@ dependencies:
   - plotly>=6.0
   - pyarrow>=17
   - tqdm>=4.66
-  - typer>=0.16
+  - typer>=0.18
   - pip
   - pip:
       - .

@@ -1,10 +1,11 @@
 import os
-import shutil
 import signal
 from typing import NamedTuple
 
 import pytest
 from playwright.sync_api import sync_playwright
+
+from tests.browser.harness import chromium_path
 
 # A shell's background job starts with Ctrl-C ignored, and would pass that on to the processes that tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -12,10 +13,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 @pytest.fixture(scope="session", autouse=True)
 def browser_for_kaleido():
-    """kaleido looks for a browser on the path, or in BROWSER_PATH."""
-    if not any(map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])):
+    """Saved figures are drawn by the browser that the other tests use."""
+    if (path := chromium_path()) is None:
         with sync_playwright() as playwright:
-            os.environ["BROWSER_PATH"] = os.environ.get("PIMVIZ_CHROMIUM") or playwright.chromium.executable_path
+            path = playwright.chromium.executable_path
+    os.environ["BROWSER_PATH"] = path
 
 
 class Outcome(NamedTuple):

@@ -73,6 +73,9 @@ def _regressions(result: Any, percent: float, only: list[str], chips: tuple[Path
     if not hasattr(result, "totals"):  # Two dumps have totals as workspaces.
         old, new = map(compare.as_workspace, (result.a, result.b), chips)
         result = compare.WorkspaceDiff(old, new)
+    runs = result.run if isinstance(result, compare.WorkspaceDiff) else result
+    if runs is not None and {runs.a.mode, runs.b.mode} == {"latency", "throughput"}:
+        raise PimvizError("one run is in latency mode and the other in throughput mode, so no threshold can judge them")
     known = {quantity_label(name).replace(" ", "_"): name for name in result.totals.dropna()["quantity"]}
     worse = result.regressions(percent)
     for name in only:  # A run that hangs has no latency, and fails all the same.

@@ -234,19 +234,6 @@ def changed_on_disk(workspace: Workspace) -> bool:
         return True
 
 
-def unchanged_files(workspace: Workspace) -> list[Path]:
-    """The input files that are still as they were read."""
-    return inputs_of(workspace).unchanged()
-
-
-def load_call(workspace: Workspace) -> str:
-    """The Python that loads it again, if its chip is as a file has it."""
-    inputs = inputs_of(workspace)
-    named = {"chip": getattr(inputs.given.get("chip"), "path", None), "model": inputs.named_onnx}
-    path = "PATH" if workspace.path is None else repr(str(workspace.path))
-    return f"pimviz.load({', '.join([path, *(f'{key}={str(file)!r}' for key, file in named.items() if file)])})"
-
-
 def remarks(workspace: Workspace) -> list[str]:
     """Sentences on what was assumed, and on which missing file or compiler flag would give more.
 

@@ -10,7 +10,7 @@ import pytest
 import pimviz
 from pimviz import PimvizError, PimvizWarning
 from pimviz.core.model import compiled
-from pimviz.workspace.workspace import changed_on_disk, load_call, remarks, reopened
+from pimviz.workspace.workspace import changed_on_disk, remarks, reopened
 from tests.core.model.compiles import LAYERS, MAPPING, NOTES, PROGRAM, checkout, edited
 
 CROSSBARS = "core_config.matrix_config."
@@ -71,7 +71,7 @@ def test_plain_notes_and_an_onnx_file_under_models(folder):
     shutil.copy(moved, folder / "models/b.onnx")
     assert pimviz.load(folder).model.path is None
     assert "several ONNX files" in remarks(pimviz.load(folder))[-1]
-    assert load_call(pimviz.load(folder, model=moved)).endswith(f"model={str(moved)!r})")
+    assert pimviz.load(folder, model=moved).model.path == moved
 
 
 @pytest.mark.parametrize(

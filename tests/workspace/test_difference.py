@@ -112,3 +112,11 @@ def test_the_command_on_dumps(cli, tmp_path):
     assert cli("diff", paths[0], paths[0]).status == 0
     small, large = sorted(paths, key=lambda path: len(pimviz.read_ir(path).ops))
     assert [cli("diff", *pair, "--only", "ops").status for pair in ((small, large), (large, small))] == [1, 0]
+
+
+def test_a_threshold_does_not_pass_runs_of_different_modes(cli, tmp_path):
+    workspace = pimviz.load(pimviz.example("pipeline"))
+    rounds = workspace.chip.replace({"sim_config.sim_mode": 0, "sim_config.sim_time": 0.05})
+    pimviz.simulate(workspace.program, rounds).save(tmp_path / "rounds.parquet")
+    status, _, errors = cli("diff", workspace.path, tmp_path / "rounds.parquet", "--threshold", "5")
+    assert status == 2 and "no threshold can judge them" in errors
