@@ -11,6 +11,7 @@ from pimviz.core.dialects.rows import Kind, OpRow
 from pimviz.core.ir import Op, Section
 
 _BEYOND_NUMBERED = 1 << 20
+_OF_CORES = (Kind.CORE, Kind.TILE)
 
 
 class Tile(NamedTuple):
@@ -57,7 +58,7 @@ class Cores:
 
     def __init__(self, section: Section, rows: Mapping[str, OpRow]) -> None:
         self._rows = rows
-        names = {name for name, row in rows.items() if row.kind in (Kind.CORE, Kind.TILE)}
+        names = {name for name, row in rows.items() if row.kind in _OF_CORES}
         ops = [op for op in section.ops if op.name in names]
         self.positions = {op: at for at, op in enumerate(op for op in ops if rows[op.name].kind is Kind.CORE)}
         """Each op that is a core, with its place among them."""

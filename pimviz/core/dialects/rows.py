@@ -155,8 +155,10 @@ class OpRow:
 
     def names_for(self, count: int) -> tuple[str, ...] | None:
         """The name of each of `count` operands, or `None` if the op cannot have that many."""
+        if count == len(self.names):
+            return self.names
         if self._many is None:
-            return self.names if count == len(self.names) else None
+            return None
         many, spare = self._many, count - len(self.names) + 1
         if spare < 0:
             return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -50,6 +51,7 @@ class Type:
         return self.text
 
 
+@functools.lru_cache(256)
 def _padded_bytes(bits: int) -> int:
     return 1 << max(0, (bits + 7) // 8 - 1).bit_length()
 

@@ -18,6 +18,7 @@ from pimviz.core.memory.numbers import (
     constant,
     count_up,
     distinct_codes,
+    plain_integers,
     spread,
     spread_rare,
 )
@@ -27,8 +28,8 @@ from pimviz.core.memory.scopes import Scope
 
 def or_missing(numbers: Sequence[int | None]) -> np.ndarray:
     """The numbers as an array, with `MISSING` for `None` and for what 64 bits cannot hold."""
-    if None not in numbers and min(numbers, default=0) > MISSING and max(numbers, default=0) < -MISSING:  # type: ignore[type-var,operator]
-        return np.fromiter(numbers, np.int64)
+    if (plain := plain_integers(numbers, -MISSING)) is not None:
+        return plain
     return np.array([n if n is not None and MISSING < n < -MISSING else MISSING for n in numbers], np.int64)
 
 

@@ -113,7 +113,7 @@ def indexed(walk: Walk, op: Op, row: OpRow) -> None:
         lanes = _lanes(op, whole, moved)
         _take_lanes(walk, op, row, whole, lanes, _mask(walk, op, row, names, rest[rank:]), starts, sizes)
         kept = [dim for dim, size in enumerate(sizes) if type(size) is not int or size != 1]
-    view = part_of(walk, value, op, whole, Window(starts, sizes, [1] * rank), kept)
+    view = part_of(walk, value, op, whole, Window(starts, tuple(sizes), (1,) * rank), tuple(kept))
     if type(view.offset) is Unknown and not kept and whole.root and whole.value.type == whole.root.type:
         layout = mapped_layout(whole.root.type)
         view.offset = mapped_offset(layout, whole, starts) if layout else view.offset

@@ -49,7 +49,7 @@ def _ranges(walk: Walk, op: Op, meaning: str) -> list[Range]:
         return [(lower, upper, int(attributes.get("step", 1)))]
     if meaning == "affine.parallel":
         split = attributes["lowerBoundsMap"].dims + attributes["lowerBoundsMap"].symbols
-        lists = [
+        lists: Sequence[Sequence[Number]] = [
             _affine_bounds(walk, op, "lower", operands[:split]),
             _affine_bounds(walk, op, "upper", operands[split:]),
             integers_of(attributes["steps"]),
@@ -119,8 +119,11 @@ def _run_for(walk: Walk, op: Op, bounds: Range) -> None:
     inits, yields = op.operands[len(op.operands) - count :], body.ops[-1].operands if count else ()
     for init in inits:
         walk.symbols.origin(init)
-    moving = [at for at in range(count) if matters(arguments[at]) and not walk.symbols.hands_on(op, at)]
-    steady = [at for at in range(count) if matters(arguments[at]) and at not in moving]
+    moving: list[int] = []
+    steady: list[int] = []
+    for at, argument in enumerate(arguments):
+        if matters(argument):
+            (steady if walk.symbols.hands_on(op, at) else moving).append(at)
     scope, trip, doubt = _enter(walk, op, counter, bounds)
     with walk.at(scope=scope, doubt=walk.doubt or doubt):
         assert scope.counter is not None

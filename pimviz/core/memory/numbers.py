@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from operator import attrgetter, is_
@@ -115,13 +116,22 @@ def column(records: Iterable[Any], field: str) -> list[Any]:
     return list(map(attrgetter(field), records))
 
 
+def plain_integers(numbers: Sequence[Number], limit: int) -> np.ndarray | None:
+    """The numbers as an array, if each is one integer whose magnitude is less than `limit`."""
+    try:
+        plain = np.frombuffer(array("q", numbers), np.int64)
+    except (TypeError, OverflowError):
+        return None
+    return plain if -limit < int(plain.min(initial=0)) and int(plain.max(initial=0)) < limit else None
+
+
 def spread(numbers: Sequence[Number], owner: np.ndarray, iteration: np.ndarray, missing: int = MISSING) -> np.ndarray:
     """For each row, `numbers[owner]` in that row's iteration."""
+    if (plain := plain_integers(numbers, LARGEST)) is not None:
+        return plain[owner]
     kinds = set(map(type, numbers))
     if kinds <= {type(None)}:
         return np.full(len(owner), missing, np.int64)
-    if kinds <= {int} and min(numbers, default=0) > -LARGEST and max(numbers, default=0) < LARGEST:
-        return np.fromiter(numbers, np.int64, len(numbers))[owner]
     plain = np.array([n if type(n) is int and -LARGEST < n < LARGEST else missing for n in numbers], np.int64)
     varying = [at for at, number in enumerate(numbers) if type(number) is np.ndarray] if np.ndarray in kinds else []
     if not varying:
@@ -149,7 +159,8 @@ def distinct_codes(numbers: Sequence[Number]) -> np.ndarray:
     codes = np.zeros(1, np.int64)
     for number in numbers:
         if type(number) is np.ndarray:
-            codes = pd.factorize(codes * len(number) + pd.factorize(number)[0])[0]
+            own = pd.factorize(number)[0]
+            codes = pd.factorize(codes * len(number) + own)[0] if codes.any() else own
     return codes
 
 

@@ -48,12 +48,12 @@ def _by_lists(walk: Walk, op: Op, row: OpRow) -> Accessed:
         if static[0] in op.attributes:
             offsets, sizes, strides = mixed_lists(walk, op, static, [each for part in given for each in part])
         else:
-            offsets, sizes, strides = ([walk.number(each) for each in part] for part in given)
+            offsets, sizes, strides = (tuple(map(walk.number, part)) for part in given)
         if not offsets and not sizes and not strides:
             yield name, value, walk.view(value)
             continue
         if name == "buffer" and len(strides) == len(sizes) - 1:  # Older versions leave out the innermost stride.
-            strides.append(1)
+            strides = (*strides, 1)
         if len(offsets) not in (0, len(strides)):
             raise NotUnderstood("it needs a stride for each offset")
         offset = sum([start * stride for start, stride in zip(offsets, strides, strict=False)])

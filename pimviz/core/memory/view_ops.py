@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,15 +23,15 @@ from pimviz.core.memory.stated import stated_view, with_stated
 from pimviz.core.memory.walk import Walk
 
 
-def mixed_lists(walk: Walk, op: Op, names: Sequence[str], operands: Sequence[Value]) -> list[list[Number]]:
+def mixed_lists(walk: Walk, op: Op, names: Sequence[str], operands: Sequence[Value]) -> list[tuple[Number, ...]]:
     """These attributes' lists, with the next operand in place of each dynamic entry."""
     given, lists = iter(operands), []
     for name in names:
-        entries: list[Number] = list(map(int, op.attributes[name]))
+        entries: tuple[Number, ...] = tuple(map(int, op.attributes[name]))
         if len(entries) > MAX_RANK:
             raise NotUnderstood(f"it has more than {MAX_RANK} dimensions")
         if DYNAMIC in entries:
-            entries = [walk.number(_next(given)) if entry == DYNAMIC else entry for entry in entries]
+            entries = tuple([walk.number(_next(given)) if entry == DYNAMIC else entry for entry in entries])
         lists.append(entries)
     return lists
 
@@ -66,35 +67,61 @@ def _require_inside(walk: Walk, op: Op, source: View, window: Window, broken: Nu
     walk.require(op, OUT_OF_BOUNDS, both(broken, source.outside == 0), explain)
 
 
-def part_of(walk: Walk, value: Value, op: Op, source: View, window: Window, kept: Sequence[int]) -> View:
+class _Cut(NamedTuple):
+    """What a window gives, wherever it starts. It lies inside if each start is at least 0 and less than its room.
+
+    A room is `None` where the numbers are not plain, so that the dimension has to be checked in full.
+    """
+
+    shape: tuple[Number, ...]
+    strides: tuple[Number, ...]
+    rooms: list[int | None]
+
+
+def _cut(source: View, window: Window, kept: Sequence[int]) -> _Cut:
+    _, sizes, steps = window
+    rooms = [
+        extent - (size - 1) * step
+        if type(size) is type(step) is type(extent) is int and size > 0 and step > 0
+        else None
+        for size, step, extent in zip(sizes, steps, shape_of(source), strict=True)
+    ]
+    return _Cut(tuple([sizes[dim] for dim in kept]), tuple([source.strides[dim] * steps[dim] for dim in kept]), rooms)
+
+
+def part_of(walk: Walk, value: Value, op: Op, source: View, window: Window, kept: tuple[int, ...]) -> View:
     """A window of `source`, with only the dimensions `kept`."""
+    starts, sizes, steps = window
+    try:
+        if (cut := walk.cuts.get(key := (sizes, steps, kept, source.shape, source.strides))) is None:
+            cut = walk.cuts[key] = _cut(source, window, kept)
+    except TypeError:  # A number that differs between iterations is an array, which cannot be a key.
+        cut = _cut(source, window, kept)
     offset, outside = source.offset, source.outside
-    for start, size, step, extent, stride in zip(*window, shape_of(source), source.strides, strict=True):
+    for dim, room in enumerate(cut.rooms):
+        start = starts[dim]
         if type(start) is not int or start:
-            offset = start * stride if type(offset) is int and not offset else offset + start * stride
-        if type(size) is type(step) is type(extent) is int and size > 0 and step > 0:  # The usual case, quickly.
-            room = extent - (size - 1) * step
-            if 0 <= start < room if type(start) is int else walk.scope.within(start, room):
-                continue
-        _require_inside(walk, op, source, window, out := leaves(start, size, step, extent))
+            skipped = start * source.strides[dim]
+            offset = skipped if type(offset) is int and not offset else offset + skipped
+        if room is not None and (0 <= start < room if type(start) is int else walk.scope.within(start, room)):
+            continue
+        _require_inside(walk, op, source, window, out := leaves(start, sizes[dim], steps[dim], shape_of(source)[dim]))
         if type(out) is not Unknown and np.any(out):
             outside = choose(out & (outside == 0), op.line, outside)
-    _, sizes, steps = window
-    shape, strides = tuple([sizes[dim] for dim in kept]), tuple([source.strides[dim] * steps[dim] for dim in kept])
     return View(
-        value, walk.scope, source.root, source.buffer, source.base, offset, shape, strides, source.element, source,
-        window, outside,
+        value, walk.scope, source.root, source.buffer, source.base, offset, cut.shape, cut.strides, source.element,
+        source, window, outside,
     )  # fmt: skip
 
 
-def _kept_dimensions(op: Op, source: View, window: Window) -> Sequence[int]:
+def _kept_dimensions(op: Op, source: View, window: Window) -> tuple[int, ...]:
     """Which dimensions a subview keeps. Where several sizes are 1, the result's strides tell."""
     sizes, stated = op.attributes["static_sizes"], op.results[0].type
     if not isinstance(stated, MemRefType) or stated.shape is None or len(stated.shape) >= len(sizes):
-        return range(len(sizes))
+        return tuple(range(len(sizes)))
     rank, unstated = len(stated.shape), (None,) * len(stated.shape)
     if len(kept := [dim for dim, size in enumerate(sizes) if size != 1]) == rank:
-        return kept
+        return tuple(kept)
     for strides in ((stated.strided or (unstated,))[0], unstated):
         kept = []
         for dim, size in enumerate(sizes):
@@ -103,7 +130,7 @@ def _kept_dimensions(op: Op, source: View, window: Window) -> Sequence[int]:
             if size != 1 or wanted:
                 kept.append(dim)
         if len(kept) == rank:
-            return kept
+            return tuple(kept)
     raise NotUnderstood("its sizes do not give the shape of its result")
 
 
@@ -145,7 +172,7 @@ def _collapse(walk: Walk, op: Op, source: View) -> View:
 
 def _expand(walk: Walk, op: Op, source: View) -> View:
     if "static_output_shape" in op.attributes:
-        (shape,) = mixed_lists(walk, op, ["static_output_shape"], op.operands[1:])
+        shape = list(mixed_lists(walk, op, ["static_output_shape"], op.operands[1:])[0])
     else:
         shape = _stated_shape(op.results[0])
     strides: list[Number] = [1] * len(shape)

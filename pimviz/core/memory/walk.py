@@ -68,10 +68,10 @@ class Walk:
 
     # With this many attributes, slots are what keeps looking one up fast.
     __slots__ = (
-        "_core_ids", "_static_types", "blocks", "breadth", "buffer_count", "calls", "core", "cores", "declarations",
-        "depth", "doubt", "fitting", "gaps", "globals", "handlers", "in_loop", "inputs", "keeps_steps", "keeps_views",
-        "known", "limit", "outputs", "point", "requirements", "returned", "rows", "scope", "sites", "skips_repeats",
-        "spent", "summarising", "symbols", "top", "views", "visits_left", "weights",
+        "_core_ids", "_static_types", "blocks", "breadth", "buffer_count", "calls", "core", "cores", "cuts",
+        "declarations", "depth", "doubt", "fitting", "gaps", "globals", "handlers", "in_loop", "inputs",
+        "keeps_steps", "keeps_views", "known", "limit", "outputs", "point", "requirements", "returned", "rows", "scope",
+        "sites", "skips_repeats", "spent", "summarising", "symbols", "top", "views", "visits_left", "weights",
     )  # fmt: skip
 
     def __init__(
@@ -115,6 +115,7 @@ class Walk:
         self.inputs: list[View] = []
         self.outputs: list[View] = []
         self._static_types: dict[str, tuple[View, Number]] = {}
+        self.cuts: dict[object, Any] = {}  # What each window gives of a source of each layout.
         self.fitting: set[object] = set()  # The spellings and sizes of linalg ops whose shapes were found to fit.
 
     def get(self, value: Value) -> Any:
