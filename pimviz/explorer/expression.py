@@ -54,11 +54,16 @@ def call(function: Callable[..., T], /, *arguments: object, **keywords: object) 
 
     Only a public function can be copied as Python. Any other function of a module can still make data for the page.
     """
+    return _invoke(_callee(function), arguments, keywords)
+
+
+@functools.lru_cache(512)
+def _callee(function: Callable[..., Any]) -> Expression[Any]:
     direct = getattr(function, "spec", function)  # The page needs no validated `Figure`.
     identity = f"{function.__module__}.{function.__qualname__}"
     if "<" in identity:
         raise ValueError(f"{identity} is not a function of a module, so its name does not identify it")
-    return _invoke(Expression(lambda: direct, (), lambda: _public_name(function), identity), arguments, keywords)
+    return Expression(lambda: direct, (), lambda: _public_name(function), identity)
 
 
 def given(value: T, identity: str, spell: Callable[[], str]) -> Expression[T]:
@@ -155,7 +160,7 @@ def _invoke(callee: Expression[Any], arguments: tuple[object, ...], keywords: di
 
 def _apply(function: Callable[..., T], arguments: Any, spell: Callable[..., str], identity: str) -> Expression[T]:
     parts = tuple(map(literal, arguments))
-    return Expression(function, parts, spell, _digest(identity, *(part.key for part in parts)))
+    return Expression(function, parts, spell, _digest(identity, *[part.key for part in parts]))
 
 
 def _digest(*texts: str) -> str:

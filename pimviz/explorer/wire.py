@@ -19,6 +19,7 @@ from pimviz.explorer.parts import Part, Picture
 _INTEGERS = [
     (np.dtype(code), np.iinfo(code).min, np.iinfo(code).max) for code in ("<u1", "<i1", "<u2", "<i2", "<u4", "<i4")
 ]
+_JSON = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False)
 _AS_THEY_ARE = frozenset([str, int, bool, type(None)])
 
 
@@ -49,7 +50,7 @@ class Parcel:
 
     def add(self, value: Any) -> int:
         """Gives the value's position in the parcel."""
-        self._texts.append(json.dumps(self._plain(value), separators=(",", ":"), allow_nan=False))
+        self._texts.append(_JSON.encode(self._plain(value)))
         self._letters += len(self._texts[-1])
         return len(self._texts) - 1
 
@@ -61,6 +62,8 @@ class Parcel:
         return zlib.compress(struct.pack("<I", len(text)) + text.encode("ascii") + self._body, level)
 
     def _plain(self, value: Any) -> Any:
+        if isinstance(value, Part):
+            return {"$part": value.kind, "of": self._plain(value.arguments)}
         if isinstance(value, (dict, pd.DataFrame)):
             return {str(key): item if type(item) in _AS_THEY_ARE else self._plain(item) for key, item in value.items()}
         if isinstance(value, (list, tuple)):
@@ -69,8 +72,6 @@ class Parcel:
             return value
         if isinstance(value, (float, np.floating)):
             return float(value) if math.isfinite(value) else None
-        if isinstance(value, Part):
-            return {"$part": value.kind, "of": self._plain(value.arguments)}
         if isinstance(value, Picture):
             return {"$part": "picture", "of": [self._plain(vars(value))]}
         if isinstance(value, Expression):
@@ -104,6 +105,6 @@ class Parcel:
 def _column(column: pd.Series) -> Any:
     if isinstance(array := column.array, pd.Categorical):
         return {"codes": array.codes, "names": array.categories.tolist()}
-    if not pd.api.types.is_numeric_dtype(column) or pd.api.types.is_bool_dtype(column):
+    if column.dtype.kind not in "iuf":
         return column.tolist()
     return column.to_numpy(np.float64, na_value=np.nan) if pd.isna(array).any() else column.to_numpy()

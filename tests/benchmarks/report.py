@@ -3,12 +3,13 @@
 An argument, such as 10, repeats the program that many times.
 """
 
+import random
 import sys
 import tempfile
 from pathlib import Path
 
 import pimviz
-from tests.benchmarks.ir import pass_log
+from tests.benchmarks.ir import make, pass_log
 from tests.benchmarks.measure import cpu_seconds, show
 from tests.benchmarks.timeline import PROGRAMS, renderer_seconds, repeated
 from tests.browser.harness import chromium, open_report
@@ -30,9 +31,23 @@ def first_screen_seconds(browser, path):
     return min(times)
 
 
+def function_log(folder, stages=1000, functions=10):
+    """A log in which each section prints one small function, and one in ten has changed it."""
+    lines = make("ops", folder / "function.mlir", "--count", 20).read_text().splitlines()
+    body, sizes, chance = "\n".join(lines[2:-1]), [64] * functions, random.Random(0)
+    with (path := folder / "functions.mlir").open("w") as log:
+        for stage in range(stages):
+            sweep, n = divmod(stage, functions)
+            sizes[n] += 64 * (chance.random() < 0.1)
+            text = body.replace("@main", f"@f{n}").replace("= 64", f"= {sizes[n]}", 1)
+            print(f"// -----// IR Dump After P{sweep} (p) //----- //", text, "", sep="\n", file=log)
+    return path
+
+
 def long_logs(folder):
-    """A public log, and one in which every pass changes one of ten functions."""
-    for log in (CORPUS / "mlir/iree/gpu_matmul_whole_pipeline.log.txt", pass_log(folder, 200)):
+    """A public log, one of small stages, and one in which every pass changes one of ten functions."""
+    public = CORPUS / "mlir/iree/gpu_matmul_whole_pipeline.log.txt"
+    for log in (public, function_log(folder), pass_log(folder, 200)):
         seconds = cpu_seconds(lambda log=log: pimviz.write_report(log, folder / "log.html"), 1)
         stages = len(pimviz.load(log).dumps)
         show(f"the report of {log.name}, {stages} stages", f"{1000 * seconds / stages:.0f} ms a stage")

@@ -107,9 +107,8 @@ def _listed(found: Verdict) -> Listed:
 
 
 def _records(frame: pd.DataFrame) -> list[Record]:
-    names = list(map(str, frame))
-    rows = frame.head(MOST_ROWS).to_numpy(object, na_value=None).tolist() if len(frame) else []
-    return [dict(zip(names, row, strict=True)) for row in rows]
+    rows = frame.head(MOST_ROWS).to_dict("records") if len(frame) else []
+    return [{str(name): None if pd.isna(value) else value for name, value in row.items()} for row in rows]
 
 
 def _count(scene: Scene, found: Survey, subject: Expression[Any]) -> None:

@@ -129,7 +129,7 @@ def _sizes(session: Session) -> list[tuple[str | None, int | None]]:
 def _stages(scene: Scene) -> Content:
     """Of a long pass log, the stages around this one."""
     sizes = scene.value(call(_sizes, scene.session.itself))
-    here = [name for name, _ in sizes].index(scene.stage.name)
+    here = list(scene.session.stages).index(scene.stage.name)
     first = max(0, min(here - _STAGES_AROUND, len(sizes) - 2 * _STAGES_AROUND - 1))
     rows = []
     for at, (name, size) in enumerate(sizes[first : first + 2 * _STAGES_AROUND + 1], first):
