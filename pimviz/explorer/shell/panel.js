@@ -88,7 +88,7 @@ export class Panel {
     const { scripted } = this.app.outline.screens[this.screen];
     const selection = Object.fromEntries(Object.entries(whole).filter(([key]) => !scripted.includes(key)));
     if (!this.asked || !same(this.asked.selection, selection))
-      this.asked = { selection, answer: await this.app.host.view(this.screen, selection) };
+      this.asked = { selection, answer: await this.app.host.view(this.screen, selection, this.script?.overriding) };
     return this.asked.answer;
   }
 

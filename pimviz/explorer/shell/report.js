@@ -65,14 +65,14 @@ export async function startReport(scripts) {
     publish() {},
     shown() {},
     /** @returns {Promise<Answer>} */
-    async view(screen, selection) {
+    async view(screen, selection, overriding = []) {
       recent = [...new Set([...Object.keys(selection).filter((key) => !same(selection[key], before[key])), ...recent])];
       before = selection;
       const at = (/** @type {string[]} */ keys, /** @type {Selection} */ wanted) =>
         root.places.find((/** @type {Data} */ each) => keys.every((key) => same(each[key], wanted[key])));
       const place = at(PLACE, selection);
       const context = await value((place ?? at(["stage"], selection)).context);
-      if (place) return { ...heldView(await value(place.views[screen]), selection, recent), context };
+      if (place) return { ...heldView(await value(place.views[screen]), selection, [...overriding, ...recent]), context };
       const why = "The report does not hold that run for this stage";
       return { view: null, context, refused: "changes" in selection ? { changes: why } : { program: why } };
     },

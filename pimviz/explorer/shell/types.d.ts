@@ -134,6 +134,8 @@ export interface KeyBinding {
 
 export interface Script {
   keys?: KeyBinding[];
+  /** Keys of the selection that choose a report's view ahead of the one that changed last. */
+  overriding?: string[];
   fill?(draft: Draft): Promise<void> | void;
   /** Called once the view is in the page, and has its size. */
   drawn?(): void;
@@ -153,7 +155,7 @@ export interface Scripts {
 export interface Host {
   live: boolean;
   outline(): Promise<Outline>;
-  view(screen: string, selection: Selection): Promise<Answer>;
+  view(screen: string, selection: Selection, overriding?: string[]): Promise<Answer>;
   value(handle: Handle): Promise<Data>;
   /** plotly.js, compressed. */
   plotly(): Promise<BlobPart>;

@@ -85,6 +85,7 @@ export function mount(app) {
 
   return {
     keys: [{ keys: ["p", "n"], text: "previous, next instruction", action: move }, addressPanning(app, () => shown?.whole.addresses)],
+    overriding: ["memory"], // To pick an access to global memory is to pick a core too.
     async fill(draft) {
       const { data } = draft;
       const last = shown?.memory;
