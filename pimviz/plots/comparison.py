@@ -53,7 +53,7 @@ def layers_headline(result: TraceDiff) -> str:
     for name, worded, of in (("critical_ns", format_ns, "on the critical path"), ("energy_pj", format_pj, "energy")):
         changes = result.layers.set_index("layer")[f"change_{name}"].fillna(0)
         if changes.any():
-            layer = changes.abs().idxmax()
+            layer = str(changes.abs().idxmax())
             amount = f"{worded(abs(changes[layer]))} {'more' if changes[layer] > 0 else 'less'}"
             return f"{layer} changes most: it takes {amount} {of} in {result.names[1]}"
     is_known = {word: result.layers[f"change_{name}"].notna().all() for name, word in _KINDS.items()}

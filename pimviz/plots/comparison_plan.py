@@ -126,7 +126,8 @@ class Comparison:
         names = [f" {theme.text(shortened(name, _NAME_LETTERS))}" * (arrange == "cores") for name in self.names]
         height = max(min(_PITCH * len(lanes), _ROOM), min(ROOM.least_pitch * len(lanes), ROOM.most_lanes))
         labels = [f"core {lane[1]}{names[lane[0]]}" if lane else "" for lane in lanes]
-        axis = drawing.lane_axis(labels, height // ROOM.least_pitch) | {"ticks": "", "ticklabelstandoff": 3}
+        axis = drawing.lane_axis(labels, height // ROOM.least_pitch)
+        axis |= {"ticks": "", "ticklabelstandoff": 3}
         heights = {lane: y for y, lane in enumerate(lanes) if lane}
         bars, figures, reach = self._beside(heights)
         is_tall = len(lanes) > ROOM.axis_on_top

@@ -21,7 +21,7 @@ _shared_dtype = functools.lru_cache(256)(_dtype)
 def coded(codes: np.ndarray, names: Sequence[str]) -> pd.Categorical:
     """Each code is a position among the names, or -1 for a missing label."""
     dtype = (_shared_dtype if len(names) <= _MOST_SHARED_NAMES else _dtype)(tuple(names))
-    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)  # type: ignore[call-overload]
+    return pd.Categorical.from_codes(codes, dtype=dtype, validate=False)
 
 
 def categorical(labels: Sequence[str | None], names: Iterable[str] | None = None) -> pd.Categorical:

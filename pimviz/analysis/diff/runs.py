@@ -29,7 +29,7 @@ _NETWORK_FILE = "network_config.net_config_file_path"  # A place on disk, not a 
 _SUMS = ("energy_pj", "traffic_bytes", "messages")
 _NO_STALLS = {"core": "int32", "cause": "category", "state": "category", "ns": "float64"}
 _NO_TRAFFIC = {"source": "int32", "target": "int32", "messages": "int64", "bytes": "int64"}
-_OF_LAYERS = {"critical_ns": "float64", "energy_pj": "float64", "instructions": "int64"}
+_OF_LAYERS: dict[str, Any] = {"critical_ns": "float64", "energy_pj": "float64", "instructions": "int64"}
 
 
 def has_events(trace: Trace) -> bool:

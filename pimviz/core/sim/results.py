@@ -36,7 +36,7 @@ _MOVES_SIZE, _MOVES_LEN = (uses_field(name) & (UNIT_OF == Unit.TRANSFER) for nam
 
 
 def build_trace(program: Program, chip: Chip, machine: Machine, totals: Totals) -> Trace:
-    frames = {
+    frames: dict[str, Any] = {
         "events": _events(program, machine) if machine.run.recording else empty_frame(EVENT_COLUMNS),
         "steps": _steps(machine) if machine.run.recording else empty_frame(STEP_COLUMNS),
         "cores": _frame(totals.cores, CORE_COLUMNS),
