@@ -33,6 +33,8 @@ def test_a_disagreement_with_the_notes_is_status_1_though_all_values_are_right(c
     shift(folder, first(folder, "LMV"), "source", 1, program=False)
     status, out, err = cli("verify", folder)
     assert (status, "All 8 layers agree" in out, "finding: Program and notes disagree" in err) == (1, True, True)
+    assert "but by its note it reads from" in cli("check", folder).out
+    assert "by its note" not in cli("check", NETWORKS / "branches_element").out
 
 
 def test_the_model_may_lie_anywhere_and_bad_input_is_status_2(cli, tmp_path):

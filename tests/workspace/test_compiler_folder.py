@@ -189,6 +189,19 @@ def test_another_networks_onnx_file(folder, change, how):
     assert "is not the network" in remarks(workspace)[-1]
 
 
+def test_the_notes_give_mvmul_its_lengths(folder):
+    def products():
+        accesses = pimviz.program_accesses(folder)
+        return accesses[accesses["op"] == "mvmul"]
+
+    cores = json.loads(gzip.decompress((folder / NOTES).read_bytes()))["instruction"]["core_list"]
+    noted = [note for notes in cores for note in notes or () if note["operation"] == "MVMUL"]
+    lengths = [note[key] for note in noted for key in ("output_element_num", "input_element_num")]
+    assert (products()["bytes"].tolist(), products()["exact"].all()) == (lengths, True)
+    (folder / NOTES).unlink()
+    assert not products()["exact"].any()
+
+
 def test_crossbar_overflow_counts_every_group(folder):
     small = pimviz.load(folder).chip.replace({CROSSBARS + "xbar_array_count": 7})
     used = pimviz.crossbars(folder).groupby("core").size()

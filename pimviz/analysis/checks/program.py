@@ -19,6 +19,7 @@ RULES = [
     Rule("nop", "error", "A nop, on which pimsim-nn hangs", flow.nop),
     Rule("ends-with-scalar", "error", "A core ends on a scalar, and so never finishes", flow.ends_with_scalar),
     Rule("other-crossbars", "warning", "The program was compiled for other crossbars", flow.other_crossbars),
+    Rule("notes-differ", "warning", "An instruction is not what PIMCOMP-NN's note says", flow.notes_differ),
     Rule("race", "warning", "Two instructions touch the same bytes at once, unseen by the hazard logic", memory.race),
     Rule("missing-setbw", "warning", "Arithmetic before the core's first setbw", flow.missing_setbw),
     Rule("wrong-length-field", "warning", "`size` where the op reads `len`, or the reverse", flow.wrong_length_field),

@@ -8,9 +8,12 @@ import numpy as np
 
 from pimviz.analysis.checks.findings import Finding
 from pimviz.analysis.checks.program_subject import ProgramSubject
-from pimviz.core.isa import code_of
+from pimviz.core.execution.network.instructions import Instructions
+from pimviz.core.isa import code_of, layers_of
 from pimviz.core.isa.fit import crossbar_mismatch
 from pimviz.core.isa.opcodes import IS_DISPATCHED, UNIT_OF, Op, Unit, uses_field
+from pimviz.core.model import compiled_of
+from pimviz.support.errors import PimvizError
 from pimviz.support.units import plural
 
 
@@ -143,6 +146,19 @@ def crossbars_uncounted(subject: ProgramSubject) -> Iterator[Finding]:
         yield Finding(
             f"the program does not list its array groups, so a core may need more crossbars than it shows: {why}."
         )
+
+
+def notes_differ(subject: ProgramSubject) -> Iterator[Finding]:
+    if (compiled := compiled_of(subject.program)) is None or layers_of(subject.program) is None:
+        return
+    try:
+        listed = Instructions(compiled)
+    except PimvizError:  # Such notes cannot be compared, and `verify` refuses them with the reason.
+        return
+    rows = listed.rows[listed.disagreeing]
+    for first, count in subject.firsts(rows):
+        wrong = listed.disagreement(listed.disagreeing[first]) or ""
+        yield subject.finding(rows[first], wrong, "The program is what runs; `verify` shows what comes of it", count)
 
 
 def other_crossbars(subject: ProgramSubject) -> Iterator[Finding]:

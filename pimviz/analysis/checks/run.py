@@ -22,8 +22,9 @@ from pimviz.analysis.checks.findings import SEVERITIES, Counts, Finding, Rule, U
 from pimviz.analysis.checks.program_memory import MemorySubject
 from pimviz.analysis.contents import survey
 from pimviz.core.ir import Dump, read_ir, sections_of, without_collection
-from pimviz.core.isa import Chip, Program, read_chip, read_program
+from pimviz.core.isa import Chip, Program, read_chip
 from pimviz.core.memory import Unrolled, unroll_sections
+from pimviz.core.model.programs import read_program
 from pimviz.core.trace import read_trace
 from pimviz.support.columns import categorical, nullable
 from pimviz.support.errors import PimvizError

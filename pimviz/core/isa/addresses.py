@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pimviz.core.isa.chip import Chip, as_chip, source_attrs
+from pimviz.core.isa.chip import Chip, as_chip
 from pimviz.core.isa.fit import compiled_for
-from pimviz.core.isa.opcodes import OP_NAMES
-from pimviz.core.isa.program import Program, code_of, named
+from pimviz.core.isa.opcodes import OP_NAMES, Op
+from pimviz.core.isa.program import Program, code_of, layers_of, named
 from pimviz.core.isa.reading import as_program
 from pimviz.core.isa.resolver.operands import IS_GLOBAL, D
-from pimviz.core.isa.resolver.walk import ESTIMATED, EXACT, TOUCHES_MEMORY, resolve_core
+from pimviz.core.isa.resolver.walk import ESTIMATED, EXACT, TOUCHES_MEMORY, UNKNOWN, resolve_core
 from pimviz.support.files import StrPath
 
 
@@ -69,8 +69,24 @@ class Addresses:
 
 
 def addresses(program: Program | StrPath, chip: Chip | StrPath | None = None) -> Addresses:
+    """The lengths of `mvmul` are those of the compiler's notes, where the program has them."""
+    found = own_addresses(program := as_program(program), chip)
+    layers = layers_of(program)
+    if layers is not None and layers.mvmul_elements is not None and _has_byte_elements(program):
+        products = np.flatnonzero(found.ops == Op.MVMUL.value)
+        is_known = found.quality[products, :2] != UNKNOWN
+        found.bytes[products, :2] = np.where(is_known, layers.mvmul_elements, 0)
+        found.quality[products, :2] = np.where(is_known, EXACT, UNKNOWN)
+    return found
+
+
+def _has_byte_elements(program: Program) -> bool:
+    records = code_of(program).records
+    return max(records["ibiw"].max(initial=0), records["obiw"].max(initial=0)) <= 8
+
+
+def own_addresses(program: Program, chip: Chip | StrPath | None = None) -> Addresses:
     """Follow each core's registers once, from first instruction to last. The chip gives the lengths of `mvmul`."""
-    program = as_program(program)
     chip = as_chip(chip, program)
     ops = np.ascontiguousarray(code_of(program).records["op"])
     rows = np.flatnonzero(TOUCHES_MEMORY[ops])
@@ -83,19 +99,6 @@ def addresses(program: Program | StrPath, chip: Chip | StrPath | None = None) ->
         code, shapes = records[code_of(program).rows(core)], _group_shapes(program, chip, core)
         resolve_core(code.view(np.recarray), shapes, address[part], length[part], quality[part], stride[part])
     return Addresses(program, rows, starts, ops[rows], address, length, quality, stride)
-
-
-def program_accesses(program: Program | StrPath, chip: Chip | StrPath | None = None) -> pd.DataFrame:
-    """A row for each operand whose address is known: `core, pc, op, role, space, address, bytes, stride, exact`.
-
-    `exact` is false where the length is an estimate: for `mvmul`, whose matrix is not in the program, it is that of
-    the chip's whole crossbars.
-    """
-    program = as_program(program)
-    chip = as_chip(chip, program)
-    frame = addresses(program, chip).frame()
-    frame.attrs.update(source_attrs(program, chip))
-    return frame
 
 
 def _group_shapes(program: Program, chip: Chip, core: int) -> np.ndarray:

@@ -32,12 +32,14 @@ class LayerFacts(NamedTuple):
 class Layers:
     """The layers' `names`, in the model's order, and for each row its position in them, or -1 if it has no layer.
 
-    `facts` finds out more of each layer, given the program. That may read the compiler's files.
+    `facts` finds out more of each layer, given the program. That may read the compiler's files. `mvmul_elements` has a
+    row for each `mvmul`, where the layers' matrices are known: how many elements it writes, and how many it reads.
     """
 
     names: tuple[str, ...]
     codes: np.ndarray
     facts: Callable[[Any], list[LayerFacts]] | None = None
+    mvmul_elements: np.ndarray | None = None
 
     def column(self) -> pd.Categorical[str]:
         """The `layer` column. Every name is a category, also that of a layer with no rows."""

@@ -113,7 +113,7 @@ class Compiled:
         position = np.append(np.cumsum(is_layer) - 1, NONE).astype(np.int16 if len(nodes) < 2**15 else np.int32)
         codes = pairing.nodes_of_rows(code_of(self.program), pairs, position[self.note_nodes])
         names = tuple(node.name for node in nodes if node.operation != INPUT)
-        return Layers(names, codes, partial(_layer_facts, self.files))
+        return Layers(names, codes, partial(_layer_facts, self.files), pairing.mvmul_elements(self.notes))
 
     @cached_property
     def _onnx_model(self) -> ModelProto:

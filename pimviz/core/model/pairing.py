@@ -63,6 +63,12 @@ def pair(code: Code, notes: Notes) -> Pairs:
     return Pairs(rows, noted)
 
 
+def mvmul_elements(notes: Notes) -> np.ndarray:
+    """For each `mvmul`, the elements that it writes and those that it reads."""
+    products = np.flatnonzero(notes.records["operation"] == Operation.MVMUL)
+    return np.column_stack([notes.records[name][products] for name in ("output_length", "length")])
+
+
 def nodes_of_notes(notes: Notes) -> np.ndarray:
     """Each note's node, or `NONE`.
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pimviz.core.isa import code_of
-from pimviz.core.isa.addresses import addresses
+from pimviz.core.isa.addresses import own_addresses
 from pimviz.core.isa.opcodes import OP_NAMES, Op
 from pimviz.core.isa.resolver.operands import HAS_OPERAND, IS_GLOBAL
 from pimviz.core.model import Compiled, Operation
@@ -56,7 +56,7 @@ class Instructions:
         if len(wide := np.flatnonzero(np.maximum(own["ibiw"], own["obiw"]) > _BITS)):
             cause = "sets elements of more than a byte, but the notes' addresses count a byte an element"
             raise self._error_at(wide[0], cause)
-        resolved = addresses(self._program)
+        resolved = own_addresses(self._program)
         self.ops = resolved.ops
         self.addresses = np.ascontiguousarray(resolved.address.T)
         self.is_local = (HAS_OPERAND & ~IS_GLOBAL).T.take(self.ops, 1)

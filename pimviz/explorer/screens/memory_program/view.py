@@ -104,6 +104,8 @@ def _detail(memories: RunMemories, memory: Footprint) -> str:
         share = f", {percent(memory.live_bytes / memory.reach)} of that" if is_part else ""
         when = "" if math.isnan(peak) else f", at {format_ns(peak)}"
         others = "" if memory.layer is None else " (at this layer's instructions, with other layers' bytes)"
+        if memory.layer is None and memory.live_bytes > memory.reach:
+            others = " (with estimated lengths, which the highest address leaves out)"
         words = [f"At most {format_bytes(memory.live_bytes)} is live at once{share}{when}{others}."]
         words += [f"Core {top.core} reaches highest."] if top.reach > memory.reach else []
     return " ".join([*words, *(["Give a chip file to see the capacity."] if memory.capacity is None else []), ""])
