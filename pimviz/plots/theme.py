@@ -135,6 +135,7 @@ def figure(headline: str, data: Iterable[Spec], **layout: Any) -> Spec:
 def title(headline: str, letters: int = _TITLE_LETTERS) -> Spec:
     """The headline in lines of at most so many letters."""
     lines = textwrap.wrap(headline, letters)
+    raised = 18 * len(lines) + 1 if lines[1:] else 0  # With `automargin`, plotly draws several lines too high.
     return {
         "text": "<br>".join(f"<b>{text(line)}</b>" for line in lines),
         "font": {"size": 14},
@@ -144,7 +145,7 @@ def title(headline: str, letters: int = _TITLE_LETTERS) -> Spec:
         "yanchor": "top",
         "yref": "container",
         "automargin": True,
-        "pad": {"l": 8, "t": 20 if lines[1:] else 10, "b": 6},  # plotly anchors several lines at the first baseline.
+        "pad": {"l": 8, "t": 10 + raised, "b": 6 - raised},
     }
 
 
