@@ -67,6 +67,7 @@ class Picture:
         return json.loads(self.element.evaluate(script))
 
     def point(self, x, y, axes="xy"):
+        self.element.locator(f'.nsewdrag[data-subplot="{axes}"]').wait_for(state="attached")
         self.mouse.move(*self.element.evaluate(PIXEL, [float(x), float(y), axes]))
 
     def click(self, x, y, axes="xy"):
@@ -239,6 +240,7 @@ def run_python(page, code):
     """Run `code` in the notebook's kernel, and give what it printed."""
     return page.evaluate(
         """async (code) => {
+          await new Promise((sent) => setTimeout(sent, 200));  // The page sends its selection after a short delay.
           const future = jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestExecute({ code });
           let printed = "";
           future.onIOPub = ({ content }) => (printed += content.text ?? content.evalue ?? "");

@@ -161,7 +161,8 @@ export class Frame {
 
   /** @param {string} label @param {number | null} fraction */
   progress(label, fraction) {
-    if (!this.pending || (fraction === null && !this.status.hidden)) return;
+    const isFree = this.status.hidden || (fraction !== null && this.status.querySelector("progress") !== null);
+    if (!this.pending || !isFree) return;
     replace(this.status, `${label}…`, h("progress", { value: fraction })).hidden = false;
   }
 
