@@ -121,6 +121,9 @@ class Explorer(anywidget.AnyWidget, FrontEnd):
 
     def _view(self) -> View:
         settled, view = answers.shown(self._session, self.selection)
+        while view.frame is None and view.poll_seconds:  # Its first result is still being worked out.
+            time.sleep(view.poll_seconds)
+            settled, view = answers.shown(self._session, self.selection)
         self._take(self.selection, settled)
         return view
 

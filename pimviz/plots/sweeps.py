@@ -23,7 +23,7 @@ from pimviz.core.isa.chip import full_key
 from pimviz.plots import theme
 from pimviz.plots.theme import COLOURS, Spec
 from pimviz.support.errors import PimvizError, quote
-from pimviz.support.units import format_ns, format_pj, plural
+from pimviz.support.units import format_ns, format_pj
 
 _FORMATS = {"latency": format_ns, "energy": format_pj}
 _PJ_PER_J = 1e12
@@ -214,7 +214,7 @@ def sweep_parameters(
 def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int | None = None) -> Spec:
     """What halving and doubling each parameter does to latency and energy, from a frame of `pimviz.sensitivity`.
 
-    Parameters past the `most` that matter, and those that change nothing, are counted beside the legend.
+    Parameters past the `most` that matter, and those that change nothing, are counted above the legend.
     """
     if "effect" not in ranked:
         raise PimvizError("give a frame of `pimviz.sensitivity`")
@@ -242,7 +242,7 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
             )
         both = np.nan_to_num(shown[[f"{measure}_halved", f"{measure}_doubled"]].to_numpy())
         low, high = both.min(initial=0), both.max(initial=0)
-        room = 0.45 * ((high - low) or 1)
+        room = 0.8 * ((high - low) or 1)
         axes[f"xaxis{number}"] = {"title": {"text": f"change in {measure}"}, "range": [low - room, high + room]}
         axes[f"xaxis{number}"] |= {
             "domain": [0.51, 1] if number else [0, 0.49],
@@ -251,17 +251,15 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
             "showticklabels": False,
         }
         axes[f"xaxis{number}"] |= {"zeroline": True, "zerolinecolor": COLOURS["muted"], "zerolinewidth": 1}
-    left_out = {"with less effect": len(felt) - len(shown), "with none": len(ranked) - len(felt)}
-    counted = ", ".join(f"{plural(count, 'more', 'more')} {how}" for how, count in left_out.items() if count)
+    left_out = {"more with less effect": len(felt) - len(shown), "with no effect": len(ranked) - len(felt)}
+    counted = ", ".join(f"{count:,} {how}" for how, count in left_out.items() if count)
     return theme.figure(
         ranking_summary(ranked),
         traces,
-        height=64 + _RANK_PIXELS * max(3, len(shown)),
+        height=80 + _RANK_PIXELS * max(3, len(shown)),
         barmode="group",
         bargap=0.15,
-        legend={
-            "title": {"text": counted.replace("more with none", "with no effect"), "font": {"color": COLOURS["muted"]}}
-        },
+        legend={"title": {"text": counted, "side": "top", "font": {"size": 11, "color": COLOURS["muted"]}}},
         yaxis={
             "type": "category",
             "range": [len(names) - 0.5, -0.5],

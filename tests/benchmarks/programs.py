@@ -39,7 +39,7 @@ def reading(folder):
 def checking():
     program = pimviz.read_program(LARGEST)
     for name in ("mesh64", "mesh64_rob8"):
-        chip = pimviz.read_chip(CHIPS / f"{name}.json")
+        chip = CHIPS / f"{name}.json"  # Read anew each time, as `check` remembers its findings for a chip object.
         checked, simulated = (
             cpu_seconds(lambda work=work, chip=chip: work(program, chip)) for work in (pimviz.check, pimviz.simulate)
         )
