@@ -18,11 +18,11 @@ R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
 # In seconds of Python: what is not worth loading numba for, or one more kernel once it is loaded; and what is not
-# worth compiling for, in one call and in all the calls of a process.
+# worth compiling for, in one call and, unless a kernel is slow to compile, in all the calls of a process.
 _LOADING_NUMBA = 0.4
 _LOADING_A_KERNEL = 0.05
 _LONGEST_CALL = 3.0
-_LONGEST_IN_ALL = 12.0
+_LONGEST_IN_ALL = 2.0
 
 _helpers: dict[Callable[..., Any], dict[str, Any]] = {}
 _kernels: list[Kernel[..., Any]] = []
@@ -32,11 +32,11 @@ _forced: list[bool] = []
 class Kernel(Generic[P, R]):
     """A function that Python calls, compiled with all its helpers if that pays."""
 
-    def __init__(self, function: Callable[P, R], plain_seconds: Callable[..., float] | None) -> None:
+    def __init__(self, function: Callable[P, R], plain_seconds: Callable[..., float] | None, patience: float) -> None:
         functools.update_wrapper(self, function)
         self._function = function
         self._plain_seconds = plain_seconds
-        self._spent = 0.0
+        self._spent, self._patience = 0.0, patience
         _kernels.append(self)
         _helpers[self] = {}  # One kernel may call another.
 
@@ -56,7 +56,7 @@ class Kernel(Generic[P, R]):
             return False
         from pimviz.support.jit.kernels import is_cached
 
-        return seconds > _LONGEST_CALL or self._spent > _LONGEST_IN_ALL or is_cached(self._compiled)
+        return seconds > _LONGEST_CALL or self._spent > self._patience or is_cached(self._compiled)
 
     @property
     def is_loaded(self) -> bool:
@@ -74,13 +74,19 @@ class Kernel(Generic[P, R]):
 @overload
 def kernel(function: Callable[P, R], /) -> Kernel[P, R]: ...
 @overload
-def kernel(*, plain_seconds: Callable[..., float]) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
-def kernel(function: Any = None, /, *, plain_seconds: Callable[..., float] | None = None) -> Any:
+def kernel(
+    *, plain_seconds: Callable[..., float], patience: float = ...
+) -> Callable[[Callable[P, R]], Kernel[P, R]]: ...
+def kernel(
+    function: Any = None, /, *, plain_seconds: Callable[..., float] | None = None, patience: float = _LONGEST_IN_ALL
+) -> Any:
     """Mark a function that Python calls. `plain_seconds` estimates, from a call's arguments, its time in Python.
 
-    The function must give the same either way. Without an estimate it is always compiled.
+    The function must give the same either way. Without an estimate it is always compiled. `patience` is how many
+    seconds its calls may take in Python, all together: about as many as compiling it takes.
     """
-    return functools.partial(Kernel, plain_seconds=plain_seconds) if function is None else Kernel(function, None)
+    mark = functools.partial(Kernel, plain_seconds=plain_seconds, patience=patience)
+    return mark if function is None else mark(function)
 
 
 def helper(function: F) -> F:

@@ -7,10 +7,13 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pimviz
 from tests.benchmarks.measure import cpu_seconds, show
+from tests.browser.harness import Lab, Screen, chromium
 from tests.shared import CORPUS
 
 COMMANDS = {"simulate": ["network", "pipeline"], "check": ["network", "pipeline", "tiled_conv"], "verify": ["network"]}
@@ -50,9 +53,25 @@ def examples(folder, names):
             show(said, f"{cold / warm:.2f} ×", "<= 2")
 
 
+def first_screen(folder):
+    """The time of the server and the kernel of `pimviz lab`, until the explorer has drawn its first screen."""
+
+    def run(cache):
+        with patch.dict(os.environ, NUMBA_CACHE_DIR=str(cache)):
+            lab = Lab(tempfile.mkdtemp(dir=folder), [sys.executable, "-m", "pimviz", "lab"])
+        page, problems = lab.visit(browser, "")
+        Screen(page, problems).settle().page.close()
+        lab.close()
+
+    with chromium() as browser:
+        cold, warm = (cpu_seconds(partial(run, folder / cache), 1) for cache in ("empty", "full"))
+    show(f"lab: {cold:.1f} s, against {warm:.1f} s", f"{cold / warm:.2f} ×", "<= 2")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         examples(Path(name), sys.argv[1:] or pimviz.examples())
         if len(sys.argv) == 1:
+            first_screen(Path(name))
             cold, warm = (seconds(Path(name, "large"), "-m", "pimviz", "simulate", *RESNET) for _ in range(2))
             show(f"simulate resnet18_element: {cold:.1f} s, against {warm:.1f} s; compiling", f"{cold - warm:.1f} s")

@@ -14,7 +14,7 @@ from pathlib import Path
 from pimviz import diff, read_ir
 from pimviz.analysis.diff.dumps import pass_diff, tally
 from pimviz.core.ir import line_numbers, parse_ir
-from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
+from tests.benchmarks.measure import cpu_seconds, in_turns, peak_megabytes, show
 from tests.shared import SHARED
 
 XDSL = """
@@ -40,21 +40,26 @@ def make(kind, path, *options):
     return path
 
 
+def once(work):
+    """A dump holds cycles, so the one before is collected first, and not in the time of the next."""
+    gc.collect()
+    return cpu_seconds(work, repeat=1)
+
+
 def seconds_of(work):
-    """The best of two. A dump holds cycles, so the one before is collected first, and not in the time of the next."""
-    times = []
-    for _ in range(2):
-        gc.collect()
-        times.append(cpu_seconds(work, repeat=1))
-    return min(times)
+    return min(once(work) for _ in range(2))
+
+
+def against(work, baseline):
+    return in_turns(lambda: once(work), lambda: once(baseline))[1]
 
 
 def read(what, path, against_mlir_opt, memory):
     seconds = seconds_of(lambda: read_ir(path))
     show(f"read_ir, {what}", f"{seconds:.2f} s")
     if shutil.which("mlir-opt"):
-        theirs = seconds_of(lambda: run("mlir-opt", path, "-o", os.devnull))
-        show("  against mlir-opt reading and printing it", f"{seconds / theirs:.2f} ×", against_mlir_opt)
+        ratio = against(lambda: read_ir(path), lambda: run("mlir-opt", path, "-o", os.devnull))
+        show("  against mlir-opt reading and printing it", f"{ratio:.2f} ×", against_mlir_opt)
     show("  peak memory", f"{peak_megabytes(f'import pimviz; pimviz.read_ir({str(path)!r})'):.0f} MB", memory)
     return seconds
 
@@ -113,9 +118,9 @@ def main(count=200_000):
         seconds = read(f"{count:,} ops", ops, "at most 1", "under 500 MB for 200,000 ops")
         read("100 MB of constants", make("constants", folder / "constants.mlir"), "under 1", "under 300 MB")
         both, changes = diffing(ops)
-        one = min(seconds, seconds_of(lambda: read_ir(ops)))  # Before and after, as a shared machine's speed drifts.
-        show(f"diff with both readings ({changes}), against one", f"{both / one:.2f} ×", "at most 2.5")
-        show("  of dumps that have been read", f"{comparing(ops) / one:.2f} ×")
+        ratio = against(lambda: tally(diff(ops, folder / "edited.mlir")), lambda: read_ir(ops))
+        show(f"diff with both readings ({changes}), against one", f"{ratio:.2f} ×", "at most 2.5")
+        show("  of dumps that have been read", f"{comparing(ops) / seconds:.2f} ×")
         small = make("ops", folder / "small.mlir", "--count", count // 10)
         show(f"read_ir, against {count // 10:,} ops", f"{seconds / seconds_of(lambda: read_ir(small)):.1f} ×")
         show(f"diff, against {count // 10:,} ops", f"{both / diffing(small)[0]:.1f} ×")

@@ -1,6 +1,7 @@
 """How every benchmark measures: CPU time, best of a few, and peak memory in a process of its own."""
 
 import resource
+import statistics
 import subprocess
 import sys
 import time
@@ -19,6 +20,13 @@ def cpu_seconds(work, repeat=3):
         work()
         times.append(_cpu_now() - start)
     return min(times)
+
+
+def in_turns(work, baseline, rounds=5):
+    """The median seconds of `work()`, and of their ratio to `baseline()`'s. Both give seconds. They take turns, as a
+    shared machine's speed drifts."""
+    pairs = [(work(), baseline()) for _ in range(rounds)]
+    return statistics.median(one for one, _ in pairs), statistics.median(one / other for one, other in pairs)
 
 
 def peak_megabytes(code):

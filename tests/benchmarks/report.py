@@ -65,6 +65,8 @@ def main(times=1):
         show(f"{len(program):,} instructions: simulating, and writing the report", f"{seconds:.1f} s")
         show("its size", f"{large.stat().st_size / 1e6:.2f} MB", "at most 6 MB for one ResNet-18")
         ours, base = (first_screen_seconds(browser, path) for path in (large, smallest))
+        seconds = cpu_seconds(lambda: pimviz.write_report(CORPUS / "models/resnet18_element", large), 1)
+        show(f"resnet18_element, with its layers: {seconds:.1f} s", f"{large.stat().st_size / 1e6:.2f} MB")
         long_logs(Path(folder))
     show(f"first screen: {ours:.2f} s against {base:.2f} s for {smallest.stem}", f"{ours / base:.2f}×", "at most 3×")
 

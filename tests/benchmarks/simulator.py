@@ -11,7 +11,7 @@ import numpy as np
 
 import pimviz
 from pimviz.core.isa import code_of, program_from_cores
-from tests.benchmarks.measure import cpu_seconds, peak_megabytes, show
+from tests.benchmarks.measure import cpu_seconds, in_turns, peak_megabytes, show
 from tests.shared import CORPUS
 
 PROGRAMS = CORPUS / "programs"
@@ -46,19 +46,19 @@ def at_ten_times():
     """In new processes, and within this one, where the smaller can reuse freed memory and the larger cannot."""
     program = pimviz.read_program(LARGEST)
     groups = {core: program.groups(core) for core in program.core_ids.tolist()}
-    whole, costs = code_of(program), []
+    whole = code_of(program)
     with tempfile.TemporaryDirectory() as folder:
-        for times in (1, 10):
+        paths = [Path(folder) / f"{times}.gz" for times in (10, 1)]
+        for times, path in zip((10, 1), paths, strict=True):
             code = {core: np.tile(whole.records[whole.rows(core)], times) for core in groups}
-            path = Path(folder) / f"{times}.gz"
             program_from_cores(code, groups).save(path)
             del code
-            seconds = min(printed_seconds(FIRST_RUN, SMALL, path, CHIP) for _ in range(3))
-            costs.append((seconds, cpu_seconds(partial(pimviz.simulate, path, CHIP)), megabytes(path)))
-    (seconds, within, least_memory), (more_seconds, more_within, more_memory) = costs
-    show(f"ten times the program: {more_seconds:.1f} s", f"{more_seconds / seconds:.1f}x the time", "<= 11")
-    show(f"  within one process: {more_within:.1f} s", f"{more_within / within:.1f}x the time", "<= 11")
-    show(f"ten times the program: {more_memory:.0f} MB", f"{more_memory / least_memory:.1f}x the memory", "<= 12")
+        seconds, ratio = in_turns(*(partial(printed_seconds, FIRST_RUN, SMALL, path, CHIP) for path in paths))
+        show(f"ten times the program: {seconds:.1f} s", f"{ratio:.1f}x the time", "<= 11")
+        seconds, ratio = in_turns(*(partial(cpu_seconds, partial(pimviz.simulate, path, CHIP), 1) for path in paths))
+        show(f"  within one process: {seconds:.1f} s", f"{ratio:.1f}x the time", "<= 11")
+        more, least = map(megabytes, paths)
+    show(f"ten times the program: {more:.0f} MB", f"{more / least:.1f}x the memory", "<= 12")
 
 
 def analyses():

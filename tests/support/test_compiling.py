@@ -76,16 +76,16 @@ def run_kernel(tmp_path):
 
 
 def test_only_a_long_call_compiles_and_then_a_shorter_one_loads_the_cache(run_kernel):
-    printed, said = run_kernel(0.1, 2, 100)
+    printed, said = run_kernel(0.1, 1, 100)
     assert [line.split()[:2] for line in printed] == [["23", "2"], ["23", "4"], ["23", "6"]]
     assert ["Compiling" in line for line in printed] == [False, False, True]
     assert "The result is cached" in said
-    assert run_kernel(0.1, 2) == (["23 2 False", "23 4 True"], "")
+    assert run_kernel(0.1, 1) == (["23 2 False", "23 4 True"], "")
 
 
 def test_many_short_calls_compile_and_a_missing_cache_is_said(run_kernel, tmp_path):
     for blocked in ("file", "__pycache__"):  # Permissions do not stop root. A file in the folder's place does.
         (tmp_path / blocked).touch()
-    printed, said = run_kernel(*[2.5] * 5, cache="file/cache")
+    printed, said = run_kernel(*[0.45] * 5, cache="file/cache")
     assert ["Compiling" in line for line in printed] == [False] * 4 + [True]
     assert "No cache folder can be written" in said

@@ -91,7 +91,7 @@ def _plain_seconds(net: Network, _: object, span: tuple[int, int], *rest: Any) -
     return 2e-6 * len(rest[2]) * (span[1] - span[0]) * net.size / len(net.weight)
 
 
-@kernel(plain_seconds=_plain_seconds)
+@kernel(plain_seconds=_plain_seconds, patience=12)
 def anneal(
     net: Network,
     plan: tuple[np.ndarray, np.ndarray, np.ndarray],

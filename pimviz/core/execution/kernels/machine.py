@@ -84,7 +84,7 @@ def _run(step: np.ndarray, memory: np.ndarray, weights: np.ndarray, scratch: np.
         destination[at] = result[at]
 
 
-@jit.kernel(plain_seconds=_plain_seconds)
+@jit.kernel(plain_seconds=_plain_seconds, patience=6)
 def run_steps(
     steps: np.ndarray, memory: np.ndarray, weights: np.ndarray, scratch: np.ndarray, rows: np.ndarray
 ) -> None:

@@ -35,7 +35,7 @@ def _plain_seconds(machine: Machine, work: int) -> float:
     return each * (instructions - machine.run.fetched) + 1e-5 * (len(machine.entries) + len(machine.workers))
 
 
-@kernel(plain_seconds=_plain_seconds)
+@kernel(plain_seconds=_plain_seconds, patience=12)
 def advance(whole: Machine, work: int) -> int:
     """Run until the end, or until about `work` more has been done. Returns which; it can then be called again."""
     machine = by_reference(whole)
