@@ -22,7 +22,7 @@ from pimviz.core.memory.numbers import (
     spread,
     spread_rare,
 )
-from pimviz.core.memory.records import Declaration, Operand, Site, View
+from pimviz.core.memory.records import Declaration, Operand, Repeat, Site, View
 from pimviz.core.memory.scopes import Scope
 
 
@@ -122,6 +122,34 @@ def _hold_returned(returned: Sequence[tuple[Number, int]], steps: Steps, core: n
     for buffer, sites in returned:
         if (buffer := constant(buffer)) is not None and core[buffer] == HOST and last[buffer] != MISSING:
             last[buffer] = max(last[buffer], reached.searchsorted(sites) - 1)
+
+
+def hold_repeated(
+    repeats: Sequence[Repeat],
+    sites: Sequence[Site],
+    steps: Steps,
+    accesses: Accesses,
+    buffers: Buffers,
+    is_global: np.ndarray,
+) -> None:
+    """A buffer from outside a loop that was walked once is live throughout that loop, since the next trip uses it."""
+    by_site = np.argsort(steps.site, kind="stable")
+    starts = steps.site[by_site].searchsorted(np.arange(len(sites) + 1))
+    for scope, inside, declared in repeats:
+        own = np.sort(by_site[starts[inside.start] : starts[inside.stop]])
+        visits = [sites[at].scope.lift(np.arange(scope.count), scope) for at in inside]
+        visit = spread(visits, steps.site[own] - inside.start, steps.iteration[own])
+        begins = (np.diff(visit, prepend=-1) != 0) | (np.diff(steps.core[own], prepend=HOST - 1) != 0)
+        first, last = steps.step[own[begins]], steps.step[own[np.roll(begins, -1)]]
+        row, within = count_up(steps.first_access[own + 1] - steps.first_access[own])
+        buffer = accesses.buffer[steps.first_access[own[row]] + within]
+        row, buffer = row[buffer != NONE], buffer[buffer != NONE]
+        made_by = buffers.declaration[buffer]
+        is_outer = (made_by < declared.start) | is_global[made_by]
+        held = is_outer & (buffers.core[buffer] == steps.core[own[row]])
+        stay = (np.cumsum(begins) - 1)[row[held]]
+        np.minimum.at(buffers.first_step, buffer[held], first[stay])
+        np.maximum.at(buffers.last_step, buffer[held], last[stay])
 
 
 def list_buffers(

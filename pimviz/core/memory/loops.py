@@ -182,14 +182,17 @@ def _run_while(walk: Walk, op: Op) -> None:
 
 
 def _run_loop(walk: Walk, op: Op, row: OpRow) -> None:
-    if row.meaning == "scf.while":
-        return _run_while(walk, op)
-    ranges = _ranges(walk, op, row.meaning)
-    if row.meaning.endswith(".for"):
+    mark, is_while = walk.mark(), row.meaning == "scf.while"
+    ranges = [] if is_while else _ranges(walk, op, row.meaning)
+    if is_while:
+        _run_while(walk, op)
+    elif row.meaning.endswith(".for"):
         _run_for(walk, op, ranges[0])
     else:
         with nest_of(walk, op, body_of(op).arguments, ranges):
             walk.run(body_of(op))
+    if is_while or any(map(first_unknown, ranges)):
+        walk.may_repeat(mark)
 
 
 def unrolling(walk: Walk, op: Op, run: Callable[[], None]) -> None:

@@ -43,6 +43,14 @@ class Gap(NamedTuple):
     message: str
 
 
+class Repeat(NamedTuple):
+    """The `sites` and `declarations` of a loop that was walked once in each iteration of `scope`, but may run on."""
+
+    scope: Scope
+    sites: range
+    declarations: range
+
+
 Pick = Callable[[Number], Number]
 """Gives a number's value in one iteration."""
 

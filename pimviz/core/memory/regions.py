@@ -30,7 +30,12 @@ def run_region(walk: Walk, op: Op) -> list[Any]:
     ends = [walk.run(blocks[0])]
     if len(blocks) > 1:
         with walk.at(doubt=walk.doubt or Unknown(next(iter(blocks[1].arguments), None))):
-            ends += [walk.run(block) for block in blocks[1:]]
+            marks = {}
+            for block in blocks[1:]:
+                marks[block] = walk.mark()
+                ends.append(walk.run(block))
+                if back := [marks[each] for last in block.ops[-1:] for each in last.successors if each in marks]:
+                    walk.may_repeat(min(back))
     yields = [end for end in ends if end is not None]
     return [walk.get(value) for value in yields[0].operands] if len(yields) == 1 else []
 

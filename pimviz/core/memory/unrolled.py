@@ -74,7 +74,7 @@ class Unrolled:
         self.assumptions = [gap for gap in gaps if gap.kind == "assumed"]
         self.requirements = walk.requirements
         self.blocks = walk.blocks
-        self._returned = walk.returned
+        self._returned, self._repeats = walk.returned, walk.repeats
         self.inputs = [view.place() for view in walk.inputs]
         self.outputs = [view.place() for view in walk.outputs]
         self._views, self._top, self._cores = walk.views, walk.top, walk.cores
@@ -162,7 +162,11 @@ class Unrolled:
 
     @cached_property
     def buffers(self) -> Buffers:
-        return assembly.list_buffers(self.declarations, self.steps, self.accesses, self._returned)
+        found = assembly.list_buffers(self.declarations, self.steps, self.accesses, self._returned)
+        if self._repeats:
+            is_global = np.array([each.origin == "global" for each in self.declarations], bool)
+            assembly.hold_repeated(self._repeats, self.sites, self.steps, self.accesses, found, is_global)
+        return found
 
     @cached_property
     def spaces(self) -> pd.Categorical[str]:

@@ -12,7 +12,7 @@ from pimviz.core.ir.model import Block, Op, Section, Value
 from pimviz.core.ir.types import MemRefType
 from pimviz.core.memory.model import HOST
 from pimviz.core.memory.numbers import Number, Unknown, distinct_codes, first_unknown
-from pimviz.core.memory.records import Declaration, Gap, NotUnderstood, Operand, Pick, Requirement, Site, View
+from pimviz.core.memory.records import Declaration, Gap, NotUnderstood, Operand, Pick, Repeat, Requirement, Site, View
 from pimviz.core.memory.scopes import Scope
 from pimviz.core.memory.stated import stated_view, whole_buffer
 from pimviz.core.memory.symbols import Symbols
@@ -70,8 +70,9 @@ class Walk:
     __slots__ = (
         "_core_ids", "_static_types", "blocks", "breadth", "buffer_count", "calls", "core", "cores", "cuts",
         "declarations", "depth", "doubt", "fitting", "gaps", "globals", "handlers", "in_loop", "inputs",
-        "keeps_steps", "keeps_views", "known", "limit", "outputs", "point", "requirements", "returned", "rows", "scope",
-        "sites", "skips_repeats", "spent", "summarising", "symbols", "top", "views", "visits_left", "weights",
+        "keeps_steps", "keeps_views", "known", "limit", "outputs", "point", "repeats", "requirements", "returned",
+        "rows", "scope", "sites", "skips_repeats", "spent", "summarising", "symbols", "top", "views", "visits_left",
+        "weights",
     )  # fmt: skip
 
     def __init__(
@@ -105,6 +106,7 @@ class Walk:
         self.buffer_count = 0
         self.gaps: list[Gap] = []
         self.requirements: list[Requirement] = []
+        self.repeats: list[Repeat] = []
         self.blocks: dict[
             Block, bool
         ] = {}  # Those that were walked, and whether only a sample of their iterations was.
@@ -296,9 +298,17 @@ class Walk:
         """Within a `with` block, the walk stands elsewhere: these attributes have other values."""
         return _Elsewhere(self, place)
 
+    def mark(self) -> tuple[int, int]:
+        return len(self.sites), len(self.declarations)
+
+    def may_repeat(self, mark: tuple[int, int]) -> None:
+        """What was written down since that `mark` may run again, any number of times."""
+        if len(self.sites) > mark[0] + 1:
+            self.repeats.append(Repeat(self.scope, *map(range, mark, self.mark())))
+
     def checkpoint(self) -> Callable[[], None]:
         """Gives a function that takes back all that is written down from now on."""
-        lists: list[list[Any]] = [self.sites, self.declarations, self.gaps, self.requirements, self.cores]
+        lists: list[list[Any]] = [self.sites, self.declarations, self.gaps, self.requirements, self.cores, self.repeats]
         lengths, globals_count = [len(each) for each in lists], len(self.globals)
         scope, cursor, counts = self.scope, self.scope.cursor, (self.buffer_count, self.spent)
 

@@ -28,3 +28,34 @@ def test_live_bytes_and_highest_address_by_step():
     for step in range(len(live)):
         now = buffers[(buffers.first_step <= step) & (step <= buffers.last_step)]
         assert (live[step], highest[step]) == (now.bytes.sum(), (now.address + now.bytes).max())
+
+
+BODY = """
+memref.store %v, %a[%c0] : memref<8xf32>
+%t = memref.alloc() : memref<2xf32>
+memref.store %v, %t[%c0] : memref<2xf32>
+memref.store %v, %b[%c0] : memref<4xf32>
+"""
+LOOPS = {
+    "for": f"scf.for %i = %c0 to %n step %c1 {{{BODY}}}",
+    "parallel": f"scf.forall (%i) in (%n) {{{BODY}}}",
+    "while": f"scf.while : () -> () {{\nscf.condition(%go)\n}} do {{{BODY}scf.yield\n}}",
+    "branches": f"scf.execute_region {{\ncf.br ^top\n^top:{BODY}cf.cond_br %go, ^top, ^end\n^end:\nscf.yield\n}}",
+}
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_a_buffer_from_outside_a_loop_that_is_not_static_is_live_throughout_it(loop, tmp_path):
+    (tmp_path / "a.mlir").write_text(f"""func.func @f(%n: index, %go: i1, %v: f32) {{
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+affine.for %round = 0 to 2 {{
+%a = memref.alloc() : memref<8xf32>
+%b = memref.alloc() : memref<4xf32>
+{LOOPS[loop]}
+}}
+return
+}}""")
+    lives = pimviz.buffers(tmp_path / "a.mlir")[["first_step", "last_step"]].to_numpy().tolist()
+    assert lives == [[0, 2], [3, 5], [0, 2], [3, 5], [1, 1], [4, 4]]
+    assert pimviz.peak_memory(tmp_path / "a.mlir").live_bytes.tolist() == [32 + 16 + 8]
