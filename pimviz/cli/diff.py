@@ -47,7 +47,7 @@ def diff(
     elif of_dumps:
         print(result.headline)
         if not result.equal:
-            print_table(result.changes, as_json=False)  # type: ignore[union-attr]
+            print_table(result.changes.astype("string").fillna(""), as_json=False)  # type: ignore[union-attr]
     else:
         print(repr(result))
     if worse is not None and len(worse):

@@ -16,7 +16,12 @@ from pimviz.support.units import plural
 
 def _weight_also_data(subject: DumpSubject) -> Iterator[Finding]:
     for op in subject.unrolled.section.ops:
-        if op.attributes.get("weightAlways") and op.results and (uses := uses_of_weight(op.results[0])[1]):
+        if not (op.attributes.get("weightAlways") and op.results):
+            continue
+        # An unknown op with a body may be a core that takes it as a weight.
+        if uses := [
+            use for use in uses_of_weight(op.results[0])[1] if not use.regions or use.name in subject.unrolled.rows
+        ]:
             first, name = min(uses, key=lambda use: use.index), op.results[0].name
             yield Finding(
                 f"{name} is marked weightAlways, so it may be kept only on crossbars, but {first.name} at line "
@@ -57,7 +62,7 @@ def _not_understood(subject: DumpSubject) -> Iterator[Finding]:
         if gap.kind == "unknown" or (gap.kind == "dynamic" and not in_core):
             alike.setdefault((gap.kind, gap.op.name), []).append(gap)
     for (op, kind, message), *others in alike.values():
-        more = f" ({plural(len(others), 'more such op')} follow)" if others else ""
+        more = f" ({plural(len(others), 'more such op follows', 'more such ops follow')})" if others else ""
         effect = "What it does is not checked; `register_op` or `--ops` can add it." if kind == "unknown" else ""
         yield Finding(f"{message}{more}. {effect}".strip(), op.line, count=len(others) + 1)
 

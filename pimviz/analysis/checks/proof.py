@@ -40,6 +40,8 @@ def _why_unknown(unrolled: Unrolled, unknown: Unknown) -> str:
         return f"{named}, whose line is damaged"
     if maker is not None and maker.name not in unrolled.rows:
         return f"{named}, which comes from {maker.name}, an op that is not in the table"
+    if maker is not None and any(site.row is None for site in unrolled.sites_of(maker)):
+        return f"{named}, whose {maker.name} is not understood"
     if isinstance(cause.type, MemRefType):
         if cause.type.shape is None or None in cause.type.shape:
             return f"{named}, whose size is not static"

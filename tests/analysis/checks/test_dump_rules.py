@@ -228,6 +228,7 @@ def test_an_offset_view_says_whether_it_is_the_destination():
 def test_a_weight_that_is_also_data():
     text = "%w = memref.get_global @w : memref<32xf32> {{weightAlways}}\npim.core(%w) coreId 0 {{\n{}\n}}"
     assert found(function(text.format(""))) == []
+    assert "weight-also-data" not in set(pimviz.check(function(text.format("").replace("core(", "tile("))).rule)
     dump = function(
         text.format(alloc("%a") + "pim.memcp_hd(%a, %w) {size = 128}\n" + stored("%a")), "%out: memref<32xf32>"
     )
