@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pimviz.analysis.diff.dumps import alignment_of, diff_dumps
+from pimviz.analysis.scheduling.extraction import task_ops
 from pimviz.core.ir import Dump, Op, op_at
 from pimviz.core.memory import HOST, unroll
 from pimviz.explorer.session import Session
@@ -22,7 +23,10 @@ def carried(selection: dict[str, Any], old: Session, new: Session) -> tuple[dict
         rest = {key: value for key, value in rest.items() if key not in ("stage", "pc", "task")}
         return rest, [f"The stage {stage} is gone, so this is {new.default_stage.name}"]
     before, after = (session.workspace.dumps.get(stage or "") for session in (old, new))
-    if before is None or after is None or before is after or not places:
+    if before is None or after is None or before is after:
+        return selection, []
+    of_tasks = selection.keys() & {"task", "weights"} and task_ops(before)
+    if not (places or of_tasks):
         return selection, []
     pairs = dict(alignment_of(diff_dumps(before, after)).pairs)
     moved: dict[str, Any] = {}
@@ -34,8 +38,23 @@ def carried(selection: dict[str, Any], old: Session, new: Session) -> tuple[dict
         moved["value"] = places.get("value")
     if "step" in places:
         moved["step"] = _moved_step(before, after, pairs, selection.get("core", HOST), places["step"])
+    notices = []
+    if of_tasks:
+        ids = {op: number for number, op in enumerate(task_ops(after))}
+        renumbered = {str(number): ids.get(pairs.get(op, op)) for number, op in enumerate(of_tasks)}
+        if "task" in rest:
+            places["task"] = rest.pop("task")
+            moved["task"] = renumbered.get(str(places["task"]))
+        if isinstance(own := rest.get("weights"), list) and list(renumbered.values()) != list(ids.values()):
+            own = dict(zip(renumbered, own, strict=False))
+        if isinstance(own, dict):
+            del rest["weights"]
+            kept = {str(renumbered[task]): own[task] for task in own if renumbered.get(task) is not None}
+            moved["weights"] = kept or None
+            lost = [task for task in own if renumbered.get(task) is None]
+            notices += [f"Own weights are dropped for what is gone: task {', '.join(lost)}"] * bool(lost)
     gone = [f"{key} {value}" for key, value in places.items() if moved.get(key) is None]
-    notices = [f"What was {' and '.join(gone)} is no longer in the dump, so it is not selected"] if gone else []
+    notices += [f"What was {' and '.join(gone)} is no longer in the dump, so it is not selected"] * bool(gone)
     return rest | {key: value for key, value in moved.items() if value is not None}, notices
 
 

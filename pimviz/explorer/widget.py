@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import tempfile
 import time
@@ -18,6 +19,7 @@ from IPython.display import display
 
 import pimviz
 from pimviz.explorer import answers, assets
+from pimviz.explorer.catalog import SCREENS
 from pimviz.explorer.expression import Expression
 from pimviz.explorer.opening import open_session
 from pimviz.explorer.page import render
@@ -103,6 +105,9 @@ class Explorer(anywidget.AnyWidget, FrontEnd):
         if "tab" not in parts and parts.get("stage") in self._session.stages.keys() - {None, settled.scene.stage.name}:
             del selection["tab"]  # The stage that was asked for lacks the open tab.
             settled = settle(self._session, selection)
+        if settled.screen and any(parts.get(key) is not None for key in SCREENS[settled.screen].keys):
+            with contextlib.suppress(PimvizError):  # The screen shows that in its place.
+                settled = answers.shown(self._session, selection)[0]
         self._take(selection, settled)
 
     def reload(self) -> None:

@@ -92,6 +92,7 @@ def hits_by_stage(hits: pd.DataFrame, *, stage: str | None = None) -> Spec:
             "title": {"text": "hits"},
             "showticklabels": len(names) > _MOST_NUMBERED,
             "nticks": 3,
+            "dtick": 1 if top < 3 else None,
         },
         shapes=marks.get("shapes", []),
         annotations=marks.get("annotations", []),

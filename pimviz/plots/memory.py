@@ -121,7 +121,9 @@ def peaks(
 
     headline = f"{top.label[0].upper()}{top.label[1:]} has the highest peak, {top.amount}"
     meta = theme.selects("core", "space", **ELSEWHERE)
-    return ranking(headline, [rank(ranked[row]) for row in rows], None if place is None else place - rows.start, meta)
+    spec = ranking(headline, [rank(ranked[row]) for row in rows], None if place is None else place - rows.start, meta)
+    spec["layout"]["minreducedwidth"] = 16  # The bars give way to a long name.
+    return spec
 
 
 @theme.picture

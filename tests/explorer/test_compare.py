@@ -179,9 +179,9 @@ def test_points_of_a_sweep_are_named_by_what_differs():
     assert "That is rob_size = 4 against rob_size = 1" in text_of(view_of(explorer).detail)
     follow(explorer, "Timeline of rob_size = 1")
     assert (explorer.selection["changes"][ROB], explorer.selection["against"]["changes"][ROB]) == (1, 4)
-    explorer.select(tab="compare", against={"stage": "none such"})
     with pytest.warns(pimviz.PimvizWarning, match="to compare with"):
-        assert explorer.frame is not None
+        explorer.select(tab="compare", against={"stage": "none such"})
+    assert explorer.frame is not None
 
 
 def test_a_pass_is_held_against_the_stage_before(tmp_path):

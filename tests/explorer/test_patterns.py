@@ -62,3 +62,15 @@ def test_what_was_typed_wrong_is_named_in_place(tmp_path):
         explorer.select(question=question, **{key: str(tmp_path / "gone")})
         assert "cannot be" in view_of(explorer).headline
         assert explorer.frame is None
+
+
+def test_a_long_log_lists_the_stages_that_change_the_count_and_a_pass_has_one_name(tmp_path):
+    def section(number):
+        body = "%a = memref.alloc() : memref<4xf32>\n" * (number >= 15)
+        return f"// -----// IR Dump After my::Pass{number}: p{{a=1}} //----- //\nfunc.func @f() {{\n{body}return\n}}\n"
+
+    (tmp_path / "log.mlir").write_text("".join(map(section, range(20))))
+    explorer = pimviz.explore(tmp_path / "log.mlir", selection={"tab": "patterns"})
+    assert "0 Pass0 0 15 Pass15 1" in text_of(view_of(explorer).inspector)
+    explorer.select(tab="compare", stage="15 Pass15")
+    assert view_of(explorer).headline == "Pass15: 1 op added"

@@ -191,7 +191,7 @@ def test_a_stage_that_repeats_another_keeps_its_own_lines_and_its_place(tmp_path
         context, _ = value(place["context"])
         structure, body = value(context["strip"]["dump"]["structure"])
         assert value(context["limits"]["line"])[0]["span"][0] == 5 * stage + 1
-        assert structure["title"] == f"After P{stage}"
+        assert structure["after"] == f"P{stage}"
         assert structure["values"]["type"]["names"] == [f"memref<{4 << stage % 2}xf32>"]
         assert [body[structure[rows]["line"]["start"]] for rows in ("ops", "values")] == [5 * stage + 2, 5 * stage + 3]
 

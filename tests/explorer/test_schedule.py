@@ -98,3 +98,30 @@ def test_the_smallest_graphs(tmp_path, caplog, tasks):
     assert view_of(pimviz.explore(path)).headline.startswith("Makespan 0 for")
     pimviz.write_report(path, tmp_path / "report.html")
     assert not caplog.records
+
+
+def test_reload_keeps_the_task_and_own_weights_on_their_ops(tmp_path, monkeypatch):
+    path, text = tmp_path / EXAMPLE.name, EXAMPLE.read_text()
+    first = (
+        "%new = spat.compute[] () : [] () -> tensor<1xf32> {\n%e = tensor.empty() : tensor<1xf32>\nspat.yield %e\n}\n"
+    )
+    path.write_text(text)
+    explorer, sent = pimviz.explore(path), []
+    monkeypatch.setattr(explorer, "send", sent.append)
+    explorer.select(task=7, weights={7: 50_000}, algorithm="heft")
+    assert "weight 50,000" in text_of(view_of(explorer).inspector)  # It is no estimate.
+    path.write_text(text.replace("%stem_x0 =", first + "%stem_x0 ="))
+    explorer.reload()
+    assert (explorer.selection["task"], explorer.selection["weights"]) == (8, {"8": 50_000})
+    explorer.select(task=0, weights={0: 1, 8: 2})
+    path.write_text(text)
+    explorer.reload()
+    assert "task" not in explorer.selection and explorer.selection["weights"] == {"7": 2}
+    assert all("task 0" in notice for notice in sent[-1]["notices"]) and len(sent[-1]["notices"]) == 2
+
+
+def test_select_warns_of_what_only_the_screen_refuses():
+    explorer = pimviz.explore(EXAMPLE)
+    with pytest.warns(pimviz.PimvizWarning, match="algorithm is 'fast'"):
+        explorer.select(tab="schedule", algorithm="fast", effort=0)
+    assert "algorithm" not in explorer.selection

@@ -63,9 +63,9 @@ def has_tasks(dump: Dump) -> bool:
     return any(map(_tasks, sections_of(dump)))
 
 
-def count_tasks(dump: Dump) -> int:
-    """How many tasks `task_graph` would find."""
-    return len(next(filter(None, map(_tasks, reversed(sections_of(dump)))), []))
+def task_ops(dump: Dump) -> list[Op]:
+    """The ops that `task_graph` would make tasks of, in the order of their ids."""
+    return next(filter(None, map(_tasks, reversed(sections_of(dump)))), [])
 
 
 def _inputs(task: Op) -> Sequence[Value]:

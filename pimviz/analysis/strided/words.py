@@ -63,6 +63,8 @@ def _runs_text(subject: Subject) -> str:
 def _place_text(subject: Subject, terms: Terms) -> str:
     if subject.offset is None:
         return f"at an offset in {terms.buffer} that is not static"
+    if subject.offset < 0:
+        return f"{terms.distance} from the start of {terms.buffer}"
     return f"{terms.distance} into {terms.buffer}" if subject.offset else f"at the start of {terms.buffer}"
 
 

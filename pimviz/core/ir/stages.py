@@ -35,6 +35,12 @@ def stages_of(*dumps: Dump) -> dict[str, Dump]:
     return stages
 
 
+def pass_before(stage: Dump) -> str | None:
+    """The pass that a log printed this stage after, as the stage's name has it."""
+    section = sections_of(stage)[0]
+    return _without_namespace(section.name) if (section.title or "").startswith("After") else None
+
+
 def _without_namespace(pass_name: str) -> str:
     return pass_name.rpartition("::")[2] or "section"
 

@@ -48,13 +48,14 @@ export class Listing {
   show(rows, height) {
     const isNew = rows.content !== this.rows.content;
     const moved = isNew || rows.selected !== this.rows.selected;
+    const opens = isNew || (rows.start !== this.rows.start && this.top === 0 && this.rows.selected === null); // Findings come late.
     this.rows = rows;
     this.element.style.height = `${Math.max(height, 10 * ROW_PIXELS)}px`;
     this.sheet.style.height = `${Math.min(rows.count * ROW_PIXELS, MAX_PIXELS)}px`;
     this.sheet.style.minWidth = `${rows.columns ?? 0}ch`;
     this.scroller.scrollTop = isNew ? 0 : this.top; // A list that was out of the page has forgotten its place.
     if (isNew) this.scroller.scrollLeft = 0;
-    if (moved && (rows.selected !== null || isNew)) this.reveal(rows.selected ?? rows.start ?? 0);
+    if (rows.selected === null ? opens : moved) this.reveal(rows.selected ?? rows.start ?? 0);
     this.paint();
     this.drawRuler();
   }

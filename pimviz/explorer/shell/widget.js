@@ -58,6 +58,7 @@ function render(scripts, model, element) {
   const frame = new Frame(element, host, scripts, model.get("selection"));
   const resize = () => frame.root.style.setProperty("height", `${model.get("height")}px`);
   let isOpening = false;
+  let openings = 0;
 
   /** @type {Record<string, (...args: Data[]) => void>} */
   const listeners = {
@@ -76,6 +77,7 @@ function render(scripts, model, element) {
         clearTimeout(publishing);
         headlines.clear();
         isOpening = true;
+        openings++;
         frame.load(message.selection, message.notices, Boolean(message.kept)).then(() => {
           isOpening = false;
         });
@@ -90,14 +92,17 @@ function render(scripts, model, element) {
   const lookAtFiles = async () => {
     if (isGone || !frame.app.outline.reloadable || waiting.size || performance.now() - checkedAt < DISK_CHECK_MS) return;
     checkedAt = performance.now();
-    frame.markChanged(await request("changed").catch(() => false));
+    const [before, changed] = [openings, await request("changed").catch(() => false)];
+    if (before === openings) frame.markChanged(changed); // A reload may have overtaken the answer.
   };
-  for (const event of ["pointerenter", "pointerdown", "focusin"]) frame.root.addEventListener(event, lookAtFiles);
+  for (const event of ["pointermove", "pointerdown", "focusin"]) frame.root.addEventListener(event, lookAtFiles);
+  window.addEventListener("focus", lookAtFiles);
 
   resize();
   frame.load(model.get("selection"));
   return () => {
     for (const [event, listener] of Object.entries(listeners)) model.off(event, listener);
+    window.removeEventListener("focus", lookAtFiles);
     clearTimeout(publishing);
     frame.close();
   };

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -14,6 +13,7 @@ import pimviz
 from pimviz.analysis.diff.dumps import CHANGES, DumpDiff, alignment_of, tally
 from pimviz.analysis.diff.trees import Alignment
 from pimviz.core.ir import Op, line_numbers, sections_of, whole_file
+from pimviz.core.ir.stages import pass_before
 from pimviz.explorer import parts as ui
 from pimviz.explorer.expression import call
 from pimviz.explorer.parts import Content
@@ -37,7 +37,7 @@ def dumps_view(scene: Scene, a: Side, b: Side) -> View:
     assert isinstance(found, DumpDiff)
     alignment, text, title = alignment_of(found), dump_data(scene), _pass_title(found)
     ops = [len(alignment.pairs) + sum(not getattr(each, side) for each in alignment.changes) for side in "ba"]
-    name = title.startswith("After") and shortened(re.sub(r"^After | \(.*", "", title), _PASS_LETTERS)
+    name = title and shortened(pass_before(found.b) or "", _PASS_LETTERS)
     sizes = (
         f"{plural(ops[0], 'op')} before, {ops[1]:,} after"
         if title

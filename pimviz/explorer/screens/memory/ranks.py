@@ -8,8 +8,12 @@ from pimviz.explorer.parts import Content, Patch, box, go, link, muted
 from pimviz.plots.rankings import PAGE, page_of
 
 
-def beside(ranks: Content, charts: Content) -> Content:
-    return box("pv-memory", ranks and box("pv-column pv-ranks", ranks), box("pv-column pv-charts", charts))
+def beside(ranks: Content, charts: Content, is_wide: bool = False) -> Content:
+    return box(
+        "pv-memory" + " pv-long-names" * is_wide,
+        ranks and box("pv-column pv-ranks", ranks),
+        box("pv-column pv-charts", charts),
+    )
 
 
 def page_links(place: int, count: int, patch_of: Callable[[int], Patch]) -> Content:

@@ -27,6 +27,8 @@ _IN_SIGHT = (
 )
 _MOST_HELD_BY_LAYER = 2000
 _FEWEST_HELD = 4
+_MOST_LETTERS = 14
+"""A longer name of a memory needs a wider ranking."""
 
 
 def view(scene: Scene) -> View:
@@ -75,7 +77,7 @@ def _memory_view(scene: Scene, memories: Memories, place: int) -> View:
     return View(
         headline=subject.headline,
         detail=[_detail(subject), slot("fit")],
-        body=beside(_ranks(scene, memories, place), charts),
+        body=_beside(memories, _ranks(scene, memories, place), charts),
         note=" · ".join([f"Addresses {subject.memory.origin}", *scene.value(call(_left_out, scene.dump))]),
         frame=_buffers(scene, memories).method("query", query, local_dict=wanted | shown),
         figure=boxes,
@@ -93,7 +95,7 @@ def _detail(subject: Subject) -> Content:
     memory = subject.memory
     live, idle = memory.live_at(memory.peak.step), memory.idle_at_peak()
     words: list[Content] = [f"{plural(len(live), 'buffer is', 'buffers are')} live there. "]
-    if len(live):
+    if len(live) > 1 or idle is not None:
         held = live[0] if idle is None else idle
         remark = " is the largest, at {}. " if idle is None else " holds {} across the peak without being touched. "
         words += [code(subject.memories.names[memory.name[held]]), remark.format(format_bytes(memory.bytes[held]))]
@@ -104,6 +106,10 @@ def _detail(subject: Subject) -> Content:
 
 def _patch(peak: Peak) -> Patch:
     return {"core": None if peak.core == HOST else peak.core, "space": peak.space if peak.is_shared else None}
+
+
+def _beside(memories: Memories, ranks: Content, charts: Content) -> Content:
+    return beside(ranks, charts, any(len(peak.label) > _MOST_LETTERS for peak in memories.ranked()))
 
 
 def _ranks(scene: Scene, memories: Memories, place: int | None) -> Content:
@@ -148,7 +154,7 @@ def _host_view(scene: Scene, memories: Memories) -> View:
     return View(
         headline=headline if rows or ranks else "No op of this stage touches a buffer of known size",
         detail=bool(rows) and "Cores keep their own time, so these count as live throughout.",
-        body=beside(ranks, bool(rows) and table(["buffer", "type", "from", "size>", "line>"], rows)),
+        body=_beside(memories, ranks, bool(rows) and table(["buffer", "type", "from", "size>", "line>"], rows)),
         note=" · ".join(["Read from the dump", *scene.value(call(_left_out, scene.dump))]),
         frame=_buffers(scene, memories).method("query", f"core == {HOST}{query}", local_dict=wanted),
         figure=ranks[0].figure if ranks else None,

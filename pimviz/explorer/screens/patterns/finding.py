@@ -139,11 +139,15 @@ def _about(scene: Scene, hits: _Hits, rows: range, row: int) -> Content:
 def _stage_list(scene: Scene, hits: _Hits) -> Content:
     if len(hits.counts) < 2 or not scene.is_held_in_full:
         return None
+    is_long = len(hits.counts) > FEW_STAGES
     rows = [
         parts.row(name, f"{n:,}", click=go(stage=name), selected=name == scene.stage.name)
-        for name, n in hits.counts.items()
+        for (name, n), before in zip(hits.counts.items(), [None, *hits.counts.values()], strict=False)
+        if n != before or not is_long
     ]
-    return section("Stages", parts.table(["stage", "hits>"], rows, FEW_STAGES))
+    return section(
+        "Stages that change the count" if is_long else "Stages", parts.table(["stage", "hits>"], rows, FEW_STAGES)
+    )
 
 
 def _picks(scene: Scene, hits: _Hits, rows: range, listed: range) -> Iterator[dict[str, Any]]:

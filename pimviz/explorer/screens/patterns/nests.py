@@ -30,6 +30,20 @@ SIDES = "The description beside the candidate"
 
 _HELD_NESTS = 200
 _LISTED = 1000
+_DIFFERENCES = {
+    "no-nest": "No nest is deep enough",
+    "extent": "The trip counts differ",
+    "attribute": "An attribute differs",
+    "structure": "The structure differs",
+    "operand": "An operand differs",
+    "op": "The ops differ",
+    "type": "The types differ",
+    "constant": "A constant differs",
+    "buffer": "The buffers do not pair up",
+    "memory-space": "The memory spaces differ",
+    "rank": "The ranks differ",
+    "index": "The indices differ",
+}
 
 
 @dataclass(frozen=True)
@@ -123,7 +137,7 @@ def _explanation(scene: Scene, result: MatchResult, outcome: Match | Mismatch) -
         ]
         fix = outcome.fix and paragraph(strong("Fix: "), f"{outcome.fix}.")
         message = paragraph(f"{outcome.message[:1].upper()}{outcome.message[1:]}.")
-        verdict = section(fault("✕ ", outcome.kind), message, fix, facts(places))
+        verdict = section(fault("✕ ", _DIFFERENCES[outcome.kind]), message, fix, facts(places))
     else:
         verdict = section("✓ Matches", paragraph("The loops, ops and indices agree with ", code(result.name), "."))
     so_far = isinstance(outcome, Mismatch) and muted(" · paired so far")

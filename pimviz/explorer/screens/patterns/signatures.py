@@ -79,8 +79,9 @@ def view(scene: Scene) -> View:
             section("Your signature", paragraph("It holds where every required pattern is found.")),
             "the signature's shape",
         )
+    stage = f"Stage {scene.stage.name}" if str(scene.stage.name)[:1].isdigit() else scene.stage.name
     return View(
-        headline=f"{scene.stage.name} {'has' if result.holds else 'does not have'} {shape}",
+        headline=f"{stage} {'has' if result.holds else 'does not have'} {shape}",
         detail=f"{sum(required):,} of {plural(len(required), 'required pattern')} found.",
         body=[head, parts.box("pv-checks", parts.table(["", "check", "hits>", "first at line>"], rows))],
         inspector=[about, is_full and _stage_list(scene)],

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import pimviz
 from pimviz.analysis.scheduling import Schedule, TaskGraph, has_tasks
-from pimviz.analysis.scheduling.extraction import count_tasks
+from pimviz.analysis.scheduling.extraction import task_ops
 from pimviz.analysis.scheduling.graph import cost_per_byte_of
 from pimviz.analysis.scheduling.schedules import ALGORITHMS, MAX_DCP_TASKS
 from pimviz.core.ir import sections_of
@@ -178,6 +178,6 @@ def offered_algorithms(count: int) -> list[str]:
 def ids_of(scene: Scene) -> list[Any]:
     """The tasks' ids, for which no weight is estimated."""
     if is_extracted(scene):
-        return list(range(scene.value(call(count_tasks, scene.dump))))
+        return list(range(len(scene.value(call(task_ops, scene.dump)))))
     own = scene.session.workspace.graph
     return [] if own is None else own.tasks["id"].tolist()

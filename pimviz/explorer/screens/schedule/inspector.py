@@ -25,7 +25,8 @@ _WAYS = {"weights": "as a weight", "body": "inside its body"}
 class Inspector:
     """A task is its row in the graph's `tasks`. `steps` are those of DCP's replay that can be shown."""
 
-    def __init__(self, result: Schedule, steps: range) -> None:
+    def __init__(self, result: Schedule, steps: range, weights: object) -> None:
+        self.own = weights if isinstance(weights, dict) else {}
         self.result, self.graph, self.waits, self.steps = result, result.graph, waits_of(result), steps
         made = parts_of(result)
         self.tasks, self.edges, self.missed, self.decisions = made.tasks, made.edges, made.missed, made.decisions
@@ -89,8 +90,9 @@ class Inspector:
         waits, line, is_placed = self.waits, self.line(task), bool(self.waits.core[task] >= 0)
         name, layer = (self.tasks[key][task] if key in self.tasks else None for key in ("name", "layer"))
         title = [task_name(self.ids[task]), f" on core {waits.core[task]} " if is_placed else ", not placed yet "]
+        is_estimate = self.graph.estimated and str(self.ids[task]) not in self.own
         figures = [
-            ("weight, estimated" if self.graph.estimated else "weight", format_time(self.tasks["weight"][task])),
+            ("weight, estimated" if is_estimate else "weight", format_time(self.tasks["weight"][task])),
             own_weight and ("own weight", own_weight),
             ("start" if is_placed else "earliest start", format_time(waits.start[task])),
             ("finish", format_time(waits.finish[task])) if is_placed else None,

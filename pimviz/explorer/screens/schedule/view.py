@@ -34,7 +34,7 @@ from pimviz.workspace.workspace import contents_of
 METHODS, GRAPH, GANTT = "Methods side by side", "Task graph", "Gantt chart"
 
 _MOST_STAGES = 4
-_MOST_LANES_AT_FULL_HEIGHT = 6
+_MOST_LANES_AT_FULL_HEIGHT = 4
 _MOST_NEIGHBOURS = 300
 
 
@@ -109,7 +109,7 @@ def _view(scene: Scene) -> View:
         undo = parts.paragraph(parts.link("Drop the own weights", go(weights=None)))
         return View(headline="These tasks cannot be scheduled", body=[parts.error_box(str(error)), undo])
     result, row = state.result, _selected_task(state)
-    inspector = Inspector(result, state.offered.steps)
+    inspector = Inspector(result, state.offered.steps, scene.get("weights"))
     task, is_around = None if row is None else inspector.ids[row], row is not None and bool(scene.get("around"))
     placed, time = arrangement(result, row if is_around else None), whole_time(result)
     columns, window = choices.span("graph_window", placed.whole), choices.span("gantt_window", time)
@@ -123,16 +123,18 @@ def _view(scene: Scene) -> View:
     cleared = {"task": None} | ({"line": None} if "line" in state.graph.tasks else {})
     can_fit = lanes_of(result) > _MOST_LANES_AT_FULL_HEIGHT
     can_grow = MOST_LANES_WITH_NAMES < lanes_of(result) <= MOST_TALL_LANES
-    least_height = 215 if can_fit and not (can_grow and scene.get("tall_lanes")) else None
+    least_height = (
+        min(72 + 15 * lanes_of(result), 215) if can_fit and not (can_grow and scene.get("tall_lanes")) else None
+    )
     body = [
         _controls(state),
         Picture(METHODS, methods),
+        _gantt_row(state, cleared, can_grow),
+        Picture(GANTT, gantt, None, None, [Zoom("gantt_window", time, time[1] * 1e-9)], least_height, cleared),
         _graph_row(state),
         Picture(
             GRAPH, drawn, zooms=[Zoom("graph_window", placed.whole, min(3, placed.whole[1] + 0.5))], cleared=cleared
         ),
-        _gantt_row(state, cleared, can_grow),
-        Picture(GANTT, gantt, None, None, [Zoom("gantt_window", time, time[1] * 1e-9)], least_height, cleared),
     ]
     course = Picture("Length after each step", call(plots.dcp_steps, state.shown))
     course_section = result.step is not None and parts.section(course.name, course)
@@ -223,7 +225,8 @@ def _note(state: _Shown, placed: Arrangement, columns: tuple[float, float] | Non
     advice = "zoom in" if state.scene.live else "zoom in on them in the explorer"
     shown = f"{seen:,} edges too dense to draw: {advice}" if seen > MOST_EDGES else "none left out"
     doubts = [note for note in notes(graph) if not re.match("Raptor|task weights", note)]
-    quick = ["Best is from a brief search; the explorer's is longer"] * (best.effort == QUICK_EFFORT)
+    is_brief = best.effort == QUICK_EFFORT and best.makespan > best.lower_bound
+    quick = ["Best is from a brief search: the explorer may find a shorter schedule"] * is_brief
     return " · ".join(
         [origin if graph.dump else "Graph read; scheduled by pimviz", f"{summary(graph)}, {shown}", *quick, *doubts]
     )
@@ -268,7 +271,8 @@ def _gantt_boxes(result: Schedule) -> dict[str, Any]:
 
 def _picks(state: _Shown) -> list[dict[str, Any]]:
     result = state.result
-    inspector, placed, boxes = Inspector(result, state.offered.steps), arrangement(result), gantt_boxes(result)
+    inspector = Inspector(result, state.offered.steps, state.scene.get("weights"))
+    placed, boxes = arrangement(result), gantt_boxes(result)
     picks = []
     for row, task in enumerate(inspector.ids):
         pick = Pick(

@@ -14,6 +14,7 @@ from pimviz.analysis.diff.dumps import alignment_of, pass_diff, tally
 from pimviz.analysis.timing import line_costs
 from pimviz.core.dialects import table
 from pimviz.core.ir import Dump, all_values, line_numbers, sections_of, whole_file
+from pimviz.core.ir.stages import pass_before
 from pimviz.core.isa import Chip, Program, code_of, layers_of
 from pimviz.core.isa.addresses import addresses
 from pimviz.core.isa.opcodes import FIELD_RANGES, FIELDS_OF, OP_NAMES, UNIT_NAMES, UNIT_OF, Op, uses_field
@@ -77,7 +78,7 @@ def _structure(dump: Dump, outline: dict[str, Any]) -> dict[str, Any]:
     first = line_numbers(dump)[0]
     return outline | {
         **{name: outline[name] | {"line": Differences(outline[name]["line"] + first)} for name in ("ops", "values")},
-        "title": sections_of(dump)[0].title,
+        "after": pass_before(dump),
         "problems": [(problem.line, problem.message) for problem in dump.problems],
         "skipped": dump.skipped_lines,
         "pass": _pass_changes(dump),

@@ -44,9 +44,8 @@ function overall({ structure, findings, dearest, measure }) {
   const size = `${plural(structure.ops.line.length, "op")} and ${plural(structure.values.line.length, "value")}`;
   const hint = "Click a value to mark its definition, uses and aliases.";
   const errors = findings.filter(({ severity }) => severity === "error").map(({ line }) => line);
-  const pass = structure.title.replace(/^After /, "").replace(/ \(.*/, "");
   if (structure.pass) {
-    const subject = structure.title.startsWith("After") ? shorten(pass, 60) : "Since the dump before";
+    const subject = structure.after ? shorten(structure.after, 60) : "Since the dump before";
     return [`${subject}: ${structure.pass.tally ?? "no change"}`, `${size}. ${hint}`];
   }
   if (errors.length) return [`${plural(errors.length, "error")}${errors.length > 1 ? ", the first" : ""} at line ${Math.min(...errors)}`, `${size}. ${hint}`];

@@ -121,7 +121,7 @@ export function elementSection(found, element) {
   };
   const [fate, fetched] = [found.fates[element], sum(rowMajor(geometry.shape), offset + element)];
   return section(
-    `Element ${listed(index)}`,
+    index.length ? `Element ${listed(index)}` : "Its one element",
     facts([
       ["as written", (fate > FATE.STRAY ? fault : String)(sum(geometry.strides, meant(found, element)))],
       geometry.on_chip && ["on the chip", fate === FATE.UNUSED ? "not used" : (fate >= FATE.STRAY ? fault : String)(fetched)],
