@@ -12,7 +12,8 @@ import pytest
 import pimviz
 from pimviz import PimvizError, PimvizWarning, execute, first_divergence, verify
 from pimviz.core.execution.execution import verification
-from pimviz.core.execution.network.graph import to_chip_layout
+from pimviz.core.execution.network.graph import Graph, to_chip_layout
+from pimviz.core.model import compiled_of
 from pimviz.support.compiling import always_compiled, never_compiled
 from tests.core.execution import planting
 from tests.core.execution.planting import NETWORKS, copied, first, notes_file, program_file, shift
@@ -290,3 +291,17 @@ def test_a_workspace_still_gives_its_layers_after_it_was_verified():
     workspace = pimviz.load(pimviz.example("network"))
     checked = verify(workspace)
     assert [name for name in workspace.model.layers if name != "flatten"] == checked["layer"].tolist()
+
+
+def test_an_input_that_onnxruntime_gives_back_is_not_kept_in_its_feed(monkeypatch):
+    """Release 1.24 gives it in the feed's own memory, which is then freed."""
+    run, fed = onnxruntime.InferenceSession.run, {}
+
+    def aliasing(session, names, feeds):
+        fed.update(feeds)
+        return [feeds.get(name, value) for name, value in zip(names, run(session, names, feeds), strict=True)]
+
+    monkeypatch.setattr(onnxruntime.InferenceSession, "run", aliasing)
+    graph = Graph(compiled_of(BRANCHES))
+    given = graph.reference(graph.input_arrays(None, 0), [0])[0]
+    assert [(np.array_equal(given, feed), np.shares_memory(given, feed)) for feed in fed.values()] == [(True, False)]

@@ -160,7 +160,8 @@ class Graph:
                 feeds[given.name] = array.astype(onnx.helper.tensor_dtype_to_np_dtype(types[given.name].elem_type))
             onnxruntime.disable_telemetry_events()
             session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
-            values = dict(zip(names, session.run(names, feeds), strict=True))
+            # Copied, since some releases give an input back in the memory of its feed, and do not keep that alive.
+            values = {name: np.array(value) for name, value in zip(names, session.run(names, feeds), strict=True)}
         except Exception as error:  # onnxruntime's exceptions have no base class of their own.
             raise PimvizError(f"onnxruntime cannot run it: {' '.join(str(error).split())[:300]}", self.path) from error
         for index, name in wanted.items():
