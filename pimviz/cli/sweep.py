@@ -44,7 +44,8 @@ def sweep(
     """Simulate programs on every combination of some chip parameters. Exits with 1 if a point did not finish."""
     from pimviz.analysis import sweeps
     from pimviz.analysis.sweeps.study import files_of, outputs_of, read_job
-    from pimviz.core.isa.detect import file_kind, is_file
+    from pimviz.core.isa.detect import file_kind, is_file, is_folder
+    from pimviz.workspace.workspace import load
 
     axes = _axes(settings or [], grid)
     if rank == bool(axes):
@@ -52,6 +53,9 @@ def sweep(
     if chip is None and len(files) > 1 and is_file(files[-1]) and file_kind(files[-1]) != "program":
         *files, chip = files
     job = read_job(files, chip)
+    for folder in filter(is_folder, files if chip is None else ()):  # PIMCOMP-NN's runs one round, as in the explorer.
+        if (own := load(folder).chip) is not None and own.path == job.chip.path:
+            job = job._replace(chip=own)
     check_outputs([*outputs_of(output), csv], [grid, *files_of(job)])
     try:
         with _executor(scheduler, workers) as executor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from pimviz.analysis.sweeps.results import on_front, per_output, swept_keys
 from pimviz.analysis.sweeps.sentences import (
     MEASURES,
     change_text,
-    needs_recompile,
+    doubt,
     point_labels,
     ranking_summary,
     sweep_summary,
@@ -30,7 +31,6 @@ _PJ_PER_J = 1e12
 _BINS = (120, 80)
 """Points off the front that fall in one cell of this grid are one mark."""
 _MOST_LABELLED = (6, 12)
-_RECOMPILE = "{}<br><i>needs a recompile</i>"
 _RANK_PIXELS = 26
 
 
@@ -223,6 +223,7 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
     shown = felt.iloc[:most]
     keys = list(shown["key"])
     names, traces = [short_key(key) for key in keys], []
+    doubts = zip(names, map(doubt, keys, shown["cause"]), strict=True)
     axes: Spec = {}
     for number, measure in zip(("", "2"), MEASURES, strict=True):
         for way, colour in (("halved", "pale"), ("doubled", "crossbar")):
@@ -230,7 +231,7 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
             steps = zip(names, shown["value"], shown[way], changes, shown["cause"], strict=True)
             hovers = [
                 f"{name} from {value_text(old)} to {value_text(new)}: {measure} {change_text(change)}"
-                + (f"<br>{theme.text(cause[:120])}" if cause else "")
+                + "".join(f"<br>{theme.text(line)}" for line in textwrap.wrap(cause, 70, max_lines=5))
                 for name, old, new, change, cause in steps
             ]
             traces.append(
@@ -265,7 +266,7 @@ def sensitivity(ranked: pd.DataFrame, program: str | None = None, *, most: int |
             "range": [len(names) - 0.5, -0.5],
             "dtick": 1,
             "tickfont": {"color": COLOURS["text"]},
-            "labelalias": {short_key(key): _RECOMPILE.format(short_key(key)) for key in keys if needs_recompile(key)},
+            "labelalias": {name: f"{name}<br><i>{said}</i>" for name, said in doubts if said},
         },
         **axes,
     )

@@ -38,7 +38,7 @@ def test_a_report_of_a_sweep(report):
 
 def test_a_grid_runs_from_the_widget_which_goes_on_answering(lab):
     screen = lab("import pimviz\nview = pimviz.explore(pimviz.example('pipeline'), selection={'tab': 'sweep'})\nview")
-    expect(screen.headline).to_contain_text("saves most")
+    expect(screen.headline).to_contain_text("helps most")
     screen.settle().picture("Which parameters matter").click(-0.1, 1.2)
     values = screen.root.get_by_label("Values of rob_size")
     assert screen.root.get_by_label("Values of dac_count").input_value() == "32, 64, 128, 256, 512"

@@ -67,7 +67,7 @@ def ranking(study: Study) -> pd.DataFrame:
         for measure, amount in (("latency", time), ("energy", energy)):
             row[f"{measure}_{way}"] = amount / own[measure] - 1 if own[measure] else amount * 0
         if cause:
-            row["cause"] = "; ".join(filter(None, [row["cause"], f"{way}: {cause}"]))
+            row["cause"] = "; ".join(filter(None, [row["cause"].removesuffix("."), f"{way}: {cause}"]))
 
     columns = ["program", "key", "value", "halved", "doubled", *CHANGES, "effect", "cause"]
     cells = [[row.get(column) for column in columns] for row in rows.values()]

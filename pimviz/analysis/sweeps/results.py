@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from pimviz.analysis.sweeps.grid import Settings
-from pimviz.core.isa import Chip, Program, read_program
+from pimviz.core.isa import Chip, Program
 from pimviz.core.isa.chip_keys import DEFAULTS
 from pimviz.core.isa.detect import is_file, is_folder
+from pimviz.core.model.programs import read_program
 from pimviz.support.errors import PimvizError
 
 ORIGIN = "pimviz_sweep"

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pimviz.analysis.sweeps.grid import short_key, value_text
+from pimviz.analysis.sweeps.quirks import is_too_many
 from pimviz.analysis.sweeps.results import GRID_SIZE, ORIGIN, on_front, per_output, swept_keys
 from pimviz.core.isa.fit import COMPILED_KEYS, MATRIX
 from pimviz.support.units import format_ns, format_pj, plural
@@ -70,21 +71,25 @@ def sweep_summary(frame: pd.DataFrame, own_ns: float = np.nan) -> tuple[str, str
     return headline, f"{lean} the least energy, {format_pj(energy[leanest])}. {front}{unfinished}{warning}"
 
 
-def needs_recompile(key: str) -> bool:
-    return key.removeprefix(MATRIX) in COMPILED_KEYS
+def doubt(key: str, cause: str) -> str:
+    """Why the savings in a row of a ranking are not real, in a few words; or nothing."""
+    if key.removeprefix(MATRIX) in COMPILED_KEYS:
+        return "needs a recompile"
+    return "a quirk of the model" if is_too_many(key, cause) else ""
 
 
 def ranking_summary(ranked: pd.DataFrame) -> str:
     """A headline on one program's ranking: the step that saves most time, or else most energy.
 
-    Smaller crossbars are no saving: the same instructions on them would leave out some of the weights.
+    Smaller crossbars are no saving: the same instructions on them would leave out some of the weights. Nor are
+    more converters than the model can count.
     """
-    is_same_program = np.array([not needs_recompile(key) for key in ranked["key"]], bool)
-    ranked, unless = ranked[is_same_program], "" if is_same_program.all() else ", short of a recompile"
+    is_real = np.array([not said for said in map(doubt, ranked["key"], ranked["cause"])], bool)
+    ranked, unless = ranked[is_real], "" if is_real.all() else ", except those marked"
     for measure in MEASURES:
         changes = ranked[[f"{measure}_halved", f"{measure}_doubled"]].fillna(0).to_numpy()
         if changes.size and changes.min() < 0:
             row, way = np.unravel_index(changes.argmin(), changes.shape)
             step = f"{('Halving', 'Doubling')[way]} {short_key(ranked['key'].iloc[int(row)])}"
-            return f"{step} saves most: {_share(1 + changes.min())} of the {measure}"
+            return f"{step} helps most: it cuts the {measure} by {_share(1 + changes.min())}"
     return "No parameter saves time or energy when it is halved or doubled" + unless

@@ -6,6 +6,7 @@ import hashlib
 import itertools
 import json
 import queue
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import AbstractContextManager, nullcontext
@@ -16,13 +17,13 @@ import pandas as pd
 
 from pimviz.analysis.sweeps.grid import Settings, check_size, expand
 from pimviz.analysis.sweeps.journal import Journal, journal
-from pimviz.analysis.sweeps.results import FAILED, GRID_SIZE, Origin, Outcome, Row, sweep_frame
+from pimviz.analysis.sweeps.results import FAILED, GRID_SIZE, OK, Origin, Outcome, Row, sweep_frame
 from pimviz.analysis.sweeps.workers import Job, Submit, Task, invalid, submitting
 from pimviz.core.isa import Chip, Program, as_chip
 from pimviz.core.isa.chip import chip_digest, full_key, network_of
 from pimviz.core.isa.fit import input_files
 from pimviz.core.sim.simulation import read_inputs
-from pimviz.support.errors import PimvizError
+from pimviz.support.errors import PimvizError, PimvizWarning
 from pimviz.support.files import StrPath, csv_text, write_text
 from pimviz.support.outputs import check_outputs
 from pimviz.support.progress import progress
@@ -203,4 +204,7 @@ def sweep(
     `.csv` it gets the finished table, and the points are kept beside it.
     """
     settings = expand(grid)  # First, so that a misspelt key is refused before any work.
-    return run_study(Study(read_job(program, chip), settings), Study.frame, executor, output)
+    frame = run_study(Study(read_job(program, chip), settings), Study.frame, executor, output)
+    for cause in filter(None, frame["cause"][frame["status"] == OK].unique()):
+        warnings.warn(cause, PimvizWarning, stacklevel=2)
+    return frame

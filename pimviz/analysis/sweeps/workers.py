@@ -15,6 +15,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pimviz.analysis.sweeps.quirks import rounded_to_none
 from pimviz.analysis.sweeps.results import INVALID, STUCK, Outcome
 from pimviz.core.isa import Chip, Program
 from pimviz.core.isa.fit import crossbar_mismatch
@@ -47,12 +48,14 @@ def run_task(job: Job, task: Task, watcher: Watcher = lambda label, fraction: No
     chip = dataclasses.replace(job.chip, **task.chip_fields)
     try:
         with watching(watcher):
-            run = simulate_totals(job.programs[task.program], chip, task.speedup)
+            # The row's `cause` tells of other crossbars. On an assumed chip, no worker warns of them as well.
+            run = simulate_totals(job.programs[task.program], dataclasses.replace(chip, assumed=True), task.speedup)
     except PimvizError as error:
         return invalid(error)
     outcome = Outcome(run.latency_ns, run.energy_pj, run.power_mw, run.outputs)
     if not run.halted:
-        return outcome._replace(cause=crossbar_mismatch(job.programs[task.program], chip) or "")
+        doubts = (doubt(job.programs[task.program], chip) for doubt in (crossbar_mismatch, rounded_to_none))
+        return outcome._replace(cause=" ".join(filter(None, doubts)))
     first = min(run.halted, key=lambda row: row.reason == "behind")
     return outcome._replace(status=STUCK, cause=f"{plural(len(run.halted), 'core')} stuck: {first.message}")
 

@@ -157,11 +157,26 @@ def test_a_point_of_another_chip_is_never_resumed(program, chip, output, tmp_pat
     assert frame["latency_ns"][0] == pimviz.simulate(program, slow.replace({ROB: 2})).latency_ns
 
 
-@pytest.mark.filterwarnings("ignore::pimviz.PimvizWarning")
 def test_each_point_with_other_crossbars_says_that_it_needs_a_recompile():
     network = pimviz.load(pimviz.example("network"))
-    frame = pimviz.sweep(network.program, network.chip, {SIZE: [(128, 128), (256, 256)]})
+    with pytest.warns(pimviz.PimvizWarning, match="without a recompile") as said:
+        frame = pimviz.sweep(network.program, network.chip, {SIZE: [(128, 128), (256, 256)]})
     assert ["means nothing without a recompile" in cause for cause in frame["cause"]] == [False, True]
+    assert [warning.filename for warning in said] == [__file__]
+
+
+@pytest.mark.filterwarnings("error::pimviz.PimvizWarning")
+def test_a_ranking_does_not_warn_of_the_crossbars_that_it_tries_by_itself():
+    network = pimviz.load(pimviz.example("network"))
+    assert pimviz.sensitivity(network.program, network.chip, [SIZE])["latency_doubled"].notna().all()
+
+
+def test_the_points_of_an_opened_file_keep_their_layers(tmp_path):
+    network = pimviz.load(pimviz.example("network"))
+    pimviz.sweep(network.program, network.chip, {"core_config.rob_size": [4]}, output=tmp_path / "sweep.jsonl")
+    explorer = pimviz.explore(tmp_path / "sweep.jsonl", selection={"tab": "timeline"})
+    explorer.select(tab="layers", changes={"core_config.rob_size": 4})
+    assert explorer.frame["critical_ns"].sum() == pytest.approx(explorer.workspace.sweep["latency_ns"][0])
 
 
 def test_a_file_moves_with_its_program(program, chip, tmp_path):

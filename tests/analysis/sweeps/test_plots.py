@@ -36,12 +36,24 @@ def test_the_ranking(program, chip):
     chart = plots.sensitivity(ranked)
     assert [bar.y for bar in chart.data] == [("adc_count", "rob_size")] * 4
     assert chart.data[1].x.tolist() == ranked["latency_doubled"][:2].tolist()
-    assert "Doubling adc_count saves most" in chart.layout.title.text
+    assert "Doubling adc_count helps most" in chart.layout.title.text
 
 
 def test_smaller_crossbars_are_not_recommended(program, chip):
     ranked = pimviz.sensitivity(program, chip, ["core_config.matrix_config.xbar_size", ADC])
     assert ranked["latency_halved"].min() < ranked["latency_doubled"].min() < 0
     layout = plots.sensitivity(ranked).layout
-    assert "Doubling adc_count saves most" in layout.title.text
+    assert "Doubling adc_count helps most" in layout.title.text
     assert list(layout.yaxis.labelalias) == ["xbar_size"]
+
+
+def test_more_converters_than_the_model_can_count_are_not_recommended():
+    network = pimviz.load(pimviz.example("network"))
+    dac, bits = ADC.replace("adc", "dac"), ADC.replace("adc_count", "dac_resolution")
+    layout = plots.sensitivity(pimviz.sensitivity(network.program, network.chip, [dac, ADC])).layout
+    assert "Doubling adc_count helps most: it cuts the latency by 30%" in layout.title.text
+    assert list(layout.yaxis.labelalias) == ["dac_count"]
+    for key, most in ((dac, 128), (ADC, 128), (bits, 8)):
+        with pytest.warns(pimviz.PimvizWarning, match="too good"):
+            causes = pimviz.sweep(network.program, network.chip, {key: [most, most + 1]})["cause"]
+        assert ["too good" in cause for cause in causes] == [False, True]

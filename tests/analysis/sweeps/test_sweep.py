@@ -1,6 +1,7 @@
 import csv
 import json
 import pickle
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -194,3 +195,13 @@ def test_the_command(cli, program, chip, tmp_path):
     ]:
         status, _, err = cli("sweep", path, *arguments)
         assert (status, message in err) == (2, True)
+
+
+def test_the_command_runs_one_round_of_a_compilers_folder(cli, tmp_path):
+    folder = shutil.copytree(pimviz.example("network"), tmp_path / "compiled")
+    chip = json.loads((folder / "config.json").read_text())
+    chip["sim_config"] |= {"sim_mode": 0, "sim_time": 1}
+    (folder / "config.json").write_text(json.dumps(chip))
+    for named, latency in (([], pimviz.load(folder).trace.latency_ns), ([folder / "config.json"], 1e6)):
+        _, printed, _ = cli("sweep", folder, *named, "--set", f"{ROB}=1", "--json")
+        assert json.loads(printed)[0]["latency_ns"] == latency
