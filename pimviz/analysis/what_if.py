@@ -30,7 +30,7 @@ CAVEAT = "Each is a bound on what a change could give, not a promise, and they d
 _KINDS = ("layer", "op", "core")
 _WORK = ("matrix", "vector", "local memory", "global memory", "network")
 _WORK_OF_OP = {
-    "mvmul": "crossbar products",
+    "mvmul": "crossbar reads",
     "lmv": "copies",
     "lldi": "fills",
     "ld": "loads from global memory",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import weakref
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +13,7 @@ from pimviz.core.trace import NONE, UNKNOWN, Trace, events_of, expect_trace, req
 from pimviz.support.errors import PimvizError
 
 _UNFINISHED = "unfinished"
+_paths: weakref.WeakKeyDictionary[Trace, pd.DataFrame] = weakref.WeakKeyDictionary()
 
 
 def critical_path(trace: Trace) -> pd.DataFrame:
@@ -23,6 +25,12 @@ def critical_path(trace: Trace) -> pd.DataFrame:
     """
     expect_trace(trace)
     require_events(trace)
+    if trace not in _paths:  # The walk takes a second on a large network, and most screens ask for it.
+        _paths[trace] = _critical_path(trace)
+    return _paths[trace].copy()
+
+
+def _critical_path(trace: Trace) -> pd.DataFrame:
     steps = steps_of(trace).iloc[np.fromiter(_back_from(trace, _last_step(trace)), np.int64)[::-1]]
     event, cause = steps["event"].to_numpy(), steps["cause"].cat.add_categories([_UNFINISHED, UNKNOWN])
     rest = list(cause.cat.categories).index(_UNFINISHED if len(steps) else UNKNOWN)

@@ -232,3 +232,10 @@ def test_a_reopened_trace_is_explained_the_same(tmp_path, seed):
     reopened = read_trace(tmp_path / "run.parquet")
     for analysis in (stalls, critical_path, traffic, energy):
         pd.testing.assert_frame_equal(analysis(reopened), analysis(trace))
+
+
+def test_editing_a_critical_path_does_not_change_the_next_one():
+    trace = simulate(program(*MESSAGE), chip())
+    path = critical_path(trace)
+    path.loc[:, "ns"] = 0.0
+    assert critical_path(trace)["ns"].sum() == pytest.approx(trace.latency_ns)

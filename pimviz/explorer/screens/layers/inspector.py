@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pimviz.analysis.layers.costs import WORK
-from pimviz.analysis.what_if import CAVEAT, advice
+from pimviz.analysis.what_if import CAVEAT, Advice, advice
 from pimviz.core.trace import Trace
 from pimviz.explorer import parts
 from pimviz.explorer.expression import Expression, call
@@ -15,14 +15,14 @@ from pimviz.explorer.parts import Content, go
 from pimviz.plots.layers import WORK_COLOURS
 from pimviz.support.units import format_ns, format_pj, percent
 
+_SPLIT = "By instruction, each with its time on local memory. The Timeline counts that time apart."
 
-def _advice(trace: Trace, layer: str | None, is_thorough: bool) -> Content:
-    """A layer's own advice costs more simulations, so a report gives only its part of the whole run's."""
-    found = advice(trace, layer=layer if is_thorough else None)
+
+def _advice(found: list[Advice], layer: str | None) -> Content:
     pieces = [
         parts.paragraph(
             parts.prose(f"{each.sentence} "),
-            layer is None and each.layer and parts.link(f"See {each.layer}", go(layer=each.layer)),
+            layer is None and each.layer and parts.link(f"See {each.layer}", go(tab="layers", layer=each.layer)),
         )
         for each in found
         if layer in (None, each.layer)
@@ -31,7 +31,11 @@ def _advice(trace: Trace, layer: str | None, is_thorough: bool) -> Content:
 
 
 def advice_part(run: Expression[Trace] | None, layer: str | None, live: bool) -> Content:
-    return run and parts.later(call(_advice, run, layer, live), "Working out what to fix first")
+    """A layer's own advice costs more simulations, so a report gives only its part of the whole run's."""
+    if run is None:
+        return None
+    found = call(advice, run, layer=layer if live else None)
+    return parts.later(call(_advice, found, layer), "Working out what to fix first")
 
 
 def _work(spent: Any) -> Content:
@@ -45,7 +49,9 @@ def _work(spent: Any) -> Content:
         for kind in kinds
         if spent[f"critical_{kind}_ns"] > 0
     ]
-    return bool(rows) and parts.section("On the critical path", parts.facts(rows))
+    return bool(rows) and parts.section(
+        "On the critical path", parts.facts(rows), parts.box("pv-after", parts.muted(_SPLIT))
+    )
 
 
 def of_network(layers: pd.DataFrame, advised: Content) -> Content:

@@ -6,13 +6,13 @@ import pandas as pd
 
 import pimviz
 from pimviz.analysis.layers.sentences import layers_headline
-from pimviz.analysis.what_if import CAVEAT, advice
 from pimviz.core.trace import Trace
 from pimviz.explorer import parts as ui
 from pimviz.explorer.expression import call
 from pimviz.explorer.parts import Content
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.layers import view as layers_view
+from pimviz.explorer.screens.layers.inspector import advice_part
 from pimviz.explorer.screens.overview.survey import Survey
 from pimviz.support.errors import PimvizError
 
@@ -27,23 +27,12 @@ def network_section(scene: Scene, found: Survey) -> Content:
     is_advised = found.trace is not None and (scene.live or not scene.get("changes"))
     return [
         lines and ui.section("The network", lines),
-        is_advised and ui.later(call(_advice, scene.trace), "Working out what to fix first"),
+        is_advised and advice_part(scene.trace, None, scene.live),
     ]
 
 
 def _slowest_layer(layers: pd.DataFrame) -> Content:
     return ui.paragraph(f"{layers_headline(layers)}. ", ui.link("See the layers", ui.go(tab="layers")))
-
-
-def _advice(trace: Trace) -> Content:
-    pieces = [
-        ui.paragraph(
-            ui.prose(f"{each.sentence} "),
-            each.layer and ui.link(f"See {each.layer}", ui.go(tab="layers", layer=each.layer)),
-        )
-        for each in advice(trace)
-    ]
-    return pieces and ui.section("What to fix first", pieces, ui.paragraph(ui.muted(CAVEAT)))
 
 
 def totals_section(scene: Scene, found: Survey) -> Content:
