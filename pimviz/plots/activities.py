@@ -44,7 +44,7 @@ ACTIVITIES = {
     "vector": Activity("vector", "vector", "work"),
     "transfer": Activity("transfers", "transfer", "work"),  # Either of the next two, where the op is not at hand.
     _SEND_RECEIVE: Activity("send, receive", "transfer", "work"),
-    _LOAD_STORE: Activity("load, store", "memory", "work"),
+    _LOAD_STORE: Activity("load, store, copy", "memory", "work"),
     "front end": Activity("front end", "front-end", "wait"),
     "hazard": Activity("hazard", "hazard", "wait"),
     "reorder buffer": Activity("full reorder buffer", "pale", "wait"),

@@ -27,11 +27,17 @@ class Grid(NamedTuple):
     @property
     def label(self) -> float:
         """The room above a core."""
-        return max(0.4, self.columns * (self.across + self.gap) / 46)
+        return max(0.4, self.columns * (self.across + self.gap) / 32)
 
     @property
     def size(self) -> tuple[float, float]:
         return self.columns * (self.across + self.gap), self.rows * (self.down + self.label) + 0.1
+
+    @property
+    def pixels(self) -> int:
+        """The height of the picture, where there is width enough."""
+        width, height = self.size
+        return int(min(680, max(200, min(860, 60 * width) * height / width)))
 
     def corner(self, core: Any, crossbar: Any = 0) -> tuple[np.ndarray, np.ndarray]:
         row, column = np.divmod(core, self.columns)

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pimviz.analysis.diff.headline import name_cores
 from pimviz.analysis.layers.crossbars import Shape, shape_of
 from pimviz.analysis.layers.sentences import crossbars_headline, fine_percent, hardly_read
 from pimviz.plots import theme
 from pimviz.plots.crossbar_grid import Grid, grid_of
 from pimviz.plots.layers import short
+from pimviz.plots.paper_bars import legend_height
 from pimviz.plots.theme import COLOURS, Spec
 from pimviz.support.errors import PimvizError, expect, quote
 from pimviz.support.units import plural
@@ -131,7 +133,7 @@ def crossbar_map(
     return theme.figure(
         crossbars_headline(crossbars, layer),
         traces,
-        height=int(min(680, max(200, min(860, 60 * width) * height / width))) + 70,
+        height=grid.pixels + 40 + legend_height([each["name"] for each in traces if "name" in each], 2),
         xaxis={"range": list(x or (0, width)), **fixed, "constraintoward": "left"},
         yaxis={"range": list(y or (0, height))[::-1], **fixed, "constraintoward": "top", "scaleanchor": "x"},
         legend={"traceorder": "normal", "font": {"size": 10}},
@@ -154,11 +156,12 @@ def _filled(used: pd.DataFrame, shape: Shape, left: np.ndarray, top: np.ndarray,
     traces = [_area(left, top, _SIDE, _SIDE, COLOURS["line"], "padding" if is_known.all() else "padding, or not known")]
     codes, names = used["layer"].cat.codes.to_numpy(), [*used["layer"].cat.categories, None]
     share = np.nan_to_num(zeros / (rows * columns))
-    for code in np.unique(codes):
-        own, colour = codes == code, COLOURS["crossbar"] if code < 0 else theme.layer_colour(code)
-        area = _area(
-            left[own], top[own], width[own], (height * (1 - share))[own], colour, short(names[code] or "weights")
-        )
+    colours = {code: COLOURS["crossbar"] if code < 0 else theme.layer_colour(code) for code in np.unique(codes)}
+    for code, colour in colours.items():
+        own, label = codes == code, short(names[code] or "weights")
+        if list(colours.values()).count(colour) > 1:  # Their places tell the layers of one colour apart.
+            label += f", {name_cores(used['core'][own].unique().tolist())}"
+        area = _area(left[own], top[own], width[own], (height * (1 - share))[own], colour, label)
         traces.append(_of_layer(area, names[code], layer))
     if (own := share > 0).any():
         place = left[own], (top + height * (1 - share))[own], width[own], (height * share)[own]

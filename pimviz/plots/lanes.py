@@ -28,6 +28,8 @@ class Sizes:
 
     bar: float = 0.8
     line: float = 0.11
+    foot: float = 0.345
+    """How far below the middle of its lane a line lies: level with the bars' feet, and clear of its caption."""
     least_box: float = 0.55
     gap: float = 0.8
     parted_box: float = 5
@@ -104,8 +106,7 @@ def lane_traces(inks: Sequence[Ink]) -> list[Spec]:
         for name in ("on-deep", "on-bright", "muted")
     ]
     hover = {"type": "scatter", "uid": "hover", "mode": "none", "hoverinfo": "text", "showlegend": False}
-    halo = {"type": "scatter", "uid": "halo", "mode": "none", "fill": "toself", "fillcolor": theme.COLOURS["paper"]}
-    return [cells_trace("cells", inks), *boxes, halo | quiet | {"zorder": -1}, *captions, hover]
+    return [cells_trace("cells", inks), *boxes, *captions, hover]
 
 
 def cells_trace(uid: str, inks: Sequence[Ink]) -> Spec:
@@ -164,7 +165,9 @@ def lane_arrays(lanes: Sequence[Lane], inks: Sequence[Ink], window: Window, bins
         for track, spans in zip(lane.tracks, bars, strict=True):
             times = track.bin(window, bins, len(inks)) / width
             for ink in lines:
-                shapes.setdefault(ink, []).append(strokes(times[:, ink] > _ROUNDING, window, y, SIZES.line))
+                shapes.setdefault(ink, []).append(
+                    strokes(times[:, ink] > _ROUNDING, window, y + SIZES.foot, SIZES.line)
+                )
             if not is_few:
                 own = cells(times * is_bar, stack)
                 binned[y] = np.where(np.isnan(own), binned.get(y, own), own)
@@ -265,10 +268,7 @@ def _captions(lanes: Sequence[Lane], inks: Sequence[Ink], window: Window, bins: 
             if words and (len(words) + 1) * SIZES.letter * width <= length:
                 found.append((not ink.is_bar, -int(length / width + _ROUNDING), y, left, length, ink.text, words))
     arrays: Arrays = {}
-    halos = []
-    for is_line, _, y, left, length, uid, words in sorted(found)[: SIZES.most_captions]:
-        half = (len(words) + 1) * SIZES.letter * width / 2
-        halos += [[left + length / 2 - half, left + length / 2 + half, y - SIZES.line, y + SIZES.line]] * is_line
+    for _, _, y, left, length, uid, words in sorted(found)[: SIZES.most_captions]:
         for name, value in (("y", y), ("base", left / NS_PER_S), ("x", length / NS_PER_S), ("text", theme.text(words))):
             arrays.setdefault(uid, {}).setdefault(name, []).append(value)
-    return arrays | {"halo": polygons([halos])}
+    return arrays

@@ -195,7 +195,7 @@ def layer_graph(layers: pd.DataFrame, measure: str = "critical_ns", layer: str |
     y: list[float] = []
     for first, last in edges:
         if last == first + 1:
-            x, y = [*x, 0.5, 0.5, np.nan], [*y, first + 0.3, last - 0.3, np.nan]
+            x, y = [*x, 0.5, 0.5, np.nan], [*y, first + 0.36, last - 0.36, np.nan]
         else:
             x += [*(1 + 0.3 * ((last - first) / longest) ** 0.7 * np.sin(turn) ** 0.6), np.nan]
             y += [*(first + (last - first) * (1 - np.cos(turn)) / 2), np.nan]

@@ -44,9 +44,10 @@ def marker(position: int, colour: str | None = None) -> Spec:
     }
 
 
-def legend_height(names: Iterable[object]) -> int:
+def legend_height(names: Iterable[object], columns: float = 1) -> int:
+    """In a figure that is as wide as so many columns of a paper."""
     lengths = [len(str(name)) + 6 for name in names]
-    in_a_row = max(1, _LEGEND_ROW_LETTERS // max(lengths, default=1))
+    in_a_row = max(1, int(columns * _LEGEND_ROW_LETTERS) // max(lengths, default=1))
     return _LEGEND_ROW_PIXELS * -(-len(lengths) // in_a_row) if len(lengths) > 1 else 0
 
 

@@ -92,8 +92,8 @@ def _waiters(trace: Trace, pacer: int) -> str:
     waited = (spans["end_ns"] - spans["start_ns"]).groupby([ops, spans["core"]]).sum()
     long = waited[waited >= trace.length_ns / 10].index
     clauses = [
-        f"{name_cores(cores)} wait{'s' if len(cores) == 1 else ''} {purpose}"
-        for op, purpose in (("send", "to send to it"), ("recv", "to receive from it"), ("wait", "for its signal"))
+        f"{name_cores(cores)} wait{'s' if len(cores) == 1 else ''} {purpose} {place_name(pacer)}"
+        for op, purpose in (("send", "to send to"), ("recv", "to receive from"), ("wait", "for a signal from"))
         if (cores := [core for waiting_op, core in long if waiting_op == op])
     ]
     return sentence("; ".join(clauses) + ".") if clauses else ""

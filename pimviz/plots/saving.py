@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import html
+import math
 import re
 import struct
 import zlib
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pimviz.plots import theme
+from pimviz.plots.paper_bars import legend_height
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.files import StrPath, replacing
 
@@ -29,6 +31,8 @@ _PNG_DPI = 600
 _WIDTH_RANGE_MM = (30, 1000)
 _TITLE_LETTER_PIXELS = 8
 _TITLE_LINE_PIXELS = 20
+_AXIS_PIXELS = 30
+_COLUMN_PIXELS = 375
 _PNG_HEADER_BYTES = 33
 _NO_MARGINS = "<style>@page { margin: 0 } img { display: block }</style>"
 """Without it, a PDF has margins, which shrink the figure and cut off its foot."""
@@ -69,6 +73,7 @@ def for_print(figure: go.Figure, pixels: int, title: bool) -> theme.Spec:
     spec = _with_least_type(copy.deepcopy(figure.to_plotly_json()))
     layout = spec["layout"]
     layout |= {"width": pixels, "height": layout.get("height", round(0.66 * pixels))}
+    layout["height"] = min(layout["height"], _most_height(spec, pixels))
     layout["uniformtext"] = {"minsize": _LEAST_PIXELS, "mode": "hide"}  # plotly would shrink the text of a small bar.
     heading = layout.pop("title", {})
     if title and heading.get("text"):
@@ -76,6 +81,16 @@ def for_print(figure: go.Figure, pixels: int, title: bool) -> theme.Spec:
         layout["title"] = theme.title(words, pixels // _TITLE_LETTER_PIXELS)
         layout["height"] += _TITLE_LINE_PIXELS * (layout["title"]["text"].count("<br>") + 2)
     return spec
+
+
+def _most_height(spec: theme.Spec, pixels: int) -> float:
+    """What a figure can fill at this width, if it is one picture whose marks keep their shape."""
+    x, y = (spec["layout"].get(axis, {}) for axis in ("xaxis", "yaxis"))
+    if y.get("scaleanchor") != "x" or "yaxis2" in spec["layout"] or "range" not in x or "range" not in y:
+        return math.inf
+    across, down = (abs(axis["range"][1] - axis["range"][0]) for axis in (x, y))
+    keys = [trace["name"] for trace in spec["data"] if "name" in trace and trace.get("showlegend", True)]
+    return round(pixels * down / (across or 1)) + _AXIS_PIXELS + legend_height(keys, pixels / _COLUMN_PIXELS)
 
 
 def _with_least_type(value: Any, key: str = "") -> Any:

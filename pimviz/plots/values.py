@@ -97,7 +97,7 @@ def _scale(maps: Sequence[np.ndarray]) -> Spec:
     bar = {
         "orientation": "h",
         **{"x": 0, "xanchor": "left", "y": 0, "yanchor": "bottom", "yref": "container", "xpad": 0, "ypad": 2},
-        **{"thickness": 8, "len": 160, "lenmode": "pixels", "outlinewidth": 0, "nticks": 4},
+        **{"thickness": 8, "len": 160, "lenmode": "pixels", "outlinewidth": 0, "nticks": 5},
         "tickfont": {"size": 10, "color": COLOURS["muted"]},
     }
     return {"cmin": ends[0], "cmax": ends[1], "colorscale": _SIGNED if low < 0 < high else theme.SCALE, "colorbar": bar}
@@ -193,7 +193,7 @@ def wrong_layers(source: Any, inputs: Inputs = None, *, layer: str | None = None
         bar | picks | {"x": positions, "y": np.ones(len(frame)), "marker": {"color": COLOURS["band"]}},
         bar | {"x": positions[is_wrong], "y": shares, "marker": theme.HATCH, "hoverinfo": "skip"},
         {
-            **{"type": "scatter", "mode": "text", "x": positions, "y": np.full(len(frame), 1.0), "hoverinfo": "skip"},
+            **{"type": "scatter", "mode": "text", "x": positions, "y": np.full(len(frame), 1.06), "hoverinfo": "skip"},
             "text": [_short(count, is_crowded) if count else "✓" for count in wrong.tolist()],
             "textposition": "top center",
             "cliponaxis": False,
@@ -208,7 +208,7 @@ def wrong_layers(source: Any, inputs: Inputs = None, *, layer: str | None = None
         data,
         height=190 if is_crowded else 120,
         xaxis={"range": [-0.5, len(frame) - 0.5], "tickvals": positions, "ticktext": labels, "ticks": ""},
-        yaxis={"range": [0, 1.3], "tickvals": [0, 0.5, 1], "tickformat": ".0%", "title": {"text": "wrong"}},
+        yaxis={"range": [0, 1.36], "tickvals": [0, 0.5, 1], "tickformat": ".0%", "title": {"text": "wrong"}},
         shapes=[] if at is None else [theme.outline(at - 0.4, at + 0.4, 0, 1)],
     )
 

@@ -11,6 +11,7 @@ from pimviz.explorer import answers
 from pimviz.explorer.session import session_of
 from pimviz.plots.crossbar_grid import grid_of
 from pimviz.plots.crossbars import DIMMED, crossbar_map
+from pimviz.plots.saving import for_print
 from pimviz.support.units import percent
 from tests.analysis.layers.dumps import TWO_LAYERS
 from tests.core.model.compiles import NOTES, PROGRAM, checkout
@@ -110,3 +111,17 @@ def test_a_part_of_a_compile_shows_what_it_can(tmp_path, missing, tabs):
         assert "83" in view_of(explorer).headline
         assert "=YES" in view_of(explorer).note
         assert explorer.figure.data
+
+
+def test_layers_of_one_colour_are_told_apart_by_their_cores(network):
+    crossbars = pimviz.crossbars(network)
+    order = ["conv1", "conv2", "conv3", "fc1", *"abcdef", "fc2"]
+    crossbars["layer"] = crossbars["layer"].cat.set_categories(order)
+    assert {"conv1, cores 0 to 2", "conv2", "fc2, core 10"} <= {trace.name for trace in crossbar_map(crossbars).data}
+    timeline = view_of(pimviz.explore(network, selection={"tab": "timeline", "colour": "layer"}))
+    assert "cores 8 to 10" in text_of(timeline.inspector)
+
+
+def test_a_printed_map_is_only_as_high_as_it_can_fill(network):
+    figure = crossbar_map(pimviz.crossbars(network))
+    assert for_print(figure, 375, False)["layout"]["height"] < 400 < figure.layout.height

@@ -171,3 +171,9 @@ def test_a_hung_run_shows_whom_each_core_waits_for():
     figure = plots.timeline(pimviz.example("hang"), units=[])
     arcs = [np.reshape(np.array(marks(figure, uid).y, float), (-1, 18)) for uid in ("waits", "waits-behind")]
     assert (np.concatenate(arcs)[:, [0, 16]].round() - 1).tolist() == [[0, 1], [1, 2], [2, 3], [3, 0], [4, 0]]
+
+
+def test_the_line_of_a_wait_lies_below_its_caption():
+    figure = plots.timeline(pimviz.example("network"), cores=[10], units=[])
+    assert "waits for core 8" in marks(figure, "muted").text
+    assert {lane for *_, lane in boxes(figure, "waiting")} == {1.345}

@@ -38,8 +38,10 @@ class LayerDivergence(Mismatch):
 
 def details(found: LayerDivergence, most_origins: int) -> list[str]:
     """The element, its cause and its instructions, as lines of text."""
-    shown = found.origins.drop(columns="remark").astype(object).fillna("")
-    table = shown.to_string(index=False, max_rows=most_origins).splitlines() if len(shown) else []
+    shown = found.origins.drop(columns="remark").astype(object)
+    for name in ("writes", "reads", "also_reads"):
+        shown[name] = ["" if pd.isna(address) else f"0x{address:04X}" for address in shown[name]]
+    table = shown.fillna("").to_string(index=False, max_rows=most_origins).splitlines() if len(shown) else []
     element = f"{found.layer}{list(found.index)}: {values_text(found)}"
     made = ["It is made by these instructions, the latest first:"] * bool(table)
     return list(filter(None, [element, found.cause, *made, *table, *found.assumptions]))

@@ -4,7 +4,7 @@
 /** @import { Panel } from "../../shell/panel.js" */
 /** @import { Figure, Script, Span } from "../../shell/types.js" */
 
-const LEGEND_PIXELS = 80;
+const PIXELS = { margins: 30, row: 19, key: 50, letter: 5.2 };
 
 /**
  * The map with these spans in sight, and with only this layer at full strength.
@@ -22,12 +22,15 @@ export function adjusted({ data, layout }, { x, y, layer }, dimmed) {
 export function mount(app, panel) {
   return {
     fill(draft) {
-      const { map, size, dimmed } = draft.data;
+      const { map, size, tallest, dimmed } = draft.data;
       const { chip_x: x = null, chip_y: y = null } = app.selection;
       const layer = draft.shown.has("layer") ? (app.selection.layer ?? null) : null;
       draft.figures[map] = adjusted(draft.figures[map], { x: x ?? [0, size[0]], y: y ?? [0, size[1]], layer }, dimmed);
-      const { layout } = draft.figures[map]; // Crossbars are square, so a narrow map needs less height.
-      layout.height = Math.min(layout.height, Math.round((panel.width * size[1]) / size[0]) + LEGEND_PIXELS);
+      // Crossbars are square, so a narrow map needs less height. Its legend needs more.
+      const { data, layout } = draft.figures[map];
+      const keys = data.flatMap(({ name }) => (name ? [PIXELS.key + PIXELS.letter * name.length] : []));
+      const rows = Math.ceil(keys.length / Math.max(1, Math.floor(panel.width / Math.max(...keys))));
+      layout.height = Math.min(tallest, Math.round((panel.width * size[1]) / size[0])) + PIXELS.margins + PIXELS.row * rows;
       Object.assign(draft.arguments, { x, y, layer });
     },
   };

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -100,12 +100,12 @@ def view(scene: Scene) -> View:
         note=f"{placed} · {origin(scene)} · {counted}, {shown}",
         frame=table,
         figure=figure,
-        data={"map": _MAP, "size": size, "dimmed": DIMMED},
+        data={"map": _MAP, "size": size, "tallest": grid_of(shape).pixels, "dimmed": DIMMED},
     )
 
 
-def _shares(crossbars: pd.DataFrame) -> list[str]:
-    return ["?" if crossbars[name].isna().any() else fine_percent(crossbars[name].mean()) for name in MEASURES]
+def _shares(shares: Iterable[float]) -> list[str]:
+    return ["?" if math.isnan(share) else fine_percent(share) for share in shares]
 
 
 def _of_chip(crossbars: pd.DataFrame, layer: str | None) -> Content:
@@ -123,15 +123,16 @@ def _of_chip(crossbars: pd.DataFrame, layer: str | None) -> Content:
         else None,
     ]
     rule = f"Hardly read is at most {percent(HARDLY_READ)} as often as the layer's most read copy."
+    shares = crossbars[list(MEASURES)].to_numpy(float)
     rows = [
         parts.row(
-            name,
+            str(name),
             f"{len(part):,}",
-            *_shares(part),
+            *_shares(shares[part].mean(axis=0)),
             click=go(layer=name) if by == "layer" else None,
             selected=name == layer,
         )
-        for name, part in crossbars.groupby(by, observed=True)
+        for name, part in crossbars.groupby(by, observed=True).indices.items()
     ]
     return [
         len(own) > 0 and parts.section("What is wasted", parts.facts(facts), wasted.copies > 0 and parts.muted(rule)),
@@ -147,7 +148,7 @@ def _of_core(crossbars: pd.DataFrame, core: int) -> Content:
         parts.row(
             tile.crossbar,
             [tile.weight, parts.muted(f" copy {tile.copy}", " · hardly read" * bool(is_rare))],
-            *("?" if math.isnan(share) else fine_percent(share) for share in (tile.cells_filled, tile.time_busy)),
+            *_shares((tile.cells_filled, tile.time_busy)),
             click=None if pd.isna(tile.layer) else go(layer=tile.layer),
         )
         for tile, is_rare in zip(tiles, hardly_read(crossbars)[own.index], strict=True)

@@ -25,6 +25,7 @@ import { exactly, parts, placeName, position, story } from "./words.js";
  */
 
 const LISTED = 7;
+const SPLIT = "By cause. Layers counts the time on local memory as part of each instruction, so its shares differ.";
 
 const windowOf = (/** @type {Shown} */ { model, choice }) => /** @type {Span} */ (choice.window ?? model.plan.whole);
 const within = (/** @type {Shown} */ { choice }) => (choice.window ? "in this window" : "over the whole run");
@@ -189,16 +190,17 @@ function chipSections(shown) {
   for (const track of model.cores.values()) {
     for (const [kind, time] of track.totals(...windowOf(shown)).entries()) sums[kind] += time;
   }
-  const breakdown = (/** @type {string} */ title, /** @type {Share[]} */ entries) =>
-    sumOf(entries) > 0 && section(`${title} ${within(shown)}`, stackedBar(entries), shares(entries));
+  const breakdown = (/** @type {string} */ title, /** @type {Share[]} */ entries, /** @type {Data} */ note = null) =>
+    sumOf(entries) > 0 && section(`${title} ${within(shown)}`, stackedBar(entries), shares(entries), note);
+  const split = model.layers && h("div", { class: "pv-after" }, muted(SPLIT));
   return [
     breakdown("All cores", byActivity(model, sums)),
-    model.plan.explains && breakdown("Critical path", byActivity(model, model.path.totals(...windowOf(shown)), "label")),
+    model.plan.explains && breakdown("Critical path", byActivity(model, model.path.totals(...windowOf(shown)), "label"), split),
   ];
 }
 
 /** @param {Shown} shown @param {Data[]} notes Python's sections */
-export function inspection(shown, [stuck, totals, assumed]) {
+export function inspection(shown, [stuck, totals, assumed, layers]) {
   const { app, data } = shown;
   const { event, core, line } = shown.choice;
   const tabs = ["source", "memory", app.selection.line && "strided", "traffic", shown.model.layers && "layers", "sweep"];
@@ -208,6 +210,7 @@ export function inspection(shown, [stuck, totals, assumed]) {
     data.picking.stage && !app.selection.line ? { stage: data.picking.stage, pc: app.selection.pc } : {},
   );
   const own = core === undefined ? [totals, chipSections(shown)] : coreSection(shown, core);
+  const key = shown.choice.colour === "layer" && core === undefined && layers;
   const ofEvent = event !== undefined && [eventSection(shown, event), causeSections(shown, event)];
-  return [ofEvent, line !== undefined && lineSection(shown, line), stuck, own, core === undefined && assumed, links];
+  return [ofEvent, line !== undefined && lineSection(shown, line), stuck, key, own, core === undefined && assumed, links];
 }

@@ -118,16 +118,13 @@ function captions(lanes, { inks, sizes }, [from, to], bins) {
   });
   /** @type {Arrays} */
   const arrays = {};
-  const halos = [];
   found.sort((a, b) => b.ink.isBar - a.ink.isBar || b.size - a.size);
   for (const { y, left, length, ink, words } of found.slice(0, sizes.most_captions)) {
-    const half = ((words.length + 1) * sizes.letter * width) / 2;
-    if (!ink.isBar) halos.push([left + length / 2 - half, left + length / 2 + half, y - sizes.line, y + sizes.line]);
     arrays[ink.text] ??= { y: [], base: [], x: [], text: [] };
     for (const [name, value] of Object.entries({ y, base: left / NS_PER_S, x: length / NS_PER_S, text: markup(words) }))
       arrays[ink.text][name].push(value);
   }
-  return { ...arrays, halo: polygons(halos) };
+  return arrays;
 }
 
 /** Lane `i` lies at height `i`. @param {Lane[]} lanes @param {Style} style @param {Span} window @param {number} bins @returns {Arrays} */
@@ -152,7 +149,7 @@ export function laneArrays(lanes, style, window, bins) {
     tracks.forEach((track, index) => {
       track.bin(from, to, bins, times);
       for (const ink of lines)
-        shapes[ink].push(...strokes((bin) => times[bin * inks.length + ink] > ROUNDING * width, window, bins, y, sizes.line));
+        shapes[ink].push(...strokes((bin) => times[bin * inks.length + ink] > ROUNDING * width, window, bins, y + sizes.foot, sizes.line));
       if (!isFew) paintCells(binned.get(y), times, width, style);
       const { edges, kinds } = track;
       (isFew ? bars[index] : []).forEach((span, at, spans) => {

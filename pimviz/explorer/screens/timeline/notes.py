@@ -1,4 +1,4 @@
-"""What stands beside the Timeline whatever the window: the stuck cores, the totals, and what was assumed."""
+"""What stands beside the Timeline whatever the window: the stuck cores, the totals, the layers and assumptions."""
 
 from __future__ import annotations
 
@@ -7,13 +7,29 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from pimviz.analysis.diff.headline import name_cores
 from pimviz.analysis.diff.totals import format_quantity, quantity_label
 from pimviz.core.sim.pimsim_report.reading import PeerReport, is_peer_report, read_peer_report
 from pimviz.core.trace import NONE, Trace
-from pimviz.explorer.parts import Content, box, code, facts, fault, go, link, muted, paragraph, row, section, table
+from pimviz.explorer.parts import (
+    Content,
+    box,
+    code,
+    facts,
+    fault,
+    go,
+    link,
+    muted,
+    paragraph,
+    row,
+    section,
+    swatch,
+    table,
+)
 from pimviz.explorer.scene import Scene
 from pimviz.explorer.screens.timeline.runs import on_picking
 from pimviz.plots.run_tracks import run_tracks
+from pimviz.plots.timeline_plan import plan_of
 from pimviz.support.errors import PimvizError
 from pimviz.support.units import format_ns, format_pj
 from pimviz.workspace.workspace import contents_of, remarks
@@ -61,6 +77,17 @@ def assumed_section(scene: Scene, trace: Trace) -> Content:
     said = [text for part in (trace.program, trace.chip) if part is not None for text in part.assumptions]
     said = list(dict.fromkeys([*said, *(remarks(scene.session.workspace) if scene.is_own_run else ())]))
     return section("Assumed", [paragraph(muted(with_code(text))) for text in said]) if said else None
+
+
+def layers_section(trace: Trace) -> Content:
+    """The key to the colours of layers. They repeat in a large network, where the cores tell the layers apart."""
+    plan = plan_of(trace)
+    rows = [
+        row([swatch(plan.inks.inks[ink].colour), name], muted(name_cores(cores)), click=go(layer=name))
+        for (name, cores), ink in zip(plan.layer_cores.items(), plan.inks.of_layers, strict=False)
+        if cores
+    ]
+    return section("Where each layer runs", box("pv-headless", table(["", ""], rows, limit=60))) if rows else None
 
 
 def _peer_reports(scene: Scene, trace: Trace) -> Iterator[Content]:

@@ -175,6 +175,7 @@ def view(scene: Scene) -> View:
             notes.stuck_section(scene, trace),
             notes.run_sections(scene, trace),
             notes.assumed_section(scene, trace),
+            notes.layers_section(trace),
         ],
         note=note.replace("{cores}", cores).replace("{events}", f"{events.sum():,}"),
         frame=call(pimviz.events_in, scene.trace, window=given["window"], layer=given["layer"]),
