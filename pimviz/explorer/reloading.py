@@ -17,7 +17,7 @@ from pimviz.support.errors import PimvizError
 def carried(selection: dict[str, Any], old: Session, new: Session) -> tuple[dict[str, Any], list[str]]:
     """The selection in `new`, and a sentence on each part of it that is gone."""
     stage = selection.get("stage", old.default_stage.name)
-    places = {key: selection[key] for key in ("line", "value", "step") if key in selection}
+    places: dict[str, Any] = {key: selection[key] for key in ("line", "value", "step") if key in selection}
     rest = {key: value for key, value in selection.items() if key not in places}
     if stage not in new.stages and stage is not None:
         rest = {key: value for key, value in rest.items() if key not in ("stage", "pc", "task")}

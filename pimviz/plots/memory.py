@@ -48,6 +48,7 @@ _COLOUR_OF_WRITER = {
     "muted": "",
 }
 _MOST_COMPARED = 2000
+_MOST_LETTERS = 24
 _SIGNS = 120
 
 
@@ -117,7 +118,10 @@ def peaks(
         hover = f"{peak.live_bytes:,} B live\nup to {peak.placed_bytes:,} B"
         picks = [None if peak.core == HOST else peak.core, peak.space if peak.is_shared and core is not None else None]
         is_over = capacity is not None and peak.live_bytes > capacity
-        return Rank(peak.label, amount, peak.live_bytes / most, is_over, hover, picks)
+        label = peak.label
+        if len(label) > _MOST_LETTERS:
+            label, hover = f"…{label[1 - _MOST_LETTERS :]}", f"{label}\n{hover}"
+        return Rank(label, amount, peak.live_bytes / most, is_over, hover, picks)
 
     headline = f"{top.label[0].upper()}{top.label[1:]} has the highest peak, {top.amount}"
     meta = theme.selects("core", "space", **ELSEWHERE)
