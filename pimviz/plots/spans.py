@@ -129,7 +129,7 @@ def byte_axis(top: float, room: float) -> Spec:
 def address_axis(title: str) -> Spec:
     font = {"family": theme.MONOSPACE, "size": 10}
     return {
-        "title": {"text": title, "standoff": 2},
+        "title": {"text": title, "standoff": 6},
         "tickformat": HEX,
         "tick0": 0,
         "tickfont": font,

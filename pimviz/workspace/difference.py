@@ -233,4 +233,5 @@ def _figures(workspace: Workspace, peaks: pd.DataFrame, findings: pd.DataFrame) 
         "peak_memory_bytes": peaks["live_bytes"].max() if len(peaks) else None,
         "errors": (findings["severity"] == "error").sum() if checked else None,
         "warnings": (findings["severity"] == "warning").sum() if checked else None,
+        "unchecked": findings.attrs["counts"]["unchecked"] if checked else None,
     }

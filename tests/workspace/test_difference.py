@@ -114,6 +114,14 @@ def test_the_command_on_dumps(cli, tmp_path):
     assert [cli("diff", *pair, "--only", "ops").status for pair in ((small, large), (large, small))] == [1, 0]
 
 
+def test_an_op_that_is_no_longer_understood_is_past_any_threshold(cli, tmp_path):
+    known = next(pimviz.example("tiled_conv").rglob("*.mlir"))
+    (unknown := tmp_path / "unknown.mlir").write_text(known.read_text().replace("pim.vrelu", "pim.other"))
+    outcome = cli("diff", known, unknown, "--threshold", 1000, "--json")
+    assert outcome.status == 1
+    assert "unchecked" in [row["quantity"] for row in json.loads(outcome.out)["regressions"]]
+
+
 def test_a_threshold_does_not_pass_runs_of_different_modes(cli, tmp_path):
     workspace = pimviz.load(pimviz.example("pipeline"))
     rounds = workspace.chip.replace({"sim_config.sim_mode": 0, "sim_config.sim_time": 0.05})

@@ -26,7 +26,7 @@ _LISTED = 6
 _HEADING_LETTERS = 12
 _NOISE = 1e-6
 _WORDS = {"latency_ns": ("faster", "slower"), "outputs_per_s": ("lower", "higher")}
-_COUNTED = ("stuck_cores", "unfinished", "errors", "warnings", "new_errors")
+_COUNTED = ("stuck_cores", "unfinished", "errors", "warnings", "unchecked", "new_errors")
 
 
 def change_bars(changes: Iterable[Change], worded: Callable[[float], str], most: int = _LISTED) -> Content:
