@@ -120,7 +120,7 @@ def keys_of(value, path=""):
 def check_stop(explorer, view, folder):
     session = session_of(explorer)
     (folder / "copied.py").write_text(explorer.code, encoding="utf-8")
-    copied = runpy.run_path(folder / "copied.py")
+    copied = runpy.run_path(str(folder / "copied.py"))
     if view.frame is not None:
         pd.testing.assert_frame_equal(copied["frame"], explorer.frame)
     assert (copied["figure"] is None) == (explorer.figure is None) == (not pictures_in(view.body))

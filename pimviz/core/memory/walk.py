@@ -107,9 +107,7 @@ class Walk:
         self.gaps: list[Gap] = []
         self.requirements: list[Requirement] = []
         self.repeats: list[Repeat] = []
-        self.blocks: dict[
-            Block, bool
-        ] = {}  # Those that were walked, and whether only a sample of their iterations was.
+        self.blocks: dict[Block, bool] = {}  # Those that were walked, and whether only in a sample of iterations.
         self.returned: list[tuple[Number, int]] = []  # Buffers that a function returns, and the sites until then.
         self.cores: list[tuple[Op, Number, list[Any]]] = []
         self._core_ids: set[int] = set()
