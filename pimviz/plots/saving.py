@@ -32,7 +32,8 @@ _WIDTH_RANGE_MM = (30, 1000)
 _TITLE_LETTER_PIXELS = 8
 _TITLE_LINE_PIXELS = 20
 _AXIS_PIXELS = 30
-_COLUMN_PIXELS = 375
+_LEGEND_PIXELS = 275
+"""The width of the row of a legend that `legend_height` counts on."""
 _PNG_HEADER_BYTES = 33
 _NO_MARGINS = "<style>@page { margin: 0 } img { display: block }</style>"
 """Without it, a PDF has margins, which shrink the figure and cut off its foot."""
@@ -90,7 +91,7 @@ def _most_height(spec: theme.Spec, pixels: int) -> float:
         return math.inf
     across, down = (abs(axis["range"][1] - axis["range"][0]) for axis in (x, y))
     keys = [trace["name"] for trace in spec["data"] if "name" in trace and trace.get("showlegend", True)]
-    return round(pixels * down / (across or 1)) + _AXIS_PIXELS + legend_height(keys, pixels / _COLUMN_PIXELS)
+    return round(pixels * down / (across or 1)) + _AXIS_PIXELS + legend_height(keys, pixels / _LEGEND_PIXELS)
 
 
 def _with_least_type(value: Any, key: str = "") -> Any:
