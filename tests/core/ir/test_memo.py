@@ -47,7 +47,7 @@ def test_a_loop_that_reads_dumps_still_frees_them(monkeypatch):
         dump.itself = dump
         dumps.append(weakref.ref(dump))
         aged = not any(each is all_ops(dump)[0] for age in (0, 1) for each in gc.get_objects(age))
-        assert aged == (len(dumps) == 1)
+        assert aged == (len(dumps) == 1 and not gc.get_freeze_count())  # Python 3.12 starts with some frozen.
     del dump
     gc.collect()
     assert [each() for each in dumps] == [None] * 3
