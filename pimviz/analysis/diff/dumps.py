@@ -14,7 +14,7 @@ import pandas as pd
 from pimviz.analysis.diff.passes import align_pass, align_stages
 from pimviz.analysis.diff.trees import Alignment, Change, Comparison
 from pimviz.core.ir import Dump, Op, as_dump, line_numbers, reading_alike, sections_of
-from pimviz.core.ir.states import State
+from pimviz.core.ir.states import State, guess_in
 from pimviz.support.columns import categorical, nullable
 from pimviz.support.files import StrPath
 from pimviz.support.units import plural
@@ -62,8 +62,8 @@ class DumpDiff:
     def headline(self) -> str:
         pairs, changes = self._alignment.pairs, self._alignment.changes
         if self.equal:
-            return f"The dumps are the same: {plural(len(pairs), 'op')}"
-        return f"{tally(self)}; {len(pairs) - sum(bool(c.a and c.b) for c in changes):,} the same"
+            return f"The dumps are the same: {plural(len(pairs), 'op')}{caveat(self)}"
+        return f"{tally(self)}; {len(pairs) - sum(bool(c.a and c.b) for c in changes):,} the same{caveat(self)}"
 
     def __repr__(self) -> str:
         lines = [self.headline]
@@ -77,6 +77,12 @@ class DumpDiff:
 
 def alignment_of(found: DumpDiff) -> Alignment:
     return found._alignment
+
+
+def caveat(found: DumpDiff) -> str:
+    """For the end of a headline: that a stage of a log was pieced together on a guess. Otherwise empty."""
+    of_stages = len(sections_of(found.a)) == len(sections_of(found.b)) == 1
+    return f" ({guess})" if of_stages and (guess := guess_in(found.b, found.a)) else ""
 
 
 def tally(found: DumpDiff) -> str:

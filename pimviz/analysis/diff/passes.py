@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from pimviz.analysis.diff.trees import Alignment, Comparison
 from pimviz.core.ir import Dump, Op, cache_of, line_numbers, sections_of, whole_file, without_collection
-from pimviz.core.ir.history import symbol_of
+from pimviz.core.ir.namesakes import symbol_of
 from pimviz.core.ir.states import State, history_of, spelled_alike, state_of
 
 

@@ -1,7 +1,8 @@
 """What each section of a pass log takes the place of.
 
 A pass that runs on one function, or on an inner module, prints only that. The rest of the program stays as earlier
-sections printed it. The log does not say which op was printed, so that is told from its name and what it holds.
+sections printed it. The log does not say which op was printed, so that is told from its name, its turn and what
+it holds.
 """
 
 from __future__ import annotations
@@ -9,25 +10,36 @@ from __future__ import annotations
 import bisect
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from pimviz.core.ir.model import Block, Op, Section
+from pimviz.core.ir.namesakes import Round, likeness, overlap, rounds, seats, symbol_of
 
 _MAX_CANDIDATES = 16
 _MODULE = "builtin.module"
-
-
-def symbol_of(op: Op) -> str:
-    """The name that the op defines, without its `@`, or ""."""
-    symbol = op.attributes.get("sym_name")
-    if symbol is None and op.regions and "@" in op.syntax:
-        symbol = next((word for word in op.syntax.split() if word[0] == "@"), "").partition("(")[0].strip("@,")
-    return str(symbol or "")
+_ANCHOR = "' operation"  # In a header, it marks `--mlir-print-ir-module-scope`, which prints the whole program.
 
 
 def _may_be_printed(op: Op) -> bool:
     return bool(op.regions) or "function_type" in op.attributes
+
+
+def _by_name(section: Section) -> dict[tuple[str, str], list[Op]]:
+    found: dict[tuple[str, str], list[Op]] = {}
+    for op in filter(_may_be_printed, section.ops):
+        found.setdefault((op.name, symbol_of(op)), []).append(op)
+    return found
+
+
+def _all_rounds(sections: list[Section], held: list[dict[tuple[str, str], list[Op]]]) -> Iterator[tuple[Op, Round]]:
+    printed: dict[tuple[str, str], list[tuple[Section, list[Op]]]] = {}
+    for section, by_name in zip(sections, held, strict=True):
+        for key, ops in by_name.items() if section.title else ():
+            printed.setdefault(key, []).append((section, ops))
+    alone = {section.block.ops[0].name for section in sections} - {_MODULE}
+    for (name, symbol), namesakes in printed.items():
+        yield from rounds(namesakes) if symbol or name in alone else ()
 
 
 class _Versions(NamedTuple):
@@ -42,11 +54,13 @@ class History:
 
     `roots` has, for each section, the block that holds the program's top ops then. `earlier` pairs each outermost op
     of a section that was printed before with its last state; it is `None` where the section replaces everything.
+    `guesses` has, for each section, the last op whose place is a guess, until the whole program is printed again.
     """
 
     def __init__(self, sections: list[Section]) -> None:
         self.roots: list[Block] = []
         self.earlier: list[dict[Op, Op] | None] = []
+        self.guesses: list[Op | None] = []
         self._count = len(sections)
         self._versions: dict[Op, _Versions] = {}
         self._added: dict[Block, list[tuple[int, Op]]] = {}
@@ -55,11 +69,25 @@ class History:
         self._ends: dict[Op, int] = {}
         self._live: dict[tuple[str, str], dict[Op, None]] = {}
         self._named: dict[str, dict[Op, None]] = {}
-        for section in sections:
+        self._guess: Op | None = None
+        self._inner: set[Op] = set()  # Printed before any of the whole program, and known not to be that.
+        self._seats: dict[Op, tuple[int, bool]] = {}
+        held = [_by_name(section) for section in sections]
+        self._rounds = dict(_all_rounds(sections, held))
+        seen: set[tuple[str, str]] = set()
+        for section, by_name in zip(sections, held, strict=True):
             self._follow(section)
-            for op in filter(_may_be_printed, section.ops):
-                self._live.setdefault((op.name, symbol := symbol_of(op)), {})[op] = None
-                self._named.setdefault(symbol, {})[op] = None
+            for op in (ops[0] for ops in by_name.values()):
+                turns, leads = self._rounds.get(op, Round([]))
+                if leads and turns:
+                    self._inner.add(section.block.ops[0])
+                elif leads and (op.name, symbol_of(op)) in seen:
+                    self._guess = op
+            self.guesses.append(self._guess)
+            seen |= by_name.keys()
+            for (name, symbol), ops in by_name.items():
+                self._live.setdefault((name, symbol), {}).update(dict.fromkeys(ops))
+                self._named.setdefault(symbol, {}).update(dict.fromkeys(ops))
 
     def ops_in(self, block: Block, section: int) -> list[Op]:
         """The block's ops as they are after that section."""
@@ -108,13 +136,16 @@ class History:
         now, new = section.index, section.block.ops[0]
         if not self.roots or not section.title or len(section.block.ops) > 1 or not _may_be_printed(new):
             return self._replace_all(section)
+        if new.name == _MODULE and _ANCHOR in section.title:
+            return self._replace_all(section)
         top = self._current(self.roots[-1].ops[0], now)
-        module = top if top is not None and top.name == _MODULE else None
+        module = top if top is not None and self._is_whole(top) else None
         old = self._last_state(new, now)
         if new.name == _MODULE and (self._parent(old) is None if old else not (symbol_of(new) or module)):
             return self._replace_all(section)
-        earlier = {new: old} if old else self._earlier_parts(new, now)
-        places = [old] if old else self._places(new, earlier)
+        is_another = new in self._seats  # It has a turn of its own, so it replaces no namesake.
+        earlier = {new: old} if old else {} if is_another else self._earlier_parts(new, now)
+        places = [old] if old else [] if is_another else self._places(new, earlier)
         self.roots.append(self.roots[-1])
         self.earlier.append(earlier)
         for number, place in enumerate(places):
@@ -126,6 +157,9 @@ class History:
             self._mark_patched(home.parent, now)
         return None
 
+    def _is_whole(self, top: Op) -> bool:
+        return top.name == _MODULE and top not in self._inner
+
     def _mark_patched(self, op: Op | None, now: int) -> None:
         while op is not None and op not in self._patched:
             self._patched[op], op = now, self._parent(op)
@@ -133,12 +167,13 @@ class History:
     def _replace_all(self, section: Section) -> None:
         now = section.index
         tops = self.ops_in(self.roots[-1], now) if self.roots else []
-        was_whole = not section.title or len(section.block.ops) > 1 or any(op.name == _MODULE for op in tops)
+        was_whole = not section.title or len(section.block.ops) > 1 or any(map(self._is_whole, tops))
         parts = {} if was_whole else self._earlier_parts(section.block.ops[0], now)
         self.earlier.append(parts or None)
         self.roots.append(section.block)
         self._ends.update(dict.fromkeys(tops, now))
         self._retire(tops, now)
+        self._guess = None
 
     def _replace(self, old: Op, new: Op | None, now: int) -> None:
         self._retire([old], now)
@@ -157,18 +192,44 @@ class History:
             self._named[symbol].pop(op, None)
 
     def _last_state(self, op: Op, now: int) -> Op | None:
-        """The op of the same kind and name that is most alike. Of equals, the one that has waited longest."""
-        candidates = list(itertools.islice(self._live.get((op.name, symbol_of(op)), ()), _MAX_CANDIDATES**2))
+        """The op of the same kind and name that holds the same symbols, or else whose turn it is.
+
+        Failing both, it is a guess: the one that is most alike, and of equals the one that has waited longest.
+        """
+        live = self._live.get((op.name, symbol_of(op)), {})
+        candidates = list(itertools.islice(live, _MAX_CANDIDATES**2))
+        turns, leads = self._rounds.get(op, Round([]))
+        if len(candidates) > 1:
+            symbols = Counter(map(symbol_of, op.children()))
+            alike = {each: overlap(symbols, map(symbol_of, self.children(each, now))) for each in candidates}
+            best = max(alike.values())
+            if len(candidates := [each for each in candidates if alike[each] == best]) == 1:
+                return candidates[0]
+        if turns and (len(live) == len(turns) or (leads and len(live) < len(turns))):
+            return self._in_turn(op, turns, sorted(live, key=self._position), now)
         if len(candidates) < 2:
             return next(iter(candidates), None)
-        symbols = Counter(map(symbol_of, op.children()))
-        alike = {each: _overlap(symbols, map(symbol_of, self.children(each, now))) for each in candidates}
-        best = max(alike.values())
-        candidates = [each for each in candidates if alike[each] == best][:_MAX_CANDIDATES]
-        if len(candidates) == 1:
-            return candidates[0]
-        names = Counter(inner.name for inner in op.walk())
-        return max(candidates, key=lambda each: _overlap(names, (inner.name for inner in self.walk([each], now))))
+        self._guess, inside = op, list(op.walk())
+        return max(candidates[:_MAX_CANDIDATES], key=lambda each: likeness(inside, list(self.walk([each], now))))
+
+    def _position(self, op: Op) -> list[int]:
+        """Sorts ops in the order of the program."""
+        places = [
+            self._versions[each].ops[0] if each in self._versions else each for each in (op, *self._ancestors(op))
+        ]
+        return [place.line for place in reversed(places) if place]
+
+    def _in_turn(self, op: Op, turns: list[list[Op]], candidates: list[Op], now: int) -> Op | None:
+        """The candidate whose turn the op has. `None` if that one has not been printed yet."""
+        if op not in self._seats:
+            order, is_sure = list(range(len(turns))), True
+            if len(turns) == len(candidates):
+                new, old = [[*turn[0].walk()] for turn in turns], [[*self.walk([each], now)] for each in candidates]
+                order, is_sure = seats(new, old) if len(turns) <= _MAX_CANDIDATES else (order, False)
+            self._seats |= {each: (seat, is_sure) for turn, seat in zip(turns, order, strict=True) for each in turn}
+        seat, is_sure = self._seats[op]
+        self._guess = self._guess if is_sure else op
+        return candidates[seat] if seat < len(candidates) else None
 
     def _earlier_parts(self, op: Op, now: int) -> dict[Op, Op]:
         """The outermost named ops in it that the program has already, each with its last state.
@@ -201,10 +262,3 @@ class History:
             places.append(old)
         outermost = dict.fromkeys(places)
         return [place for place in outermost if outermost.keys().isdisjoint(self._ancestors(place))]
-
-
-def _overlap(ours: Counter[str], others: Iterable[str]) -> float:
-    """The share of names that both have. An op without a name does not count."""
-    theirs = Counter(others)
-    ours[""] = theirs[""] = 0
-    return (ours & theirs).total() / ((ours | theirs).total() or 1)

@@ -8,6 +8,7 @@ from pimviz.core.ir.dump import Dump, cache_of, section_at, sections_of, source_
 from pimviz.core.ir.history import History
 from pimviz.core.ir.literals import uses_aliases
 from pimviz.core.ir.model import Block, Op
+from pimviz.core.ir.namesakes import symbol_of
 
 
 def history_of(dump: Dump) -> History:
@@ -16,6 +17,17 @@ def history_of(dump: Dump) -> History:
     if "history" not in cache_of(log):
         cache_of(log)["history"] = History(sections_of(log))
     return cache_of(log)["history"]
+
+
+def guess_in(*stages: Dump) -> str:
+    """A clause on a section whose place in the program is a guess, if the state at one of the stages rests on one."""
+    for stage in stages:
+        guesses = history_of(stage).guesses if len(sections_of(whole_file(stage))) > 1 else []
+        for section in sections_of(stage) if guesses else ():
+            if op := guesses[section.index]:
+                name = f"@{symbol_of(op)}" if symbol_of(op) else op.name
+                return f"the log does not say which {name} line {op.line} prints, so that is a guess"
+    return ""
 
 
 @dataclass(frozen=True)

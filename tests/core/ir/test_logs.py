@@ -1,5 +1,6 @@
 """A section of a pass log replaces only what it prints."""
 
+import itertools
 import random
 import textwrap
 from collections import Counter
@@ -82,6 +83,58 @@ def test_functions_of_one_name_in_several_modules():
     log = log_of(f, whole, g, f, whole)
     assert all(pass_diff(log, n).equal for n in range(1, 5))
     assert find(log, "x.g")["section"].tolist() == [1, 2, 3, 4]
+
+
+def titled(*sections):
+    return parse_ir("".join(f"// -----// IR Dump After {title} //----- //\n{text}\n" for title, text in sections))
+
+
+def main(*names):
+    return holder("func.func @main()", [f"x.{name}" for name in names])
+
+
+def units(*functions):
+    return [holder(f"module @u{number}", [function]) for number, function in enumerate(functions)]
+
+
+def program_at(log, section):
+    return "".join(op.name[2:] if op.name[0] == "x" else "|" for op in state_of(log.section(section)).ops())
+
+
+def guessed(log):
+    stages = [log.section(number) for number in range(len(log.sections))]
+    return ["is a guess" in diff_dumps(a, b).headline for a, b in itertools.pairwise(stages)]
+
+
+def test_namesakes_take_turns_even_if_one_becomes_like_another():
+    whole = holder("module", units(main(*"aab"), main(*"ab")))
+    log = titled(("Start", whole), *[(name, main(*ops)) for name, ops in [("CSE", "ab"), ("Fold", "c")] * 2])
+    assert [program_at(log, n) for n in range(1, 5)] == ["|||ab||ab", "|||c||ab", "|||c||ab", "|||c||c"]
+    assert not any(guessed(log))
+
+
+def test_namesakes_out_of_turn_are_said_to_be_a_guess():
+    whole = holder("module", units(main("a"), main("b")))
+    threaded = titled(("Start", whole), ("CSE", main("b")), ("CSE", main("a")), ("End", whole), ("End", whole))
+    assert {program_at(threaded, n) for n in range(5)} == {"|||a||b"}
+    assert guessed(threaded) == [True, True, True, False]
+    assert guessed(titled(("Start", whole), ("CSE", main("b")))) == [True]
+
+
+def test_namesakes_may_be_printed_before_the_whole_program():
+    inner = units(main("a"), main("b"))
+    log = titled(
+        ("CSE", main("a")), ("DCE", inner[0]), ("CSE", main("b")), ("DCE", inner[1]), ("End", holder("module", inner))
+    )
+    assert [program_at(log, n) for n in range(5)] == ["|a", "||a", "||a|b", "||a||b", "|||a||b"]
+    assert pass_diff(log, 4).equal and not any(guessed(log))
+
+
+def test_a_header_with_an_anchor_is_over_the_whole_program():
+    inner = holder("module", [main("a")])
+    title = "CSE (cse) ('func.func' operation: @main)"
+    log = titled((title, holder("module", [holder("module", [main("a"), "x.b"]), inner])), (title, inner))
+    assert program_at(log, 1) == "||a"
 
 
 def test_find_and_diff_agree_with_the_state_of_any_log():
