@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -44,8 +45,7 @@ def sweep(
     """Simulate programs on every combination of some chip parameters. Exits with 1 if a point did not finish."""
     from pimviz.analysis import sweeps
     from pimviz.analysis.sweeps.study import files_of, outputs_of, read_job
-    from pimviz.core.isa.detect import file_kind, is_file, is_folder
-    from pimviz.workspace.workspace import load
+    from pimviz.core.isa.detect import file_kind, is_file
 
     axes = _axes(settings or [], grid)
     if rank == bool(axes):
@@ -53,9 +53,6 @@ def sweep(
     if chip is None and len(files) > 1 and is_file(files[-1]) and file_kind(files[-1]) != "program":
         *files, chip = files
     job = read_job(files, chip)
-    for folder in filter(is_folder, files if chip is None else ()):  # PIMCOMP-NN's runs one round, as in the explorer.
-        if (own := load(folder).chip) is not None and own.path == job.chip.path:
-            job = job._replace(chip=own)
     check_outputs([*outputs_of(output), csv], [grid, *files_of(job)])
     try:
         with _executor(scheduler, workers) as executor:
@@ -83,7 +80,13 @@ def sweep(
 def _axes(settings: list[str], grid: Path | None) -> dict[str, Any]:
     from pimviz.analysis.sweeps.grid import parse_values
 
-    axes = {} if grid is None else read_json(grid, _MAX_GRID_BYTES)
+    def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        for key, count in Counter(key for key, _ in pairs).most_common(1):
+            if count > 1:
+                raise PimvizError(f"the grid has {quote(key)} twice", grid)
+        return dict(pairs)
+
+    axes = {} if grid is None else read_json(grid, _MAX_GRID_BYTES, once_each)
     if not isinstance(axes, dict):
         raise PimvizError('is not a grid, such as {"core_config.rob_size": [1, 2, 4]}', grid)
     for setting in settings:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import html
 from functools import cached_property
 from pathlib import Path
@@ -17,11 +16,12 @@ from pimviz.analysis.scheduling import TaskGraph
 from pimviz.core.ir import Dump
 from pimviz.core.ir.stages import read_stages
 from pimviz.core.isa import Chip, Program, read_chip, read_program
-from pimviz.core.isa.chip import is_as_filed, one_round, with_cores_of_layout
+from pimviz.core.isa.chip import is_as_filed
 from pimviz.core.isa.fit import crossbar_mismatch
 from pimviz.core.model import Model
 from pimviz.core.model.dump_layers import model_of_dumps
 from pimviz.core.model.model import model_of_compile, model_of_run
+from pimviz.core.sim.compiler_folder import chip_as_run
 from pimviz.core.trace import Trace
 from pimviz.support.errors import PimvizError
 from pimviz.support.files import StrPath
@@ -108,10 +108,7 @@ class Workspace:
         compiled = self._inputs.compiled
         if compiled is None or not self._inputs.is_compiler_folder:
             return chip
-        if compiled.files.mapping and chip.path == compiled.files.chip and is_as_filed(chip):
-            with contextlib.suppress(PimvizError):  # Whatever needs the mapping shows its error.
-                chip = with_cores_of_layout(chip, int(compiled.mapping["core"].max()) + 1)
-        return one_round(chip)
+        return chip_as_run(compiled, chip)
 
     def _summary(self) -> list[tuple[str, str]]:
         contents, rows = self._inputs.contents, []

@@ -22,6 +22,8 @@ from pimviz.analysis.sweeps.workers import Job, Submit, Task, invalid, submittin
 from pimviz.core.isa import Chip, Program, as_chip
 from pimviz.core.isa.chip import chip_digest, full_key, network_of
 from pimviz.core.isa.fit import input_files
+from pimviz.core.model import Compiled, find_files
+from pimviz.core.sim.compiler_folder import chip_as_run
 from pimviz.core.sim.simulation import read_inputs
 from pimviz.support.errors import PimvizError, PimvizWarning
 from pimviz.support.files import StrPath, csv_text, write_text
@@ -41,12 +43,21 @@ def read_job(program: Programs, chip: Chip | StrPath | None) -> Job:
     """Each program, read once, under a name of its own. With no chip, that of the program with the most cores."""
     given = None if chip is None else as_chip(chip)
     several = [program] if isinstance(program, str) or not isinstance(program, Iterable) else program
-    read = [read_inputs(source, given) for source in (several.values() if isinstance(several, Mapping) else several)]
+    read = [_read(source, given) for source in (several.values() if isinstance(several, Mapping) else several)]
     if not read:
         raise PimvizError("there is no program to sweep")
     programs = [one for one, _ in read]
     names = map(str, several) if isinstance(several, Mapping) else _names(programs)
     return Job(dict(zip(names, programs, strict=True)), max(read, key=lambda pair: pair[0].core_count)[1])
+
+
+def _read(source: Program | StrPath, given: Chip | None) -> tuple[Program, Chip]:
+    """As `simulate` reads them, but PIMCOMP-NN's folder brings the chip that its workspace has."""
+    program, chip = read_inputs(source, given)
+    files = None if given is not None or isinstance(source, Program) else find_files(Path(source))
+    if files is None or files.chip is None or files.program != program.path:
+        return program, chip
+    return program, chip_as_run(Compiled(files, program), as_chip(files.chip) if chip.assumed else chip)
 
 
 def _names(programs: list[Program]) -> list[str]:
@@ -199,6 +210,7 @@ def sweep(
     `grid` maps chip keys, such as "core_config.rob_size", to their values. The result has a row for each point:
     `program`, the keys, `latency_ns, energy_pj, power_mw, outputs`, `status` (ok, stuck, invalid, failed) and `cause`.
 
+    With no `chip`, that in the program's folder is used. PIMCOMP-NN's folder then runs one round, as with `load`.
     `executor` is a `concurrent.futures.Executor` or a Dask client; by default all the machine's cores are used.
     Points are kept in `output` as they finish, and the same call then does only what is missing. If `output` ends in
     `.csv` it gets the finished table, and the points are kept beside it.

@@ -197,11 +197,22 @@ def test_the_command(cli, program, chip, tmp_path):
         assert (status, message in err) == (2, True)
 
 
-def test_the_command_runs_one_round_of_a_compilers_folder(cli, tmp_path):
+def test_a_compilers_folder_runs_one_round(cli, tmp_path):
     folder = shutil.copytree(pimviz.example("network"), tmp_path / "compiled")
     chip = json.loads((folder / "config.json").read_text())
     chip["sim_config"] |= {"sim_mode": 0, "sim_time": 1}
     (folder / "config.json").write_text(json.dumps(chip))
     for named, latency in (([], pimviz.load(folder).trace.latency_ns), ([folder / "config.json"], 1e6)):
-        _, printed, _ = cli("sweep", folder, *named, "--set", f"{ROB}=1", "--json")
+        _, printed, said = cli("sweep", folder, *named, "--set", f"{ROB}=1", "--json")
         assert json.loads(printed)[0]["latency_ns"] == latency
+        assert ("one round" in said) == (not named)
+        for source in (folder, folder / "output"):
+            assert pimviz.sweep(source, next(iter(named), None), {ROB: [1]})["latency_ns"][0] == latency
+    own = pimviz.load(folder)
+    assert pimviz.sensitivity(folder, keys=[ROB]).equals(pimviz.sensitivity(own.program, own.chip, [ROB]))
+
+
+def test_a_key_that_a_grid_file_has_twice_is_refused(cli, tmp_path):
+    (tmp_path / "grid.json").write_text(f'{{"{ROB}": [1], "{ROB}": [2]}}')
+    status, _, said = cli("sweep", pimviz.example("pipeline"), "--grid", tmp_path / "grid.json")
+    assert status == 2 and "twice" in said
