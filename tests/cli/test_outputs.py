@@ -17,6 +17,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pimviz.load(pimviz.example("hang")).trace.save("in.csv")
     (tmp_path / "link.json").symlink_to("program.json")
+    shutil.copytree(pimviz.example("network"), tmp_path.parent / "compiled", dirs_exist_ok=True)
     (tmp_path / "kept.csv").write_text("kept")
     (tmp_path / "kept.csv").chmod(0o444)
     for work in ("core.sim.simulation._run", "explorer.report.render"):
@@ -40,6 +41,8 @@ def folder(tmp_path, monkeypatch):
         ("sweep program.json chip.json -o X.csv --csv X.csv.jsonl", "is named for two outputs"),
         ("sweep program.json chip.json --csv chip.json", "chip.json: is also an input"),
         ("sweep program.json chip.json --csv absent/X", "cannot be written"),
+        ("sweep ../compiled --csv ../compiled/output/MappingResult.txt", "is also an input"),
+        ("simulate ../compiled --trace ../compiled/output/VerificationInfo.json.gz", "is also an input"),
         ("schedule task_graph.mlir --csv task_graph.mlir", "is also an input"),
         ("specialize generator.cc -o generator.cc", "is also an input"),
     ],

@@ -8,6 +8,7 @@ from typing import Any
 
 from pimviz.core.isa.chip import Chip, network_file
 from pimviz.core.isa.chip_keys import checked
+from pimviz.core.isa.detect import MAPPING_NAMES, NOTES_NAMES, is_file
 from pimviz.core.isa.program import Program, code_of
 from pimviz.support.errors import PimvizError, PimvizWarning
 from pimviz.support.units import plural
@@ -47,8 +48,10 @@ def crossbar_mismatch(program: Program, chip: Chip) -> str | None:
 
 
 def input_files(program: Program, chip: Chip) -> list[Path]:
-    """The files that they were read from."""
+    """The files that they were read from, and those in which PIMCOMP-NN describes the program."""
     named = [path for path in (program.path, chip.path, network_file(chip)) if path is not None]
+    if program.path is not None:
+        named += filter(is_file, (program.path.parent / name for name in NOTES_NAMES + MAPPING_NAMES))
     parts = ("config.json", "core_*", "pim/config.json", "pim/core_*")
     return [*named, *(file for folder in named if folder.is_dir() for part in parts for file in folder.glob(part))]
 
