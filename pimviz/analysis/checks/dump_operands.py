@@ -33,7 +33,7 @@ def unresolved_address(subject: DumpSubject) -> Iterator[Finding]:
         if cause is not None and cause.op is not None and cause.op.name not in subject.unrolled.rows:
             fix = f"It comes from {cause.op.name}, which is not in the op table. A row such as this in an ops file "
             fix += f"would add it: {suggested_row(cause.op, subject.unrolled.rows)}"
-        sentences = [f"{site.op.name} cannot be placed: {what} depends on {named}, which is not static"]
+        sentences = [f"{site.op.name} cannot be placed: {what} depends on {named}, {unknown.why}"]
         sentences += [f"The same goes for {plural(len(others), 'later op')}"] if others else []
         subject.faulty_ops.update(sites[at].op for at in (first, *others))
         subject.faulty_cores.update(steps.core[[first_steps[at] for at in (first, *others)]].tolist())

@@ -48,7 +48,7 @@ def _why_unknown(unrolled: Unrolled, unknown: Unknown) -> str:
         if cause.type.element.bytes is None:
             return f"{named}, whose elements have no known size"
         return f"{named}, whose {'layout is not strided' if cause.type.strided is None else 'place is not static'}"
-    return f"{named}, which is not static"
+    return f"{named}, {unknown.why}"
 
 
 def _not_followed(unrolled: Unrolled, memory: set[Op]) -> Reasons:

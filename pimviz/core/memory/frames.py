@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,9 @@ from pimviz.core.memory.unrolled import Unrolled, unroll_sections
 from pimviz.support.columns import coded
 from pimviz.support.errors import PimvizWarning
 from pimviz.support.files import StrPath
+
+_ESCAPES = ("bufferization.to_tensor", "memref.extract_aligned_pointer_as_index")
+"""What these give is no memref, but keeps their operand's buffer in use."""
 
 
 def _integers(numbers: np.ndarray, shared: bool = True) -> Any:
@@ -231,6 +234,23 @@ def _unsized(unrolled: Unrolled) -> np.ndarray:
     return np.flatnonzero((unrolled.buffers.bytes == MISSING) & (unrolled.buffers.first_step != MISSING))
 
 
+def _left_out(unrolled: Unrolled, cores: np.ndarray) -> Iterator[tuple[int, str]]:
+    """The line and the cause of each kind of thing that may make the peak of one of these cores too low."""
+    for buffer in _unsized(unrolled)[np.isin(unrolled.buffers.core[_unsized(unrolled)], cores)][:1]:
+        made = unrolled.declarations[unrolled.buffers.declaration[buffer]]
+        yield made.line, f"the size of {made.value.name} is not static"
+    found, steps = unrolled.accesses, unrolled.steps
+    rows = np.flatnonzero(found.buffer == NONE)
+    for row in rows[np.isin(steps.core[found.step[rows]], cores)][:1]:
+        name = unrolled.operands[found.operand[row]].value.name
+        yield steps.line[found.step[row]], f"which buffer {name} is in is not known"
+    for op in unrolled.section.ops:
+        if op.name in _ESCAPES and op.operands and op.results and op.results[0].uses:
+            root = getattr(unrolled.views.get(op.operands[0]), "root", None)
+            if root is None or np.isin(root.core, cores).any():
+                yield op.line, f"the uses of {op.operands[0].name} through {op.name} are not followed"
+
+
 def _peaks(unrolled: Unrolled, by_space: bool) -> dict[str, Any]:
     has_host_code = not unrolled.cores and bool(len(unrolled.accesses))
     memories: dict[tuple[int, str | None], list[np.ndarray]] = {}
@@ -258,13 +278,15 @@ def peak_memory(dump: Dump | StrPath, section: int | None = None, *, by_space: b
     """A row for each core: the most `live_bytes`, the first `step` that has them, and the `placed_bytes` it needs.
 
     A dump without cores gives one row, for core -1. With `by_space`, each memory space has a row of its own.
-    `unsized` counts the buffers whose size is not static. With any, the bytes are lower bounds, and a warning says so.
+    `unsized` counts the buffers whose size is not static. With any, or with a use of a buffer that is not followed,
+    the bytes are lower bounds, and a warning says so.
     """
     parts = unroll_sections(dump, section)
     peaks = _gather(parts, lambda unrolled: _peaks(unrolled, by_space), counts_steps=True)
-    if peaks["unsized"].any():
-        part = next(part for part in parts if len(_unsized(part)))
-        first = part.declarations[part.buffers.declaration[_unsized(part)[0]]]
-        cause = f"the size of {first.value.name} is not static, so the peak is only a lower bound"
-        warnings.warn(f"{_where(part)}{first.line}: {cause}", PimvizWarning, stacklevel=3)
+    cores, sections = peaks["core"].to_numpy(), peaks["section"].to_numpy()
+    for part in parts:
+        for line, cause in _left_out(part, cores[sections == part.section.index]):
+            said = f"{_where(part)}{line}: {cause}, so the peak is only a lower bound"
+            warnings.warn(said, PimvizWarning, stacklevel=3)
+            return peaks
     return peaks

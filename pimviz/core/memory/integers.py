@@ -23,6 +23,7 @@ _WORD_BITS = 64
 _ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
 _PREDICATES = (operator.eq, operator.ne, *_ORDERS, *_ORDERS)  # arith.cmpi's, by number: signed, then unsigned
 _FIRST_UNSIGNED = 6
+_TOO_LARGE = "which is negative, and so 2⁶³ or more when read as unsigned"
 
 
 def bits_of(value: Value) -> int:
@@ -53,7 +54,7 @@ def unsigned(walk: Walk, value: Value) -> Number:
         return number
     if bits_of(value) < _WORD_BITS:
         return number & ((1 << bits_of(value)) - 1)
-    return Unknown(value) if np.any(number < 0) else number
+    return Unknown(value, _TOO_LARGE) if np.any(number < 0) else number
 
 
 def apply_map(walk: Walk, affine_map: object, operands: Sequence[Value]) -> list[Number]:
@@ -77,7 +78,7 @@ def _arithmetic(read: Callable[[Walk, Value], Number], walk: Walk, op: Op, row: 
     try:
         return first_unknown(numbers) or row.compute(*numbers)
     except (ZeroDivisionError, FloatingPointError):
-        return Unknown(op.results[0])
+        return Unknown(op.results[0], "which divides by zero")
 
 
 def _constant(walk: Walk, op: Op, row: OpRow) -> Number:
@@ -143,7 +144,7 @@ def _delinearize(walk: Walk, op: Op) -> None:
     number = walk.number(op.operands[0])
     for result, size in zip(op.results[:0:-1], _inner_basis(walk, op, len(op.results))[::-1], strict=True):
         if type(size) is not Unknown and np.any(size <= 0):
-            size = Unknown(result)
+            size = Unknown(result, "whose basis is not positive")
         walk.set(result, number % size)
         number = number // size
     walk.set(op.results[0], number)

@@ -73,7 +73,7 @@ def _enter(
     parent, (lower, upper, step) = walk.scope, bounds
     doubt = first_unknown(bounds)
     if doubt is None and (step <= 0 if type(step) is int else (step <= 0).any()):
-        doubt = Unknown(counter)
+        doubt = Unknown(counter, "whose loop has a step that is not positive")
     if doubt is not None:
         cause = doubt.cause or counter
         why = "its step is not positive" if cause is counter else f"{cause.name} is not static"

@@ -22,13 +22,16 @@ _CHUNK = 1 << 16
 
 
 class Unknown:
-    """An integer that is not static, because the value `cause` is not. Arithmetic on it gives it back."""
+    """An integer that is not static, because the value `cause` is not. Arithmetic on it gives it back.
 
-    __slots__ = ("cause",)
+    `why` is a clause on a `cause` that is static, but gives no number that can be followed.
+    """
+
+    __slots__ = ("cause", "why")
     __array_ufunc__ = None  # So that an array leaves `array + unknown` to this class.
 
-    def __init__(self, cause: Value | None = None) -> None:
-        self.cause = cause
+    def __init__(self, cause: Value | None = None, why: str = "which is not static") -> None:
+        self.cause, self.why = cause, why
 
     def _same(self, *_: object) -> Unknown:
         return self

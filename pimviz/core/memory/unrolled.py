@@ -267,7 +267,7 @@ class Unrolled:
                 faults.append((site.op.line, f"{site.op.name} works on tensors: this dump is not bufferized"))
             elif site.scope.count and (found := unresolved(site)):
                 cause = found[0].cause.name if found[0].cause else "a branch"
-                faults.append((site.op.line, f"{site.op.name} depends on {cause}, which is not static"))
+                faults.append((site.op.line, f"{site.op.name} depends on {cause}, {found[0].why}"))
         if faults:
             line, message = min(faults, key=lambda fault: fault[0])
             raise PimvizError(message, self.path, line)

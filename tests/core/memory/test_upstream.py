@@ -184,3 +184,29 @@ def test_layers():
     )
     assert pimviz.accesses(dump).layer.tolist() == ["load", "load", "relu", "relu"]
     assert pimviz.buffers(dump).set_index("name").layer.dropna().to_dict() == {"%a": "conv", "%b": "relu"}
+
+
+@pytest.mark.parametrize(
+    ("alias", "use", "cause"),
+    [
+        ("arith.select %p, %a, %b : memref<4xf32>", "memref.load %s[%c0] : memref<4xf32>", "which buffer %s is in"),
+        ("bufferization.clone %a : memref<4xf32> to memref<4xf32>", "memref.load %s[%c0] : memref<4xf32>", "%s"),
+        (
+            "bufferization.to_tensor %a : memref<4xf32> to tensor<4xf32>",
+            "tensor.extract %s[%c0] : tensor<4xf32>",
+            "%a through bufferization.to_tensor",
+        ),
+    ],
+)
+def test_a_peak_that_may_be_too_low_says_so(alias, use, cause):
+    body = "".join(f"%{name} = memref.alloc() : memref<4xf32>\n" for name in "ab")
+    body += f"%s = {alias}\n%x = memref.load %b[%c0] : memref<4xf32>\n%y = {use}"
+    with pytest.warns(pimviz.PimvizWarning, match=f"{cause}.*only a lower bound"):
+        pimviz.peak_memory(function(body, "%p: i1"))
+
+
+@pytest.mark.parametrize(("operands", "why"), [("%m, %c2", "which is negative"), ("%c2, %c0", "which divides by zero")])
+def test_a_constant_that_gives_no_index_is_not_called_dynamic(operands, why):
+    body = f"%m = arith.constant -1 : index\n%i = index.divu {operands}\n%x = memref.load %a[%i] : memref<4xf32>"
+    (reason,) = pimviz.unchecked(function(body, "%a: memref<4xf32>"))["reason"]
+    assert why in reason
