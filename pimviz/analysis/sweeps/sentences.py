@@ -23,8 +23,12 @@ _NO_RESULT = {
 
 def extent(frame: pd.DataFrame) -> str:
     """How many points one program has, such as "73 points (the grid has 3,600)" for a sweep that was stopped."""
-    size = frame.attrs.get(ORIGIN, {}).get(GRID_SIZE, 0)
+    size = _grid_size(frame)
     return plural(len(frame), "point") + (f" (the grid has {size:,})" if size > len(frame) else "")
+
+
+def _grid_size(frame: pd.DataFrame) -> int:
+    return frame.attrs.get(ORIGIN, {}).get(GRID_SIZE, 0)
 
 
 def change_text(share: float) -> str:
@@ -61,14 +65,16 @@ def sweep_summary(frame: pd.DataFrame, own_ns: float = np.nan) -> tuple[str, str
     other, other_ns = ("the slowest", np.nanmax(time)) if np.isnan(own_ns) else ("at present", own_ns)
     ratio = time[fastest] / other_ns if other_ns else 1
     against = f"as long as {other}" if ratio == 1 else f"{_share(ratio)} {'less' if ratio < 1 else 'more'} than {other}"
+    part = f" ({len(frame):,} of {size:,} points)" if (size := _grid_size(frame)) > len(frame) else ""
     headline = f"Fastest with {labels[fastest]}: {format_ns(time[fastest])}, {against}"
     if np.nanmax(time) == time[fastest]:
-        headline = f"Every point takes {format_ns(time[fastest])}" + ("" if np.isnan(own_ns) else f", {against}")
+        every = f"Every point{' with a result' * bool(unfinished)}"
+        headline = f"{every} takes {format_ns(time[fastest])}" + ("" if np.isnan(own_ns) else f", {against}")
     lean = "It also takes" if fastest == leanest else f"{labels[leanest]} takes"
     front = f"On the Pareto front: {on_front(frame).sum():,} of {extent(frame)}."
     cause = frame["cause"].iloc[fastest]
     warning = f" Of the fastest: {cause.replace('`', '')}" if isinstance(cause, str) and cause else ""
-    return headline, f"{lean} the least energy, {format_pj(energy[leanest])}. {front}{unfinished}{warning}"
+    return headline + part, f"{lean} the least energy, {format_pj(energy[leanest])}. {front}{unfinished}{warning}"
 
 
 def doubt(key: str, cause: str) -> str:

@@ -2,6 +2,7 @@ import pytest
 
 import pimviz
 from pimviz import PimvizError, plots
+from pimviz.analysis.sweeps.sentences import sweep_summary
 
 ROB, ADC = "core_config.rob_size", "core_config.matrix_config.adc_count"
 CLOCK = "core_config.matrix_config.period"
@@ -57,3 +58,10 @@ def test_more_converters_than_the_model_can_count_are_not_recommended():
         with pytest.warns(pimviz.PimvizWarning, match="too good"):
             causes = pimviz.sweep(network.program, network.chip, {key: [most, most + 1]})["cause"]
         assert ["too good" in cause for cause in causes] == [False, True]
+
+
+def test_a_headline_claims_nothing_of_points_that_have_no_result():
+    own = pimviz.load(pimviz.example("pipeline"))
+    frame = pimviz.sweep(own.program, own.chip, {"core_cnt": [1, 10, 11]})
+    assert sweep_summary(frame)[0].startswith("Every point with a result takes")
+    assert sweep_summary(frame[1:])[0].endswith("(2 of 3 points)")
