@@ -52,6 +52,8 @@ _BY_JSON_KEY = {
 class Stamp(NamedTuple):
     bytes: int
     modified_ns: int
+    changed_ns: int
+    """A copy that keeps the time of modification still moves this."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ def stamp_of(path: Path) -> Stamp | None:
     if not detect.is_file(path):
         return None
     status = path.stat()
-    return Stamp(status.st_size, status.st_mtime_ns)
+    return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def kind_of(path: Path) -> str | None:

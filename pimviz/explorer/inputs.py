@@ -6,6 +6,8 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pimviz.analysis.contents import Stamp, stamp_of
+
 
 @dataclass(frozen=True)
 class InputFile:
@@ -17,29 +19,22 @@ class InputFile:
 
 @dataclass
 class InputFiles:
-    stamps: dict[Path, tuple[int, int] | None] = field(default_factory=dict)
+    stamps: dict[Path, Stamp | None] = field(default_factory=dict)
     _hashes: dict[Path, str] = field(default_factory=dict)
 
     def note(self, *paths: Path) -> None:
         for path in paths:
             if path not in self.stamps:
-                self.stamps[path] = _stamp(path)
+                self.stamps[path] = stamp_of(path)
 
     def changed(self) -> bool:
-        return any(_stamp(path) != stamp for path, stamp in self.stamps.items())
+        return any(stamp_of(path) != stamp for path, stamp in self.stamps.items())
 
     def described(self) -> list[InputFile]:
-        return [InputFile(path.name, stamp[0], self._hash(path)) for path, stamp in self.stamps.items() if stamp]
+        return [InputFile(path.name, stamp.bytes, self._hash(path)) for path, stamp in self.stamps.items() if stamp]
 
     def _hash(self, path: Path) -> str | None:
-        if path not in self._hashes and _stamp(path) == self.stamps[path]:
+        if path not in self._hashes and stamp_of(path) == self.stamps[path]:
             with path.open("rb") as file:
                 self._hashes[path] = hashlib.file_digest(file, "sha256").hexdigest()
         return self._hashes.get(path)
-
-
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        return (path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
-    except OSError:
-        return None

@@ -114,7 +114,7 @@ def peaks(
     rows, most = page_of(0 if place is None and core == HOST else place, len(ranked)), ceiling(top.live_bytes, capacity)
 
     def rank(peak: Peak) -> Rank:
-        amount = ("≥ " if peak.unsized else "") + format_bytes(peak.live_bytes)
+        amount = ("≥ " if peak.is_lower_bound else "") + format_bytes(peak.live_bytes)
         hover = f"{peak.live_bytes:,} B live\nup to {peak.placed_bytes:,} B"
         picks = [None if peak.core == HOST else peak.core, peak.space if peak.is_shared and core is not None else None]
         is_over = capacity is not None and peak.live_bytes > capacity

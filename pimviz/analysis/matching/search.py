@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import difflib
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from pimviz.analysis.matching.patterns import Pattern, parse_pattern
 from pimviz.analysis.matching.wildcards import name_test
 from pimviz.core.ir import Dump, Op, Value, all_ops, as_dump, dump_files, sections_of, whole_file, without_collection
 from pimviz.core.ir.stages import read_stages
-from pimviz.core.ir.states import history_of
-from pimviz.support.errors import PimvizError
+from pimviz.core.ir.states import guess_in, history_of
+from pimviz.support.errors import PimvizError, PimvizWarning
 
 MAX_ROWS = 20_000_000
 
@@ -36,6 +37,8 @@ def find(source: Any, pattern: str) -> pd.DataFrame:
     """
     parsed, dumps = parse_pattern(pattern), _dumps_of(source)
     places = [(stage, whole_file(dump), section) for stage, dump in dumps.items() for section in sections_of(dump)]
+    if guess := guess_in(*dumps.values()):
+        warnings.warn(guess, PimvizWarning, stacklevel=3)
     places_in: dict[Dump, dict[int, int]] = {}
     for place, (_, log, section) in enumerate(places):
         places_in.setdefault(log, {})[section.index] = place

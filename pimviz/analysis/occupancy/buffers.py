@@ -33,20 +33,26 @@ class Peak:
     placed_bytes: int
     step: int
     unsized: int
+    unfollowed: bool
     is_shared: bool
     """Whether its core has other spaces."""
     layer: str | None = None
 
     @property
+    def is_lower_bound(self) -> bool:
+        return bool(self.unsized or self.unfollowed)
+
+    @property
     def amount(self) -> str:
-        return f"{'at least ' if self.unsized else ''}{format_bytes(self.live_bytes)}"
+        return f"{'at least ' if self.is_lower_bound else ''}{format_bytes(self.live_bytes)}"
 
     def headline(self, capacity: int | None) -> str:
         limit = "" if capacity is None else f" of {format_bytes(capacity)}"
         if capacity is not None and self.live_bytes > capacity:
             limit = f", {format_bytes(self.live_bytes - capacity)} over its {format_bytes(capacity)}"
         subject = self.label[0].upper() + self.label[1:] if self.layer is None else f"In {self.layer}, {self.label}"
-        return f"{subject} {'reaches' if self.unsized else 'peaks at'} {self.amount}{limit}, at step {self.step:,}"
+        verb = "reaches" if self.is_lower_bound else "peaks at"
+        return f"{subject} {verb} {self.amount}{limit}, at step {self.step:,}"
 
 
 class Uses(NamedTuple):
@@ -130,7 +136,7 @@ class Memories:
         self.unrolled = unrolled
         self.frame = buffers(dump, unrolled.section.index)
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", PimvizWarning)  # A peak with unsized buffers is worded "at least".
+            warnings.simplefilter("ignore", PimvizWarning)  # A peak that is a lower bound is worded "at least".
             self._peaks = peak_memory(dump, unrolled.section.index, by_space=True)
         self._ids = {(core, space): ids for core, space, ids in unrolled.memories()}
         self._rankings: dict[str | None, list[Peak]] = {}
@@ -251,7 +257,7 @@ class Memories:
                 label = f"space {space}" if is_shared else "memory"
             else:
                 label = self.unrolled.core_label(core) + (f", {space}" if is_shared else "")
-            figures = [row[name] for name in ("live_bytes", "placed_bytes", "step", "unsized")]
+            figures = [row[name] for name in ("live_bytes", "placed_bytes", "step", "unsized", "unfollowed")]
             peaks.append(Peak(core, space, label, *figures, is_shared))  # type: ignore[call-arg]
         return peaks
 

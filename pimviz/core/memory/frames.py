@@ -234,21 +234,28 @@ def _unsized(unrolled: Unrolled) -> np.ndarray:
     return np.flatnonzero((unrolled.buffers.bytes == MISSING) & (unrolled.buffers.first_step != MISSING))
 
 
-def _left_out(unrolled: Unrolled, cores: np.ndarray) -> Iterator[tuple[int, str]]:
-    """The line and the cause of each kind of thing that may make the peak of one of these cores too low."""
-    for buffer in _unsized(unrolled)[np.isin(unrolled.buffers.core[_unsized(unrolled)], cores)][:1]:
-        made = unrolled.declarations[unrolled.buffers.declaration[buffer]]
-        yield made.line, f"the size of {made.value.name} is not static"
+def _unfollowed(unrolled: Unrolled) -> dict[int | None, tuple[int, str]]:
+    """By core, the line and the cause of a use of a buffer that is not followed. Under `None`, it may be any core's."""
     found, steps = unrolled.accesses, unrolled.steps
-    rows = np.flatnonzero(found.buffer == NONE)
-    for row in rows[np.isin(steps.core[found.step[rows]], cores)][:1]:
-        name = unrolled.operands[found.operand[row]].value.name
-        yield steps.line[found.step[row]], f"which buffer {name} is in is not known"
+    rows, causes = np.flatnonzero(found.buffer == NONE), dict[int | None, tuple[int, str]]()
+    for row in rows[np.unique(steps.core[found.step[rows]], return_index=True)[1]]:
+        name, step = unrolled.operands[found.operand[row]].value.name, found.step[row]
+        causes[int(steps.core[step])] = steps.line[step], f"which buffer {name} is in is not known"
     for op in unrolled.section.ops:
         if op.name in _ESCAPES and op.operands and op.results and op.results[0].uses:
             root = getattr(unrolled.views.get(op.operands[0]), "root", None)
-            if root is None or np.isin(root.core, cores).any():
-                yield op.line, f"the uses of {op.operands[0].name} through {op.name} are not followed"
+            cause = f"the uses of {op.operands[0].name} through {op.name} are not followed"
+            for core in [None] if root is None else np.unique(root.core).tolist():
+                causes.setdefault(core, (op.line, cause))
+    return causes
+
+
+def _left_out(unrolled: Unrolled, cores: np.ndarray) -> Iterator[tuple[int, str]]:
+    """The line and the cause of things that may make the peak of one of these cores too low."""
+    for buffer in _unsized(unrolled)[np.isin(unrolled.buffers.core[_unsized(unrolled)], cores)][:1]:
+        made = unrolled.declarations[unrolled.buffers.declaration[buffer]]
+        yield made.line, f"the size of {made.value.name} is not static"
+    yield from (cause for core, cause in _unfollowed(unrolled).items() if core is None or core in cores)
 
 
 def _peaks(unrolled: Unrolled, by_space: bool) -> dict[str, Any]:
@@ -269,7 +276,8 @@ def _peaks(unrolled: Unrolled, by_space: bool) -> dict[str, Any]:
         rows.append((core, live.max(initial=0), placed, live.argmax() if len(live) else 0, unsized[core, name]))
     names = ("core", "live_bytes", "placed_bytes", "step", "unsized")
     columns: dict[str, Any] = dict(zip(names, np.array(rows, np.int64).reshape(-1, len(names)).T, strict=True))
-    columns["core_name"] = _core_names(unrolled, columns["core"])
+    columns["core_name"], lost = _core_names(unrolled, columns["core"]), _unfollowed(unrolled)
+    columns["unfollowed"] = np.array([None in lost or core in lost for core, _ in memories], bool)
     return {**columns, "space": _labels([space for _, space in memories])} if by_space else columns
 
 
@@ -278,13 +286,13 @@ def peak_memory(dump: Dump | StrPath, section: int | None = None, *, by_space: b
     """A row for each core: the most `live_bytes`, the first `step` that has them, and the `placed_bytes` it needs.
 
     A dump without cores gives one row, for core -1. With `by_space`, each memory space has a row of its own.
-    `unsized` counts the buffers whose size is not static. With any, or with a use of a buffer that is not followed,
-    the bytes are lower bounds, and a warning says so.
+    `unsized` counts the buffers whose size is not static, and `unfollowed` is true if some use of a buffer is not
+    followed. With either, the bytes are lower bounds, and a warning says so.
     """
     parts = unroll_sections(dump, section)
     peaks = _gather(parts, lambda unrolled: _peaks(unrolled, by_space), counts_steps=True)
     cores, sections = peaks["core"].to_numpy(), peaks["section"].to_numpy()
-    for part in parts:
+    for part in parts if peaks["unsized"].any() or peaks["unfollowed"].any() else ():
         for line, cause in _left_out(part, cores[sections == part.section.index]):
             said = f"{_where(part)}{line}: {cause}, so the peak is only a lower bound"
             warnings.warn(said, PimvizWarning, stacklevel=3)

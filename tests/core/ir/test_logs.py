@@ -118,6 +118,8 @@ def test_namesakes_out_of_turn_are_said_to_be_a_guess():
     threaded = titled(("Start", whole), ("CSE", main("b")), ("CSE", main("a")), ("End", whole), ("End", whole))
     assert {program_at(threaded, n) for n in range(5)} == {"|||a||b"}
     assert guessed(threaded) == [True, True, True, False]
+    with pytest.warns(pimviz.PimvizWarning, match="is a guess"):
+        find(threaded, "x.a")
     assert guessed(titled(("Start", whole), ("CSE", main("b")))) == [True]
 
 
@@ -137,6 +139,7 @@ def test_a_header_with_an_anchor_is_over_the_whole_program():
     assert program_at(log, 1) == "||a"
 
 
+@pytest.mark.filterwarnings("ignore:.*is a guess")
 def test_find_and_diff_agree_with_the_state_of_any_log():
     rng = random.Random(0)
     headings = ["module", "module @a", "module @b", "x.unit @a", "func.func @a()", "func.func @f()", "x.init", None]
@@ -182,6 +185,7 @@ def test_a_tree_of_passes_is_a_log_in_the_order_of_its_counters(folder):
 
 
 @needs_corpus
+@pytest.mark.filterwarnings("ignore:.*is a guess")
 def test_a_whole_pipeline_of_nested_passes():
     log = read_ir(CORPUS / "mlir/iree/gpu_matmul_whole_pipeline.log.txt")
     sentence = first_appearance(hits_by_stage(log, find(log, "stream.cmd.execute")))

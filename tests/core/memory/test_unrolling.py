@@ -245,7 +245,7 @@ def test_ordinary_mlir():
         ["host", 0, 2, 64, "memref.copy"],
         ["1", 1, 3, 0, "linalg.fill"],
     ]
-    assert pimviz.peak_memory(dump).to_numpy().tolist() == [[-1, 192, 192, 1, 0, "host", 0]]
+    assert pimviz.peak_memory(dump).to_numpy().tolist() == [[-1, 192, 192, 1, 0, "host", False, 0]]
     assert pimviz.peak_memory(dump, by_space=True).set_index("space").live_bytes.to_dict() == {"1": 64, "host": 128}
 
 

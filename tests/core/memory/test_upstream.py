@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import pimviz
+from pimviz.analysis.occupancy.buffers import memories_of
 from pimviz.core.dialects import Kind, table
 from pimviz.core.memory import unroll
 from pimviz.core.memory.bounds import overlapping
@@ -202,7 +203,8 @@ def test_a_peak_that_may_be_too_low_says_so(alias, use, cause):
     body = "".join(f"%{name} = memref.alloc() : memref<4xf32>\n" for name in "ab")
     body += f"%s = {alias}\n%x = memref.load %b[%c0] : memref<4xf32>\n%y = {use}"
     with pytest.warns(pimviz.PimvizWarning, match=f"{cause}.*only a lower bound"):
-        pimviz.peak_memory(function(body, "%p: i1"))
+        assert pimviz.peak_memory(dump := function(body, "%p: i1"))["unfollowed"].all()
+    assert "at least" in memories_of(dump).ranked()[0].headline(None)
 
 
 @pytest.mark.parametrize(("operands", "why"), [("%m, %c2", "which is negative"), ("%c2, %c0", "which divides by zero")])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import pimviz
-from pimviz.analysis.diff.dumps import CHANGES, DumpDiff, alignment_of, tally
+from pimviz.analysis.diff.dumps import CHANGES, DumpDiff, alignment_of, caveat, tally
 from pimviz.analysis.diff.trees import Alignment
 from pimviz.core.ir import Op, line_numbers, sections_of, whole_file
 from pimviz.core.ir.stages import pass_before
@@ -44,7 +44,7 @@ def dumps_view(scene: Scene, a: Side, b: Side) -> View:
         else f"{plural(ops[0], 'op')} in {a.name}, {ops[1]:,} in {b.name}"
     )
     return View(
-        headline=f"{name}: {'no change' if found.equal else tally(found)}" if name else found.headline,
+        headline=f"{name}: {'no change' if found.equal else tally(found)}{caveat(found)}" if name else found.headline,
         detail=f"{sizes}. Names of values, comments and layout do not count.",
         body=ui.slot("dumps"),
         inspector=_by_layer(alignment),

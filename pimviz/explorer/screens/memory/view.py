@@ -101,6 +101,8 @@ def _detail(subject: Subject) -> Content:
         words += [code(subject.memories.names[memory.name[held]]), remark.format(format_bytes(memory.bytes[held]))]
     if unsized := memory.peak.unsized:
         words.append(f"That leaves out {plural(unsized, 'buffer')} whose size is not static. ")
+    if memory.peak.unfollowed:
+        words.append("Some use of a buffer is not followed, so it may be live for longer. ")
     return words
 
 

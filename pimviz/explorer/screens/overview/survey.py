@@ -131,4 +131,4 @@ def _peak(peaks: pd.DataFrame) -> Peak | None:
     core = None if top["core"] < 0 else int(top["core"])
     place = [] if core is None else [f"core {top['core_name']}"]
     place += [] if pd.isna(top["step"]) else [f"step {int(top['step']):,}"]
-    return Peak(int(top["live_bytes"]), bool(peaks["unsized"].any()), core, ", ".join(place))
+    return Peak(int(top["live_bytes"]), bool(peaks[["unsized", "unfollowed"]].to_numpy().any()), core, ", ".join(place))
