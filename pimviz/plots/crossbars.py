@@ -12,6 +12,7 @@ from pimviz.analysis.layers.crossbars import Shape, shape_of
 from pimviz.analysis.layers.sentences import crossbars_headline, fine_percent, hardly_read
 from pimviz.plots import theme
 from pimviz.plots.crossbar_grid import Grid, grid_of
+from pimviz.plots.greys import MOST_GREYS
 from pimviz.plots.layers import short
 from pimviz.plots.paper_bars import legend_height
 from pimviz.plots.theme import COLOURS, Spec
@@ -159,8 +160,9 @@ def _filled(used: pd.DataFrame, shape: Shape, left: np.ndarray, top: np.ndarray,
     colours = {code: COLOURS["crossbar"] if code < 0 else theme.layer_colour(code) for code in np.unique(codes)}
     for code, colour in colours.items():
         own, label = codes == code, short(names[code] or "weights")
-        if list(colours.values()).count(colour) > 1:  # Their places tell the layers of one colour apart.
-            label += f", {name_cores(used['core'][own].unique().tolist())}"
+        if len(set(colours.values())) < len(colours) or len(colours) > MOST_GREYS:  # Their places tell them apart.
+            cores = name_cores(used["core"][own].unique().tolist())
+            label += f", {cores.replace(' to ', '–').replace(' and ', ', ')}"  # Two keys fit across a paper's column.
         area = _area(left[own], top[own], width[own], (height * (1 - share))[own], colour, label)
         traces.append(_of_layer(area, names[code], layer))
     if (own := share > 0).any():

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pimviz.plots import theme
+from pimviz.plots.greys import apart_in_grey
 from pimviz.plots.paper_bars import legend_height
 from pimviz.support.errors import PimvizError, quote
 from pimviz.support.files import StrPath, replacing
@@ -32,7 +33,7 @@ _WIDTH_RANGE_MM = (30, 1000)
 _TITLE_LETTER_PIXELS = 8
 _TITLE_LINE_PIXELS = 20
 _AXIS_PIXELS = 30
-_LEGEND_PIXELS = 275
+_LEGEND_PIXELS = 245
 """The width of the row of a legend that `legend_height` counts on."""
 _PNG_HEADER_BYTES = 33
 _NO_MARGINS = "<style>@page { margin: 0 } img { display: block }</style>"
@@ -70,12 +71,18 @@ def save(figure: go.Figure, path: StrPath, width: str | float = "column", *, tit
 
 
 def for_print(figure: go.Figure, pixels: int, title: bool) -> theme.Spec:
-    """The figure laid out at this width, with all its type raised to the least size."""
+    """The figure laid out at this width, with all its type raised to the least size, and readable in grey."""
     spec = _with_least_type(copy.deepcopy(figure.to_plotly_json()))
+    spec["data"] = apart_in_grey(spec["data"])
     layout = spec["layout"]
     layout |= {"width": pixels, "height": layout.get("height", round(0.66 * pixels))}
     layout["height"] = min(layout["height"], _most_height(spec, pixels))
     layout["uniformtext"] = {"minsize": _LEAST_PIXELS, "mode": "hide"}  # plotly would shrink the text of a small bar.
+    across = layout.get("xaxis", {})
+    if "ticktext" in across and "tickvals" in across:  # Even on end, each label needs the height of its type.
+        every = math.ceil(len(across["ticktext"]) * (_LEAST_PIXELS + 1) / (pixels - 2 * _AXIS_PIXELS))
+        if every > 1:
+            across |= {name: figure.layout.xaxis[name][::every] for name in ("tickvals", "ticktext")}
     heading = layout.pop("title", {})
     if title and heading.get("text"):
         words = html.unescape(re.sub("<[^>]*>", "", heading["text"].replace("<br>", " ")))

@@ -13,7 +13,7 @@ from pimviz.core.model.model import layers_of_model, model_of_run
 from pimviz.core.trace import Trace
 from pimviz.support.errors import PimvizError
 from pimviz.workspace.compare import Source, as_side, as_trace
-from pimviz.workspace.workspace import Workspace
+from pimviz.workspace.workspace import Workspace, has_run
 
 Runs = Mapping[str, Source] | Source
 
@@ -74,6 +74,8 @@ def named_runs(runs: Runs) -> list[Run]:
     found = []
     for name, source in runs.items() if isinstance(runs, Mapping) else [(None, runs)]:
         side = as_side(source)
+        if isinstance(side, Workspace) and side.dumps and not has_run(side):
+            raise PimvizError("has only dumps, and no run: simulate(lower(dump)) gives an estimate of one", side.path)
         trace = as_trace(side)
         owner = side if isinstance(side, Workspace) else trace
         run = Run(str(name or owner.name or "run"), owner, trace)

@@ -117,7 +117,9 @@ def test_layers_of_one_colour_are_told_apart_by_their_cores(network):
     crossbars = pimviz.crossbars(network)
     order = ["conv1", "conv2", "conv3", "fc1", *"abcdef", "fc2"]
     crossbars["layer"] = crossbars["layer"].cat.set_categories(order)
-    assert {"conv1, cores 0 to 2", "conv2", "fc2, core 10"} <= {trace.name for trace in crossbar_map(crossbars).data}
+    assert {"conv1, cores 0–2", "conv2, cores 2–8", "fc2, core 10"} <= {
+        trace.name for trace in crossbar_map(crossbars).data
+    }
     timeline = view_of(pimviz.explore(network, selection={"tab": "timeline", "colour": "layer"}))
     assert "cores 8 to 10" in text_of(timeline.inspector)
 

@@ -3,10 +3,12 @@ import struct
 import sys
 
 import numpy as np
+import plotly.graph_objects as go
 import pytest
 
 import pimviz
 from pimviz import PimvizError, plots
+from pimviz.plots.saving import for_print
 
 ADCS = "core_config.matrix_config.adc_count"
 
@@ -58,6 +60,8 @@ def test_totals_are_for_one_inference_and_leave_out_what_no_model_gives():
 
 
 def test_a_run_that_hangs_has_no_totals():
+    with pytest.raises(PimvizError, match=r"has only dumps, and no run: simulate\(lower"):
+        pimviz.totals(pimviz.example("tiled_conv"))
     with pytest.raises(PimvizError, match="the run 'mine' never finishes"):
         plots.latency_and_energy({"mine": pimviz.example("hang")})
 
@@ -112,6 +116,34 @@ def test_a_saved_figure_has_its_true_width(runs, tmp_path):
     png = plots.save(figure, tmp_path / "a.png", 50).read_bytes()
     per_metre = struct.unpack_from(">I", png, png.index(b"pHYs") + 4)[0]
     assert struct.unpack_from(">I", png, 16)[0] / per_metre == pytest.approx(0.05, rel=0.005)
+
+
+@pytest.mark.parametrize("tab", ["layers", "crossbars", "memory", "timeline"])
+def test_a_printed_legend_can_be_read_in_grey(runs, tab):
+    def keys(traces):
+        listed = [each for each in traces if "name" in each and each.get("showlegend", 1) and each.get("visible", 1)]
+        fills = {each["name"]: each.get("fillcolor") or each.get("marker", {}).get("color") for each in listed}
+        return {name: list(bytes.fromhex(fill[1:])) for name, fill in fills.items() if fill and fill[0] == "#"}
+
+    def least_step(traces):
+        return np.diff(np.sort(np.dot(list(keys(traces).values()), [0.299, 0.587, 0.114]))).min()
+
+    figure = pimviz.explore(runs["base"], selection={"tab": tab}).figure
+    printed = for_print(figure, 375, False)["data"]
+    assert least_step(figure.to_plotly_json()["data"]) < 20 < least_step(printed)
+    if tab == "layers":
+        assert len({each["marker"]["pattern"]["shape"] for each in printed if "name" in each}) == len(keys(printed))
+    if tab in ("memory", "timeline"):  # The binned marks are in the legend's colours still.
+        shades = [shade for _, shade in printed[0]["colorscale"]]
+        assert "rgba({},{},{},1)".format(*keys(printed)["crossbar"]) in shades
+
+
+def test_a_printed_axis_keeps_the_labels_that_fit():
+    ticks = {"tickvals": np.arange(39), "ticktext": [f"layer {at}" for at in range(39)]}
+    figure = go.Figure(layout={"xaxis": ticks})
+    column, page = (for_print(figure, pixels, False)["layout"]["xaxis"] for pixels in (375, 787))
+    assert list(column["ticktext"]) == [f"layer {at}" for at in column["tickvals"]] == ticks["ticktext"][::2]
+    assert len(page["ticktext"]) == 39
 
 
 def test_what_cannot_be_saved_says_why(runs, tmp_path, monkeypatch):
