@@ -77,7 +77,8 @@ def _counted(column: pd.Series) -> Any:
 def _of_crossbars(crossbars: pd.DataFrame, names: pd.Index) -> dict[str, Any]:
     rows = np.append(names.get_indexer(crossbars["layer"].cat.categories), len(names) - 1)[crossbars["layer"].cat.codes]
     copies = np.zeros(len(names), np.int64)
-    np.maximum.at(copies, rows, crossbars["copy"].to_numpy() + 1)
+    tiles = [rows, *(crossbars[name] for name in ("weight", "first_row", "first_column"))]
+    np.maximum.at(copies, rows, crossbars.groupby(tiles, observed=True, dropna=False).cumcount().to_numpy() + 1)
     sums = {"crossbars": None, "cells": crossbars["rows"] * crossbars["columns"], "reads": crossbars["reads"]}
     return {"copies": copies} | {name: np.bincount(rows, of, len(names)).astype(np.int64) for name, of in sums.items()}
 

@@ -140,6 +140,13 @@ def test_a_saved_trace_and_another_chip(network, tmp_path):
     pd.testing.assert_frame_equal(slow, pimviz.layers(pimviz.simulate(network.program, chip)))
 
 
+def test_layers_that_share_a_weight_count_their_own_copies(tmp_path):
+    first, end = TWO_LAYERS.index("  pim.core"), TWO_LAYERS.index("  return")
+    second = TWO_LAYERS[first:end].replace("coreId = 0", "coreId = 1").replace('"fc1"', '"again"')
+    (path := tmp_path / "net.mlir").write_text(TWO_LAYERS[:end] + second + TWO_LAYERS[end:])
+    assert pimviz.layers(path).set_index("layer")["copies"][["fc1", "again", "fc2"]].tolist() == [1, 1, 2]
+
+
 def test_a_dump_has_layers_and_crossbars(tmp_path):
     (path := tmp_path / "net.mlir").write_text(TWO_LAYERS)
     assert pimviz.load(path).model.layers == ["fc1", "fc2"]
