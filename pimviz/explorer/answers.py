@@ -11,12 +11,14 @@ from pimviz.explorer.catalog import SCREENS, TABS, screens_of
 from pimviz.explorer.expression import program
 from pimviz.explorer.keys import PLACE
 from pimviz.explorer.scene import Scene, changes_text
+from pimviz.explorer.screens.compare.sides import own_name
 from pimviz.explorer.screens.source.strip import strip
 from pimviz.explorer.selection import KEYS, Settled, limits, settle
 from pimviz.explorer.session import Session
 from pimviz.explorer.view import View
 from pimviz.plots.theme import PALETTE
 from pimviz.support.errors import PimvizError
+from pimviz.support.units import plural
 
 _log = logging.getLogger("pimviz")
 
@@ -40,7 +42,7 @@ def outline(session: Session) -> dict[str, Any]:
     ]
     present = {tab for stage in stages for tab in stage["screens"]}  # type: ignore[union-attr]
     return {
-        "name": session.workspace.name,
+        "name": plural(len(session.named), "run") if session.named else session.workspace.name,
         "stages": stages,
         "stage": session.default_stage.name,
         "tabs": [{"name": name, "title": title} for name, title in TABS.items() if name in present],
@@ -52,6 +54,9 @@ def outline(session: Session) -> dict[str, Any]:
 
 def view_of(screen: str, scene: Scene) -> View:
     """The screen's view. It sees only the keys that it follows, so the chips can say truly what it shows."""
+    if scene.elsewhere and scene.stage.kind == "dump" and not SCREENS[screen].is_of_run:
+        why = f"This screen shows the dump of {own_name(scene.selecting(program=None))}, not that of {own_name(scene)}"
+        return View(headline=why, refused={"program": why})
     keys = [*PLACE, *SCREENS[screen].keys]
     return SCREENS[screen].view(Scene(scene.session, {key: scene.get(key) for key in keys if key in scene.selection}))
 

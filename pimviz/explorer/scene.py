@@ -93,6 +93,11 @@ class Scene:
         return Scene(other, {}).selecting(changes=self.get("changes")) if other else None
 
     @property
+    def owner(self) -> Session:
+        """The session of the source that the run is from."""
+        return (self.elsewhere or self).session
+
+    @property
     def is_lowered(self) -> bool:
         """Whether the run is that of pimviz's lowering of the stage's dump: by choice, or for want of a program."""
         if self.elsewhere:
@@ -166,7 +171,13 @@ class Scene:
 
     @property
     def run_origin(self) -> str:
-        """Where the run's figures come from, for the footer."""
+        """For the footer: `run_kind`, after the run's name if it is one of several."""
+        named = self.session.named
+        return f"The run “{self.get('program') or named[-1]}” · {self.run_kind}" if named else self.run_kind
+
+    @property
+    def run_kind(self) -> str:
+        """Where the run's figures come from."""
         trace = self.value(self.trace)
         if trace.chip is None:
             return "Read from a trace file, and what it lacks is shown as unknown"

@@ -113,6 +113,8 @@ class Screen:
     """Whether stages of the same text have the same view. A report of a long log then holds only the first's."""
     follows_changes: bool = True
     """Whether an edited chip changes the view. If not, a report holds its views once for all points of a sweep."""
+    is_of_run: bool = False
+    """Whether it shows the run alone. On a dump's stage, the others refuse the run of another source."""
     held: Callable[[Scene], Iterable[Patch | Amendment]] = _nothing
     """What a report holds, besides the view of nothing selected and that of the selection that it opens on."""
     runs: Callable[[Scene], Iterable[Patch]] = _nothing

@@ -105,7 +105,8 @@ class Explorer(anywidget.AnyWidget, FrontEnd):
         if "tab" not in parts and parts.get("stage") in self._session.stages.keys() - {None, settled.scene.stage.name}:
             del selection["tab"]  # The stage that was asked for lacks the open tab.
             settled = settle(self._session, selection)
-        if settled.screen and any(parts.get(key) is not None for key in SCREENS[settled.screen].keys):
+        keys = SCREENS[settled.screen].keys if settled.screen else []
+        if settled.scene.elsewhere or any(parts.get(key) is not None for key in keys):
             with contextlib.suppress(PimvizError):  # The screen shows that in its place.
                 settled = answers.shown(self._session, selection)[0]
         self._take(selection, settled)

@@ -118,6 +118,19 @@ def test_named_runs(tmp_path):
     assert "cannot be shown" in repr(pimviz.explore({"base": 3}))
 
 
+def test_no_screen_shows_one_named_source_as_another():
+    runs = {"right": pimviz.example("network"), "wrong": pimviz.example("network_fault")}
+    explorer = pimviz.explore(runs, selection={"tab": "overview"})
+    assert view_of(explorer).headline.startswith("Values first go wrong") and "“wrong”" in view_of(explorer).note
+    explorer.select(program="right")
+    assert "wrong" not in view_of(explorer).headline and "“right”" in view_of(explorer).note
+    explorer = pimviz.explore({"old": pimviz.example("tiled_conv"), "new": pimviz.example("strided_fault")})
+    explorer.select(tab="timeline", program="old")
+    assert explorer.selection["program"] == "old"
+    with pytest.warns(pimviz.PimvizWarning, match="not that of old"):
+        explorer.select(tab="memory", program="old")
+
+
 def test_the_change_by_layer(tmp_path):
     workspace = pimviz.load(pimviz.example("network"))
     wide = pimviz.simulate(workspace.program, workspace.chip.replace({ROB: 16}))

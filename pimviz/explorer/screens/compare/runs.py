@@ -84,7 +84,7 @@ def runs_view(scene: Scene, sides: list[Side], half: str | None) -> tuple[str, l
 def _base(runs: _Runs) -> View:
     """The words that all three halves share."""
     diff, names = runs.diff, list(runs.traces)
-    origins = {side.name: side.origin.run_origin if side.origin else "Simulated by pimviz" for side in runs.sides}
+    origins = {side.name: side.origin.run_kind if side.origin else "Simulated by pimviz" for side in runs.sides}
     origin = " · ".join(map("{0[0]}: {0[1]}".format, origins.items()))
     events = " against ".join(plural(len(trace.events), "event") for trace in runs.traces.values())
     note = f"{origins[names[0]] if len(set(origins.values())) == 1 else origin}"

@@ -155,6 +155,7 @@ SCREEN = Screen(
     position=90,
     applies=_applies,
     view=view,
+    is_of_run=True,
     follows=("against", "half", *_SCRIPTED),
     scripted=_SCRIPTED,
     held=_held,

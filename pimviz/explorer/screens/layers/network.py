@@ -36,7 +36,7 @@ def run_of(scene: Scene) -> Expression[Trace] | None:
 
 def table_of(scene: Scene, function: Callable[..., pd.DataFrame]) -> Expression[pd.DataFrame]:
     """`layers` or `crossbars` for the scene."""
-    source, run = scene.session.source, run_of(scene)
+    source, run = scene.owner.source, run_of(scene)
     if scene.stage.kind != "dump" and (run is None or scene.is_own_run):
         table = call(function, source)
     else:

@@ -24,7 +24,7 @@ _LONGEST_SETTING = 200
 
 
 def input_sections(scene: Scene, found: Survey) -> Content:
-    workspace = scene.session.workspace
+    workspace = scene.owner.workspace
     subject = found.subject and scene.value(found.subject)
     said = remarks(workspace)
     if isinstance(subject, Dump) and (skipped := subject.skipped_lines):
@@ -92,7 +92,7 @@ def _config(program: Program) -> Content:
 def printed_reports(scene: Scene) -> Content:
     return [
         ui.folded(["Report ", ui.code(path.name)], ui.box("pv-printed", scene.value(call(_report_text, path))))
-        for path in contents_of(scene.session.workspace).reports
+        for path in contents_of(scene.owner.workspace).reports
     ]
 
 

@@ -210,7 +210,8 @@ def _ranks(
 
 
 def _note(scene: Scene, found: Results, points: Points | None, ranked: Expression[pd.DataFrame] | None) -> str:
-    origin = "Estimated from pimviz's own lowering" if scene.is_lowered else "Simulated by pimviz"
+    is_lowered = (scene.elsewhere or scene).is_lowered
+    origin = "Estimated from pimviz's own lowering" if is_lowered else "Simulated by pimviz"
     origin += ", varied from a default chip" * found.job.chip.assumed
     ranks = f"{plural(len(scene.value(ranked)), 'parameter')} ranked" if ranked else None
     return " · ".join(filter(None, [origin, extent(points.frame) if points else None, ranks]))
@@ -274,6 +275,7 @@ SCREEN = Screen(
     position=130,
     applies=_applies,
     view=view,
+    is_of_run=True,
     follows=(
         Key("point", "point {}"),
         Key("marked", "marked {}"),

@@ -198,6 +198,7 @@ SCREEN = Screen(
     position=60,
     applies=lambda scene: scene.has_run,
     view=view,
+    is_of_run=True,
     follows=[{"round": Key(key, "round {}", of_stage=True)}.get(key, key) for key in _KEYS],
     scripted=_KEYS,
     runs=runs.other_runs,

@@ -119,6 +119,7 @@ SCREEN = Screen(
     position=70,
     applies=lambda scene: scene.has_run,
     view=view,
+    is_of_run=True,
     follows=[{"flow": Key(key, "flow {}")}.get(key, key) for key in _KEYS],
     scripted=_KEYS,
 )

@@ -270,7 +270,7 @@ def _network_files(scene: Scene) -> Files | None:
 
 def verdict(scene: Scene) -> Verdict | None:
     """Whether the program computes its network; `None` for any other source. A large one is left to the screen."""
-    if (files := _network_files(scene)) is None or files.program is None:
+    if (files := _network_files(scene)) is None or files.program is None or scene.get("program") is not None:
         return None
     if scene.live and files.program.stat().st_size > _QUICK_PROGRAM_BYTES:
         return Verdict("Values runs the program, and holds each layer against onnxruntime", False)
