@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import pandas as pd
 
 from pimviz.core.model.model import layers_of_model, model_of_run
 from pimviz.core.trace import Trace
-from pimviz.support.errors import PimvizError
+from pimviz.support.errors import PimvizError, PimvizWarning
 from pimviz.workspace.compare import Source, as_side, as_trace
 from pimviz.workspace.workspace import Workspace, has_run
 
@@ -82,6 +83,9 @@ def named_runs(runs: Runs) -> list[Run]:
         if len(trace.halted) or not run.inferences or not trace.length_ns:
             why = "never finishes" if len(trace.halted) else "finishes no inference"
             raise PimvizError(f"the run {run.name!r} {why}, so it has no time or energy to compare")
+        if trace.chip is not None and trace.chip.assumed:
+            said = f"the run {run.name!r} has no chip file, so its figures are those of pimviz's default chip"
+            warnings.warn(said, PimvizWarning, stacklevel=3)
         found.append(run)
     if not found:
         raise PimvizError("there are no runs: give a dict from name to source")

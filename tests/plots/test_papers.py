@@ -161,3 +161,9 @@ def test_what_cannot_be_saved_says_why(runs, tmp_path, monkeypatch):
     with pytest.raises(PimvizError, match=r'pip install "\.\[figures\]"'):
         plots.save(figure, tmp_path / "a.pdf")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_totals_on_the_default_chip_say_so():
+    program = pimviz.read_program(pimviz.example("pipeline"))
+    with pytest.warns(pimviz.PimvizWarning, match="'mine' has no chip file"):
+        pimviz.totals({"mine": pimviz.simulate(program)})
