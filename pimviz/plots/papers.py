@@ -80,12 +80,7 @@ def latency_and_energy(runs: Runs | Mapping[str, Mapping[str, Source]], baseline
             table.loc[MEAN] = np.exp(np.log(counted.where(counted > 0).to_numpy()).mean(axis=0))
         panels.append(Panel(f"{title}, relative", table, "×"))
     mean = "" if is_nested or len(names) < 3 else "; the mean is over the others"
-    figure = bars(f"Latency and energy, relative to {baseline}{mean}", panels)
-    dotted = {"type": "line", "x0": 1, "x1": 1, "yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
-    figure["layout"]["shapes"] = [
-        dotted | {"xref": axis, "line": {"width": 1, "dash": "dot", "color": COLOURS["muted"]}} for axis in ("x", "x2")
-    ]
-    return figure
+    return bars(f"Latency and energy, relative to {baseline}{mean}", panels)
 
 
 @theme.picture
