@@ -15,14 +15,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pimviz.analysis.sweeps.workers import Job, Task, submitting
+from pimviz.analysis.sweeps.workers import Job, Task, awaiting, submitting
 from pimviz.analysis.timing import critical_path
 from pimviz.core.isa import Chip, Program, code_of, layers_of
 from pimviz.core.isa.opcodes import IS_DISPATCHED, OP_NAMES
 from pimviz.core.sim.speedup import Speedup
 from pimviz.core.trace import NONE, Trace, events_of, sourced
 from pimviz.support.errors import PimvizError, quote
-from pimviz.support.progress import progress
 from pimviz.support.units import percent, plural
 
 CAVEAT = "Each is a bound on what a change could give, not a promise, and they do not add up."
@@ -148,7 +147,7 @@ def _latencies(trace: Trace, speedups: Sequence[Speedup], executor: Any = None) 
     program, chip = _inputs(trace)
     known, has_work = _known.setdefault(trace, {}), IS_DISPATCHED[code_of(program).records["op"]]
     wanted = [each for each in speedups if each not in known and (each.rows(program) & has_work).any()]
-    with submitting(Job({"": program}, chip), executor) as submit, progress("What if", len(wanted), " runs") as report:
+    with submitting(Job({"": program}, chip), executor) as submit, awaiting("What if", len(wanted), " runs") as report:
         futures = {submit(Task("", {}, speedup)): speedup for speedup in wanted}
         try:
             done = 0

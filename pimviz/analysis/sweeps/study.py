@@ -18,7 +18,7 @@ import pandas as pd
 from pimviz.analysis.sweeps.grid import Settings, check_size, expand
 from pimviz.analysis.sweeps.journal import Journal, journal
 from pimviz.analysis.sweeps.results import FAILED, GRID_SIZE, OK, Origin, Outcome, Row, sweep_frame
-from pimviz.analysis.sweeps.workers import Job, Submit, Task, invalid, submitting
+from pimviz.analysis.sweeps.workers import Job, Submit, Task, awaiting, invalid, submitting
 from pimviz.core.isa import Chip, Program, as_chip
 from pimviz.core.isa.chip import chip_digest, full_key, network_of
 from pimviz.core.isa.fit import input_files
@@ -28,7 +28,6 @@ from pimviz.core.sim.simulation import read_inputs
 from pimviz.support.errors import PimvizError, PimvizWarning
 from pimviz.support.files import StrPath, csv_text, write_text
 from pimviz.support.outputs import check_outputs
-from pimviz.support.progress import progress
 
 Programs = Program | StrPath | Iterable[Program | StrPath] | Mapping[str, Program | StrPath]
 
@@ -95,7 +94,7 @@ class Study:
 
     def _run(self, workers: AbstractContextManager[Submit], output: Path | None) -> None:
         try:
-            with workers as submit, progress("Sweeping", len(self.points), "point") as report:
+            with workers as submit, awaiting("Sweeping", len(self.points), "point") as report:
                 for _ in self._running(submit):
                     report(self.done)
         except BrokenExecutor as error:

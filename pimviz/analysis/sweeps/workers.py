@@ -7,11 +7,12 @@ import functools
 import importlib
 import os
 import pickle
+import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from pimviz.core.isa.fit import crossbar_mismatch
 from pimviz.core.sim.simulation import simulate_totals
 from pimviz.core.sim.speedup import Speedup
 from pimviz.support.errors import PimvizError
-from pimviz.support.progress import Watcher, watching
+from pimviz.support.progress import Watcher, progress, watching
 from pimviz.support.units import plural
 
 
@@ -78,6 +79,32 @@ def submitting(job: Job, executor: Any) -> AbstractContextManager[Submit]:
     if hasattr(executor, "register_plugin"):  # A Dask client. Dask is an extra, so only such a caller imports it.
         return importlib.import_module("pimviz.analysis.sweeps.cluster").on_cluster(job, executor)
     raise PimvizError(f"the executor must be a concurrent.futures.Executor or a Dask client, not {type(executor)}")
+
+
+@contextmanager
+def awaiting(label: str, total: int, unit: str) -> Iterator[Callable[[int], None]]:
+    """As `progress`, for a loop that handles futures. Ctrl-C takes effect at its next report.
+
+    Raised at any other moment, it can leave a future's lock held, and a worker then waits for that for ever.
+    """
+    handler, held = signal.getsignal(signal.SIGINT), list[Callable[[], object]]()
+
+    def heed() -> None:
+        while held:
+            held.pop()()
+
+    with ExitStack() as afterwards:
+        if callable(handler) and threading.current_thread() is threading.main_thread():
+            afterwards.callback(signal.signal, signal.SIGINT, handler)
+            signal.signal(signal.SIGINT, lambda *given: held.append(functools.partial(handler, *given)))
+        show = afterwards.enter_context(progress(label, total, unit))
+
+        def report(done: int) -> None:
+            heed()
+            show(done)
+
+        yield report
+    heed()
 
 
 @contextmanager

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -198,6 +199,19 @@ def test_output_as_csv_resumes_too(program, chip, tmp_path, simulated):
         pimviz.sweep(program, chip, {ROB: [1]}, output=tmp_path / "missing/out.jsonl")
 
 
+def test_ctrl_c_never_lands_inside_a_futures_method(program, chip):
+    class Interrupted(ThreadPoolExecutor):
+        def submit(self, *work):
+            signal.raise_signal(signal.SIGINT)
+            survived.append(True)
+            return super().submit(*work)
+
+    survived, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)
+    with Interrupted() as executor, pytest.raises(KeyboardInterrupt):
+        pimviz.sweep(program, chip, {ROB: [1]}, executor=executor)
+    assert (survived, signal.signal(signal.SIGINT, before)) == ([True], signal.default_int_handler)
+
+
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -signal.SIGKILL), (signal.SIGINT, 130)])
 def test_the_command_resumes_after_a_signal(cli, program, chip, output, simulated, stop, status):
     command = ["sweep", program.path, chip.path, "-o", output, "--set"]
@@ -208,7 +222,7 @@ def test_the_command_resumes_after_a_signal(cli, program, chip, output, simulate
     while process.poll() is None and not (output.exists() and output.read_text().count("\n") > 5):
         time.sleep(0.02)
     process.send_signal(stop)
-    assert process.wait() == status
+    assert process.wait(120) == status
     kept = pimviz.read_sweep(output)[ROB]
     last = kept.max() + 3
     assert cli(*command, f"{ROB}=1..{last}").status == 0
