@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -17,10 +19,19 @@ from pimviz.explorer.selection import KEYS, Settled, limits, settle
 from pimviz.explorer.session import Session
 from pimviz.explorer.view import View
 from pimviz.plots.theme import PALETTE
-from pimviz.support.errors import PimvizError
+from pimviz.support.errors import PimvizError, PimvizWarning
 from pimviz.support.units import plural
+from pimviz.workspace.totals import NO_CHIP
 
 _log = logging.getLogger("pimviz")
+
+
+@contextmanager
+def for_a_page() -> Iterator[None]:
+    """Without the warning of a default chip, which the page's footer gives."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", f".*{NO_CHIP}", PimvizWarning)
+        yield
 
 
 def attempt(compute: Callable[[], Any]) -> dict[str, Any]:

@@ -34,6 +34,7 @@ _PARCEL_BYTES = 1 << 18
 """Small values are compressed together up to this size, since they are much alike."""
 
 
+@answers.for_a_page()
 def render(session: Session, selection: Mapping[str, Any], title: str | None = None, note: str | None = None) -> str:
     """The report's HTML, opening on `selection`."""
     opened_on = session.selection

@@ -162,7 +162,7 @@ class Explorer(anywidget.AnyWidget, FrontEnd):
             self.send({"id": message["id"]}, [assets.plotly_js(_COMPRESSION)])
             return
         self._reported_at = time.monotonic()
-        with watching(self._report_progress):
+        with watching(self._report_progress), answers.for_a_page():
             try:
                 result = answers.attempt(lambda: getattr(self, f"_answer_{message['name']}")(**message["args"]))
             except KeyboardInterrupt:

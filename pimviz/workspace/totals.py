@@ -18,6 +18,8 @@ from pimviz.workspace.workspace import Workspace, has_run
 
 Runs = Mapping[str, Source] | Source
 
+NO_CHIP = "has no chip file, so its figures are those of pimviz's default chip"
+
 
 @dataclass(frozen=True)
 class Run:
@@ -84,8 +86,7 @@ def named_runs(runs: Runs) -> list[Run]:
             why = "never finishes" if len(trace.halted) else "finishes no inference"
             raise PimvizError(f"the run {run.name!r} {why}, so it has no time or energy to compare")
         if trace.chip is not None and trace.chip.assumed:
-            said = f"the run {run.name!r} has no chip file, so its figures are those of pimviz's default chip"
-            warnings.warn(said, PimvizWarning, stacklevel=3)
+            warnings.warn(f"the run {run.name!r} {NO_CHIP}", PimvizWarning, stacklevel=3)
         found.append(run)
     if not found:
         raise PimvizError("there are no runs: give a dict from name to source")
