@@ -249,6 +249,10 @@ class Memories:
         ids = self._ids.get((core, space), _NO_BUFFERS)
         return ids if layer is None else ids[self._layers[ids] == self.frame["layer"].cat.categories.get_loc(layer)]
 
+    @cached_property
+    def longest_label(self) -> int:
+        return max((len(peak.label) for peak in self.ranked()), default=0)
+
     def _whole_peaks(self) -> list[Peak]:
         shared, peaks = self._peaks["core"].duplicated(keep=False), []
         for row, is_shared in zip(self._peaks.to_dict("records"), shared, strict=True):

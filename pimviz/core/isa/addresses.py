@@ -72,7 +72,7 @@ def addresses(program: Program | StrPath, chip: Chip | StrPath | None = None) ->
     """The lengths of `mvmul` are those of the compiler's notes, where the program has them."""
     found = own_addresses(program := as_program(program), chip)
     layers = layers_of(program)
-    if layers is not None and layers.mvmul_elements is not None and _has_byte_elements(program):
+    if layers is not None and layers.mvmul_elements is not None and not len(wide_rows(program)):
         products = np.flatnonzero(found.ops == Op.MVMUL.value)
         is_known = found.quality[products, :2] != UNKNOWN
         found.bytes[products, :2] = np.where(is_known, layers.mvmul_elements, 0)
@@ -80,9 +80,10 @@ def addresses(program: Program | StrPath, chip: Chip | StrPath | None = None) ->
     return found
 
 
-def _has_byte_elements(program: Program) -> bool:
+def wide_rows(program: Program) -> np.ndarray:
+    """The rows that set elements of more than a byte."""
     records = code_of(program).records
-    return max(records["ibiw"].max(initial=0), records["obiw"].max(initial=0)) <= 8
+    return np.flatnonzero(np.maximum(records["ibiw"], records["obiw"]) > 8)
 
 
 def own_addresses(program: Program, chip: Chip | StrPath | None = None) -> Addresses:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pimviz.core.isa import code_of
-from pimviz.core.isa.addresses import own_addresses
+from pimviz.core.isa.addresses import own_addresses, wide_rows
 from pimviz.core.isa.opcodes import OP_NAMES, Op
 from pimviz.core.isa.resolver.operands import HAS_OPERAND, IS_GLOBAL
 from pimviz.core.model import Compiled, Operation
@@ -17,7 +17,6 @@ from pimviz.support.errors import PimvizError
 
 _NOTED_OPS = np.array([Op[name] if name != "VER" else Op.NOP for name in Operation.__members__], np.uint8)
 _ADDRESSES = {"destination": "writes to", "source": "reads from", "source2": "reads its second operand from"}
-_BITS = 8
 _AT_A_TIME = 1 << 13  # Records that stay in the processor's cache while each of their fields is read.
 
 
@@ -53,7 +52,7 @@ class Instructions:
         self.rows, self.notes = compiled.pairs
         self._program, self._code, self._records = compiled.program, code_of(compiled.program), compiled.notes.records
         own = self._code.records
-        if len(wide := np.flatnonzero(np.maximum(own["ibiw"], own["obiw"]) > _BITS)):
+        if len(wide := wide_rows(self._program)):
             cause = "sets elements of more than a byte, but the notes' addresses count a byte an element"
             raise self._error_at(wide[0], cause)
         resolved = own_addresses(self._program)

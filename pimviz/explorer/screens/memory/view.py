@@ -111,7 +111,7 @@ def _patch(peak: Peak) -> Patch:
 
 
 def _beside(memories: Memories, ranks: Content, charts: Content) -> Content:
-    return beside(ranks, charts, any(len(peak.label) > _MOST_LETTERS for peak in memories.ranked()))
+    return beside(ranks, charts, memories.longest_label > _MOST_LETTERS)
 
 
 def _ranks(scene: Scene, memories: Memories, place: int | None) -> Content:
